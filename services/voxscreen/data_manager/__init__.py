@@ -1,0 +1,1 @@
+"""Patients, recordings, assessments and reviews."""

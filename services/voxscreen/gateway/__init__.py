@@ -1,0 +1,1 @@
+"""Identities, tokens, pairing, limits and the web pages: the only public port."""

@@ -1,0 +1,1 @@
+"""Turns features into channel scores and a fused decision."""

@@ -1,0 +1,1 @@
+"""Tells clinicians of decisions, and patients of reviews."""

@@ -1,0 +1,1 @@
+"""What the services share: settings, tables, the object store, jobs and logging."""

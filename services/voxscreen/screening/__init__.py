@@ -1,0 +1,1 @@
+"""Models, fusion, training and evaluation."""
