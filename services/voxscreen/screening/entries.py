@@ -1,0 +1,36 @@
+"""What a manifest says about one recording."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Label = Literal["healthy", "pathological"]
+Sex = Literal["female", "male"]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The files to screen. At least one of the two is given."""
+
+    recording: str
+    voice: Path | None
+    egg: Path | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry(Recording):
+    """A labelled recording, to train or evaluate on."""
+
+    speaker: str
+    corpus: str
+    label: Label
+    sex: Sex | None = None
+    age: float | None = None
+    diagnoses: tuple[str, ...] = ()
+    severity: float | None = None
+    task: str = ""
+    """The vowel and pitch where the manifest gives them, as the SVD names them: `a_n`, `i_h`."""
+
+    @property
+    def pathological(self) -> bool:
+        return self.label == "pathological"
