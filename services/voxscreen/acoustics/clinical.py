@@ -1,0 +1,77 @@
+"""The measures that a clinician reads, over the whole vowel."""
+
+import numpy as np
+
+from voxscreen.acoustics.cepstrum import cpps_db
+from voxscreen.acoustics.contact import cycle_shapes, quotients
+from voxscreen.acoustics.cycles import jitter_local_pct, shimmer_local_pct
+from voxscreen.acoustics.framing import Values, decibels, median, runs
+from voxscreen.acoustics.pitch import PitchTrack
+from voxscreen.acoustics.spectrum import tilt_db_per_octave
+from voxscreen.acoustics.vowel import Vowel
+from voxscreen.measures import EggMeasures, VoiceMeasures
+
+_FEWEST_VOICED_FRAMES = 3
+_SHORTEST_BREAK_FRAMES = 2
+
+
+def voice_measures(vowel: Vowel) -> VoiceMeasures:
+    pitch = vowel.pitch
+    f0_hz = _voiced_f0_hz(pitch)
+    jitter, shimmer = jitter_local_pct(vowel.cycles), shimmer_local_pct(vowel.cycles)
+    hnr = hnr_db(pitch)
+    kind = _signal_type(pitch, hnr, jitter, shimmer)
+    return VoiceMeasures(
+        f0_hz=None if f0_hz is None else float(f0_hz.mean()),
+        f0_sd_semitones=None if f0_hz is None else float(12 * np.log2(f0_hz).std()),
+        jitter_local_pct=jitter,
+        shimmer_local_pct=shimmer,
+        hnr_db=hnr,
+        cpps_db=cpps_db(vowel.samples),
+        spectral_tilt_db_per_octave=tilt_db_per_octave(vowel.spectrum),
+        voiced_fraction=float(pitch.voiced.mean()),
+        voice_breaks=None if f0_hz is None else _voice_breaks(pitch),
+        phonation_s=vowel.duration_s,
+        signal_type=kind,
+        unreliable=("jitter_local_pct", "shimmer_local_pct") if kind == 3 else (),
+    )
+
+
+def egg_measures(vowel: Vowel) -> EggMeasures:
+    f0_hz = _voiced_f0_hz(vowel.pitch)
+    contact_quotient, speed_quotient = quotients(cycle_shapes(vowel))
+    return EggMeasures(
+        f0_hz=None if f0_hz is None else float(f0_hz.mean()),
+        contact_quotient=contact_quotient,
+        speed_quotient=speed_quotient,
+        jitter_local_pct=jitter_local_pct(vowel.cycles),
+    )
+
+
+def hnr_db(pitch: PitchTrack) -> float | None:
+    """The mean over every sounding frame, voiced or not, so that a severe voice keeps its low value."""
+    strength = np.minimum(pitch.strength[pitch.strength > 0], 1 - 1e-6)
+    return float(decibels(strength / (1 - strength)).mean()) if len(strength) else None
+
+
+def _voiced_f0_hz(pitch: PitchTrack) -> Values | None:
+    f0_hz = pitch.f0_hz[pitch.voiced]
+    return f0_hz if len(f0_hz) >= _FEWEST_VOICED_FRAMES else None
+
+
+def _voice_breaks(pitch: PitchTrack) -> int:
+    """Losses of voicing after it has begun and before it ends."""
+    return sum(
+        start > 0 and end < len(pitch.f0_hz) and end - start >= _SHORTEST_BREAK_FRAMES
+        for start, end in runs(~pitch.voiced)
+    )
+
+
+def _signal_type(pitch: PitchTrack, hnr: float | None, jitter: float | None, shimmer: float | None) -> int:
+    """Titze's types: 1 nearly periodic, 2 with subharmonics or strong modulation, 3 aperiodic."""
+    voiced_fraction = pitch.voiced.mean()
+    if hnr is None or jitter is None or shimmer is None or voiced_fraction < 0.6 or hnr < 5 or jitter > 5:
+        return 3
+    semitones = 12 * np.log2(pitch.f0_hz[pitch.voiced])
+    bifurcated = (np.abs(semitones - median(semitones)) > 3).mean()
+    return 2 if voiced_fraction < 0.95 or bifurcated > 0.05 or jitter > 2 or shimmer > 10 or hnr < 10 else 1

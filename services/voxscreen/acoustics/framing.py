@@ -1,0 +1,75 @@
+"""The analysis rate, and the cutting of a signal into frames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Samples = NDArray[np.float32]
+Values = NDArray[np.floating[Any]]
+
+RATE_HZ = 16_000
+HOP = 160
+HOP_S = HOP / RATE_HZ
+# Keeps logarithms and ratios finite on digital silence. Signals are scaled to about 1 before analysis.
+TINY = 1e-20
+
+_BATCH = 256
+
+
+def frames(samples: Samples, length: int, hop: int = HOP) -> Samples:
+    """A (frames, length) view with no copy. A signal shorter than one frame is padded to one."""
+    if len(samples) < length:
+        samples = np.pad(samples, (0, length - len(samples)))
+    samples = np.ascontiguousarray(samples)
+    count = (len(samples) - length) // hop + 1
+    return np.ndarray((count, length), samples.dtype, samples, 0, (hop * samples.itemsize, samples.itemsize))
+
+
+def padded(samples: Samples, before: int, after: int) -> Samples:
+    return np.concatenate((np.zeros(before, np.float32), samples, np.zeros(after, np.float32)))
+
+
+def batches(count: int) -> Iterator[slice]:
+    """Rows in groups that stay in the processor's cache, so that time and memory are linear in length."""
+    return (slice(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH))
+
+
+def power_spectra(rows: Samples, size: int, bins: int | None = None) -> Samples:
+    """The squared magnitude of the first `bins` bins of each row, on an arbitrary scale."""
+    # With its default norm numpy transforms float32 in double precision, at twice the cost.
+    power: Samples = np.abs(np.fft.rfft(rows, size, norm="ortho")[..., :bins])
+    power *= power
+    return power
+
+
+def decibels(power: Values) -> Values:
+    return 10 * np.log10(power + TINY)
+
+
+def moving_mean(values: Values, width: int) -> Values:
+    """The mean of every `width` consecutive rows; the result is `width - 1` rows shorter."""
+    running = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.cumsum(values, axis=0, dtype=np.float64, out=running[1:])
+    return (running[width:] - running[:-width]) / width
+
+
+def median(values: Values) -> Values:
+    """Along the last axis. Sorting short rows is several times quicker than `numpy.median`."""
+    ordered = np.sort(values)
+    count = ordered.shape[-1]
+    return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+
+
+def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The start and the exclusive end of each run of true values."""
+    edges = np.flatnonzero(np.diff(np.concatenate(([False], mask, [False])))).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def vertex(before: Values, peak: Values, after: Values) -> tuple[Values, Values]:
+    """The offset in samples and the height of the parabola through three points around a peak."""
+    slope = 0.5 * (after - before)
+    offset = np.minimum(np.maximum(slope / np.maximum(2 * peak - before - after, TINY), -0.5), 0.5)
+    return offset, peak + 0.5 * slope * offset

@@ -1,0 +1,28 @@
+"""The check at the door: is this audio that extraction will accept, and what is in it?"""
+
+from dataclasses import dataclass
+
+from voxscreen.acoustics.decoding import decode
+from voxscreen.acoustics.sides import distinct_sides, find_layout
+
+
+@dataclass(frozen=True)
+class AudioInfo:
+    duration_s: float
+    sample_rate_hz: int
+    media_type: str
+    extension: str
+    holds_both: bool
+    """True for the stereo file that EGG machines write, with the voice on either side."""
+
+
+def inspect_audio(data: bytes) -> AudioInfo:
+    """Raises UnreadableAudio for exactly the files that extraction would."""
+    sound = decode(data)
+    return AudioInfo(
+        duration_s=sound.duration_s,
+        sample_rate_hz=sound.source_rate_hz,
+        media_type=sound.media_type,
+        extension=sound.extension,
+        holds_both=len(distinct_sides(sound)) > 1 and find_layout(sound).holds_both,
+    )

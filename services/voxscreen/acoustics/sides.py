@@ -1,0 +1,66 @@
+"""Which side of a recording holds the voice, and which the EGG."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxscreen.acoustics.decoding import Sound
+from voxscreen.acoustics.quality import fault
+from voxscreen.acoustics.signs import egg_likeness
+from voxscreen.acoustics.survey import Survey, survey
+from voxscreen.measures import CHANNELS, Channel
+
+_SAME_SOUND = 0.995
+_DEAD_POWER = 1e-8
+_EGG_MARGIN = 1.5
+
+
+@dataclass(frozen=True)
+class Side:
+    index: int
+    found: Survey | None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The side to use for each channel. They are the same side unless the file holds both."""
+
+    sides: dict[Channel, Side]
+    holds_both: bool
+
+
+def distinct_sides(sound: Sound) -> list[int]:
+    """The sides that are neither dead nor a copy, in either polarity, of a louder one; loudest first."""
+    if len(sound.sides) == 1:
+        return [0]
+    # An odd step keeps the cost bounded without locking on to a round frequency.
+    sparse = sound.sides[:, :: sound.sides.shape[1] // 100_000 * 2 + 1].astype(np.float64)
+    sparse -= sparse.mean(axis=1, keepdims=True)
+    products = sparse @ sparse.T
+    power = products.diagonal()
+    loudest, *others = np.argsort(-power, kind="stable").tolist()
+    kept = [loudest]
+    for side in others:
+        copied = any(products[side, k] ** 2 > _SAME_SOUND**2 * power[side] * power[k] for k in kept)
+        if power[side] > _DEAD_POWER * power[loudest] and not copied:
+            kept.append(side)
+    return kept
+
+
+def find_layout(sound: Sound) -> Layout:
+    """Sides are chosen, never mixed: two microphones, or one in anti-phase, would cancel in places."""
+    sides = [Side(index, survey(sound.sides[index], sound.rate_hz)) for index in distinct_sides(sound)]
+    if len(sides) == 1:
+        return Layout(dict.fromkeys(CHANNELS, sides[0]), holds_both=False)
+    likeness = {side.index: egg_likeness(side.found.vowel) for side in sides if side.found}
+    eggs = [side for side in sides if fault(side.found, "egg") is None]
+    if eggs:
+        egg = max(eggs, key=lambda side: likeness[side.index])
+        voices = [s for s in sides if likeness.get(s.index, np.inf) < likeness[egg.index] - _EGG_MARGIN]
+        if voices:
+            return Layout({"voice": _best(voices, "voice"), "egg": egg}, holds_both=True)
+    return Layout({channel: _best(sides, channel) for channel in CHANNELS}, holds_both=False)
+
+
+def _best(sides: list[Side], channel: Channel) -> Side:
+    return min(sides, key=lambda side: fault(side.found, channel) is not None)

@@ -1,0 +1,44 @@
+"""One side of a recording, searched for its vowel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxscreen.acoustics.conditioning import condition
+from voxscreen.acoustics.framing import RATE_HZ, Samples
+from voxscreen.acoustics.pitch import track_pitch
+from voxscreen.acoustics.segmentation import Stretch, find_stretch
+from voxscreen.acoustics.spectrum import bandwidth_hz, long_term_spectrum
+from voxscreen.acoustics.vowel import Vowel, normalised
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The most vowel-like sound on a side, which may yet be a hum or a hiss. `recorded` is it, untouched."""
+
+    vowel: Vowel
+    stretch: Stretch
+    recorded: Samples
+
+    @property
+    def rms(self) -> float:
+        return float(np.std(self.recorded))
+
+
+def survey(side: Samples, rate_hz: int) -> Survey | None:
+    """None for a side that is flat."""
+    samples, offset_s = condition(side, rate_hz)
+    if not len(samples):
+        return None
+    stretch = find_stretch(samples)
+    held = normalised(samples[stretch.start : stretch.end])
+    spectrum = long_term_spectrum(held)
+    vowel = Vowel(
+        samples=held,
+        pitch=track_pitch(held),
+        spectrum=spectrum,
+        bandwidth_hz=bandwidth_hz(spectrum, rate_hz),
+        start_s=offset_s + stretch.start / RATE_HZ,
+    )
+    start = min(int(vowel.start_s * rate_hz), len(side) - 1)
+    return Survey(vowel, stretch, side[start : int(vowel.end_s * rate_hz) + 1])
