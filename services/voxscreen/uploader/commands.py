@@ -1,0 +1,111 @@
+"""What the `voxscreen device` commands do."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from voxscreen.errors import AudioOverLimit
+from voxscreen.measures import Channel
+from voxscreen.uploader import client, files
+from voxscreen.uploader.folder import Folder
+from voxscreen.uploader.pairing import DeviceError, Pairing, load_pairing, make_private_folder, save_pairing
+from voxscreen.uploader.sender import Sender
+from voxscreen.uploader.spool import Spool
+
+Say = Callable[[str], None]
+
+
+def pair(state_dir: Path, server: str, code: str, say: Say) -> None:
+    # The code works once, so find out first whether the credentials can be kept.
+    make_private_folder(state_dir)
+    pairing = client.pair(server, code)
+    save_pairing(state_dir, pairing)
+    say(f"Paired with {server}.")
+    with _open_spool(state_dir, pairing) as spool:
+        for path in spool.set_aside_earlier_pairings():
+            say(f"Never sent under the earlier pairing, and will not be under this one: {path}")
+
+
+def upload(
+    state_dir: Path, paths: Sequence[Path], *, voice: Path | None, settle_s: float, wait_s: float, say: Say
+) -> bool:
+    """Sends the named files and the backlog. False if anything is unsent."""
+    pairing = load_pairing(state_dir)
+    with _open_spool(state_dir, pairing) as spool, closing(client.Client(pairing)) as api:
+        all_read = all([_add_named(spool, named, settle_s, say) for named in _recordings(paths, voice)])  # noqa: C419
+        sender, deadline = Sender(api, spool, say), time.time() + wait_s
+        while _is_still(pairing, state_dir):
+            if sender.send_next():
+                continue
+            if not spool.waiting_count() or sender.next_try_at > deadline:
+                break
+            time.sleep(max(sender.next_try_at - time.time(), 0))
+        sender.pass_on_advice(wait_s)
+        for name in sender.undecided:
+            say(f"{name} has not been checked yet. The clinic will ask if it needs another recording.")
+        if waiting := spool.waiting_count():
+            say(f"Recordings kept to send later: {waiting}. Run `voxscreen device upload` to try again.")
+        elif not paths and not voice:
+            say("Nothing is waiting to be sent.")
+        return all_read and not waiting and not sender.refused_count
+
+
+def watch(state_dir: Path, path: Path, *, settle_s: float, say: Say) -> None:
+    """Sends the backlog and each new recording in a folder, until it is interrupted."""
+    while True:
+        pairing = load_pairing(state_dir)
+        with _open_spool(state_dir, pairing) as spool, closing(client.Client(pairing)) as api:
+            folder = Folder(path, spool, paired_at=pairing.paired_at, settle_s=settle_s, say=say)
+            sender = Sender(api, spool, say)
+            say(f"Watching {path} for recordings to send to {pairing.server}.")
+            while True:
+                found = folder.new_recordings()
+                # Asked after the files are read: one made after a new pairing is the new patient's.
+                if not _is_still(pairing, state_dir):
+                    break
+                for recording in found:
+                    spool.add(recording)
+                if not sender.send_next():
+                    sender.pass_on_advice(0)
+                    time.sleep(min(settle_s / 4, 1))
+        say("This machine has been paired anew.")
+
+
+def _is_still(pairing: Pairing, state_dir: Path) -> bool:
+    return load_pairing(state_dir) == pairing
+
+
+def _recordings(paths: Sequence[Path], voice: Path | None) -> list[dict[Channel, Path]]:
+    if voice:
+        return [{"voice": voice, "egg": paths[0]} if paths else {"voice": voice}]
+    found = []
+    for path in paths:
+        beside = path.parent.iterdir() if files.recording_stem(path) and path.is_file() else ()
+        if (channels := files.by_channel(path, files.other_half(path, beside))) not in found:
+            found.append(channels)
+    return found
+
+
+def _add_named(spool: Spool, named: dict[Channel, Path], settle_s: float, say: Say) -> bool:
+    read = {}
+    for channel, path in named.items():
+        try:
+            read[channel] = files.read_when_finished(path, settle_s)
+        except (OSError, AudioOverLimit) as error:
+            say(f"{path} was not sent: {f'{error.strerror}.' if isinstance(error, OSError) else error}")
+            return False
+    recording = files.as_upload(read)
+    if not spool.add(recording):
+        say(f"{recording.name} was sent before.")
+    return True
+
+
+@contextmanager
+def _open_spool(state_dir: Path, pairing: Pairing) -> Iterator[Spool]:
+    try:
+        with closing(Spool(state_dir, pairing.client_id)) as spool:
+            yield spool
+    except sqlite3.Error as error:
+        raise DeviceError(f"The spool in {state_dir} cannot be used: {error}.") from error
