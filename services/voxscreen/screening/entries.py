@@ -1,5 +1,6 @@
 """What a manifest says about one recording."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -34,3 +35,8 @@ class Entry(Recording):
     @property
     def pathological(self) -> bool:
         return self.label == "pathological"
+
+    @property
+    def is_usual_vowel(self) -> bool:
+        """An "ah" at normal pitch, as patients record it, unless the task names another of the SVD's."""
+        return self.task == "a_n" or not re.fullmatch(r"[aiu]_(n|h|l|lhl)", self.task)

@@ -69,8 +69,6 @@ def _recording(row: Row) -> Recording:
     voice, egg = ("" if cell.casefold() in _UNKNOWN else cell for cell in (voice, row["egg"]))
     if not (voice or egg):
         raise row.error("it names neither a voice file nor an EGG file.")
-    if "\n" in voice + egg:
-        raise row.error("a file's name runs over several lines. Is a quote left open?")
     return Recording(row["recording"] or voice or egg, _path(row, voice), _path(row, egg))
 
 

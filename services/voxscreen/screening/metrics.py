@@ -58,8 +58,8 @@ def age_matched_auc(positive: ArrayLike, scores: ArrayLike, ages: ArrayLike, sex
     for name in ("female", "male"):
         of_sex = (sex == name) & ~np.isnan(years)
         sick, healthy = of_sex & is_positive, of_sex & ~is_positive
-        matched = np.abs(years[sick, None] - years[healthy]) <= AGE_MATCH_YEARS
-        wins = (np.sign(values[sick, None] - values[healthy]) + 1) / 2
+        matched = np.abs(np.subtract.outer(years[sick], years[healthy])) <= AGE_MATCH_YEARS
+        wins = (np.sign(np.subtract.outer(values[sick], values[healthy])) + 1) / 2
         matches = matched.sum(axis=1)
         total += ((wins * matched).sum(axis=1) / np.maximum(matches, 1)).sum()
         patients += int(np.count_nonzero(matches))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,8 +26,7 @@ def fit_mixtures(
 ) -> Mixtures:
     """Fits on each recording's (windows, features). No class gets more components than it has recordings."""
     classes = [
-        [_spread(recordings[index]) for index in np.flatnonzero(members)]
-        for members in _classes(pathological)
+        [_spread(windows) for windows in compress(recordings, members)] for members in _classes(pathological)
     ]
     components = min(components, *map(len, classes))
     windows = [np.concatenate(members, dtype=np.float64) for members in classes]

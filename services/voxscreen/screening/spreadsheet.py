@@ -55,6 +55,8 @@ def read_rows(path: Path, *, any_of: Sequence[str], all_of: Sequence[str] = ()) 
     rows = []
     for number, cells in records:
         row = Row(path, number, dict(zip(names, cells, strict=False)))
+        if any(_holds_a_row(cell, len(names)) for cell in cells):
+            raise row.error("a quote is left open, so that a cell runs on into the next rows.")
         if any(cells[len(names) :]):
             raise row.error(
                 f"it has {len(cells)} cells and the header has {len(names)}. "
@@ -63,6 +65,11 @@ def read_rows(path: Path, *, any_of: Sequence[str], all_of: Sequence[str] = ()) 
         if any(cells) and [cell.casefold() for cell in cells] != names:
             rows.append(row)
     return rows
+
+
+def _holds_a_row(cell: str, columns: int) -> bool:
+    later_lines = cell.splitlines()[1:]
+    return any(line.count(mark) >= columns - 1 for line in later_lines for mark in _SEPARATORS)
 
 
 def _find_header(
