@@ -42,11 +42,11 @@ def mel_energies(samples: NDArray[np.floating[Any]], rate_hz: int) -> NDArray[np
     size = len(taper)
     count = max(len(samples) // size, 1)
     kept = samples[: count * size]
-    kept = kept - kept.mean()
-    frames = np.zeros(count * size, np.float32)
-    frames[: len(kept)] = kept / max(np.abs(kept).max(), _TINY)
-    spectrum = np.fft.rfft(frames.reshape(count, size) * taper, norm="forward")[:, : len(filters)]
-    energies: NDArray[np.float32] = (spectrum.real**2 + spectrum.imag**2) @ filters
+    kept = (kept - kept.mean()).astype(np.float32, copy=False)
+    frames = (kept if len(kept) >= size else np.pad(kept, (0, size - len(kept)))).reshape(count, size)
+    frames *= taper / max(frames.max(), -frames.min(), _TINY)
+    spectra = np.fft.rfft(frames, norm="forward")[:, : len(filters)]
+    energies: NDArray[np.float32] = np.abs(spectra) ** 2 @ filters
     return energies
 
 
@@ -67,22 +67,22 @@ def cooccurrence_matrices(levels: NDArray[np.intp]) -> NDArray[np.float32]:
     frames = len(levels)
     span = min(WINDOW_FRAMES, frames)
     windows = frames - span + 1
-    # Each pair is counted once, in the frame where it starts. A window is then a difference of running sums.
-    first = levels * LEVELS + np.arange(1, frames + 1)[:, None] * _CELLS
-    block = (frames + 1) * _CELLS
+    first = levels * LEVELS + np.arange(0, frames * _CELLS, _CELLS)[:, None]
     pairs = (
-        first[:-1] + levels[1:],
-        first[:-2] + levels[2:],
-        first[:, :-1] + levels[:, 1:],
-        first[:, :-2] + levels[:, 2:],
+        (first[:-1] + levels[1:], span - 1),
+        (first[:-2] + levels[2:], span - 2),
+        (first[:, :-1] + levels[:, 1:], span),
+        (first[:, :-2] + levels[:, 2:], span),
     )
-    cells = np.concatenate([pair.ravel() + m * block for m, pair in enumerate(pairs)])
-    running = np.bincount(cells, minlength=4 * block).reshape(4, frames + 1, _CELLS).cumsum(axis=1)
-    shares = np.empty((windows, 4, _CELLS), np.float32)
-    for m, (time_step, filter_step) in enumerate(((1, 0), (2, 0), (0, 1), (0, 2))):
-        rows = max(span - time_step, 0)
-        shares[:, m] = running[m, rows : rows + windows] - running[m, :windows]
-        shares[:, m] /= max(rows * (levels.shape[1] - filter_step), 1)
+    shares = np.zeros((windows, len(MATRICES), _CELLS), np.float32)
+    for m, (cells, rows) in enumerate(pairs):
+        if rows > 0:
+            # Each pair is counted once, in the frame where it starts. A window then sums its frames' counts.
+            counts = np.bincount(cells.ravel(), minlength=frames * _CELLS).astype(np.float32)
+            frame_bytes = _CELLS * counts.itemsize
+            strides = (frame_bytes, frame_bytes, counts.itemsize)
+            by_window = np.ndarray((windows, rows, _CELLS), np.float32, counts, 0, strides)
+            np.matmul(np.full(rows, 1 / (rows * cells.shape[1]), np.float32), by_window, out=shares[:, m])
     return shares.reshape(windows, 4, LEVELS, LEVELS)
 
 
@@ -110,4 +110,4 @@ def _analysis(rate_hz: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
 
 
 def _mel(frequency_hz: NDArray[np.floating[Any]]) -> NDArray[np.floating[Any]]:
-    return 2595 * np.log10(1 + frequency_hz / 700)
+    return np.asarray(2595 * np.log10(1 + frequency_hz / 700))

@@ -15,9 +15,9 @@ BINS = 50
 SCREEN_SIGMA, SCREEN_LENGTH = 0.77, 1000
 SUBTYPE_SIGMA, SUBTYPE_LENGTH = 1.77, 1300
 SCREEN_BIN_HZ = RATE_HZ / SCREEN_LENGTH
-SMALLEST_SIGMA = 0.05
+SMALLEST_SIGMA = 0.1
 
-_KERNEL_ERROR = 1e-6
+_KERNEL_ERROR = 1e-5
 # The resampler rings where its input is cut, so it is given this much more on each side.
 _MARGIN_S = 0.008
 
@@ -74,8 +74,7 @@ def _centred_lag_means(terms: Samples) -> Samples:
     count = terms.shape[1]
     # Twice the length keeps lags from wrapping round, and a multiple of 128 keeps the transform quick.
     size = -(-2 * count // 128) * 128
-    spectra = np.fft.rfft(terms, size)
-    power = (spectra.real**2 + spectra.imag**2).sum(axis=0)
+    power = (np.abs(np.fft.rfft(terms, size, norm="ortho")) ** 2).sum(axis=0).astype(np.float64) * size
     centred: Samples = np.fft.irfft(power, size)[:count] / np.arange(count, 0, -1) - power[0] / count**2
     return centred
 
@@ -98,7 +97,7 @@ def _descriptor(centred: Samples, length: int) -> NDArray[np.float32]:
 
 
 def _normalised(stretch: Samples, length: int) -> Samples:
-    x = _middle(stretch, length).astype(np.float64)
+    x = _middle(stretch, length).astype(np.float32)
     x -= x.mean()
     x /= np.abs(x).max() or 1.0
     return x
