@@ -23,3 +23,7 @@ class ModelError(VoxscreenError):
 
 class SettingsError(VoxscreenError):
     """A setting is missing or has a value that cannot work."""
+
+
+class Unavailable(VoxscreenError):
+    """Something that a service depends on cannot be used just now. Trying again later may work."""

@@ -1,0 +1,28 @@
+"""The kinds of value that users type, checked once for every route and command."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+from uuid import UUID, uuid4
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+_ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
+_LINES = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
+_MAILBOX = r"^[^\x00-\x20\x7f@<>(),;:\\\"\[\]]+@[\w.-]+$"
+
+Id = Annotated[str, AfterValidator(lambda text: str(UUID(text))), Field(json_schema_extra={"format": "uuid"})]
+Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=_ONE_LINE)]
+Name = Annotated[Line, Field(min_length=1)]
+Paragraphs = Annotated[str, StringConstraints(strip_whitespace=True, max_length=10_000, pattern=_LINES)]
+Email = Annotated[
+    str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=254, pattern=_MAILBOX)
+]
+Password = Annotated[str, StringConstraints(min_length=12, max_length=1024)]
+
+
+def new_id() -> str:
+    return str(uuid4())
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

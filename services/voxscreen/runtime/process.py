@@ -1,0 +1,134 @@
+"""Runs one service, or all five, in this process until it is told to stop."""
+
+import asyncio
+import gc
+import logging
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
+
+import uvicorn
+import uvloop
+from starlette.types import ASGIApp
+
+from voxscreen.errors import SettingsError
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.logs import new_request_id, request_id
+from voxscreen.runtime.monitoring import monitoring_app
+from voxscreen.runtime.outages import describe, is_outage
+from voxscreen.runtime.service import Service
+from voxscreen.runtime.settings import Settings
+from voxscreen.runtime.worker import HEARTBEAT_S, Worker
+
+log = logging.getLogger(__name__)
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        # One handler stops every server in the process.
+        yield
+
+
+def _server(app: ASGIApp, settings: Settings) -> _Server:
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=bool(settings.trusted_proxies),
+        forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
+        # Longer than a proxy keeps an idle connection, so that it never writes to one just closed.
+        timeout_keep_alive=150,
+        timeout_graceful_shutdown=5,
+    )
+    return _Server(config)
+
+
+def _listen(host: str, port: int, setting: str) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise SettingsError(
+            f"cannot listen on {host}:{port} (VOXSCREEN_HOST, VOXSCREEN_{setting}): {error.strerror}"
+        ) from None
+
+
+@contextmanager
+def _repeating(chores: Sequence[Callable[[], None]], every_s: float, context: Context) -> Iterator[None]:
+    def repeat() -> None:
+        while not context.stopping.is_set():
+            for chore in chores:
+                request_id.set(new_request_id())
+                try:
+                    chore()
+                except Exception as error:
+                    if is_outage(error):
+                        log.warning("a chore must wait: %s", describe(error))
+                    else:
+                        log.exception("a chore failed")
+            context.stopping.wait(every_s)
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        context.stopping.set()
+        thread.join(timeout=2)
+
+
+async def _run(context: Context, services: Sequence[Service]) -> None:
+    settings, database = context.settings, context.database
+    servers: dict[_Server, socket.socket] = {}
+    if app := services[0].app:
+        servers[_server(app, settings)] = _listen(settings.host, settings.port, "PORT")
+    if settings.metrics_port:
+        checks = [database.check, *(check for service in services for check in service.checks)]
+        monitor = _server(monitoring_app(context, checks), settings)
+        servers[monitor] = _listen(settings.host, settings.metrics_port, "METRICS_PORT")
+
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+
+    async with AsyncExitStack() as stack:
+        for resource in (resource for service in services for resource in service.resources):
+            if isinstance(resource, AbstractAsyncContextManager):
+                await stack.enter_async_context(resource)
+            else:
+                stack.enter_context(resource)
+        if not database.embedded:
+            threading.Thread(target=database.signals.listen, args=(context.stopping,), daemon=True).start()
+        chores = [chore for service in services for chore in service.chores]
+        if handlers := [handler for service in services for handler in service.handlers]:
+            worker = Worker(context, handlers)
+            # DBOS adopts the running event loop if it is launched on one.
+            running = worker.running()
+            await asyncio.to_thread(running.__enter__)
+            stack.push_async_callback(asyncio.to_thread, running.__exit__, None, None, None)
+            stack.enter_context(_repeating([worker.supervise], HEARTBEAT_S, context))
+            chores.append(worker.prune)
+        stack.enter_context(_repeating(chores, settings.chore_interval_s, context))
+
+        # Everything loaded so far lives as long as the process; walking it would stall requests.
+        gc.freeze()
+        serving = [asyncio.create_task(server.serve([listener])) for server, listener in servers.items()]
+        log.info("ready", extra={"fields": {"port": settings.port if app else None}})
+        await stop.wait()
+        context.stopping.set()
+        for server in servers:
+            server.should_exit = True
+        await asyncio.gather(*serving)
+    database.close()
+    log.info("stopped")
+
+
+def run(context: Context, services: Sequence[Service]) -> None:
+    """Only the first service's app gets the port; it reaches any other app directly."""
+    uvloop.run(_run(context, services))

@@ -1,0 +1,156 @@
+"""Long-lived helper processes with limits on time and memory, so that no file can take a service down."""
+
+import multiprocessing
+import os
+import queue
+import resource
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from voxscreen.errors import Unavailable, VoxscreenError
+
+if TYPE_CHECKING:
+    from voxscreen.runtime.settings import Settings
+
+_START_TIMEOUT_S = 300
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+class HelperLost(VoxscreenError):
+    """The helper crashed, or ran past its limits, while it had the file."""
+
+
+def _call(target: str, *arguments: object) -> Any:
+    module, _, function = target.partition(":")
+    return getattr(import_module(module), function)(*arguments)
+
+
+def _serve(pipe: Connection, warm_up: str, memory_bytes: int, timeout_s: float) -> None:
+    # A stop sent to the whole process group is for the service, which lets work in hand finish.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.environ.update(_ONE_THREAD)
+    _call(warm_up)
+    if (usage := Path("/proc/self/statm")).exists():
+        limit = int(usage.read_text().split()[0]) * resource.getpagesize() + memory_bytes
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+    # A core dump would leave a patient's audio on the disk.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    reply: tuple[bool, object] = (True, None)
+    try:
+        while True:
+            pipe.send(reply)
+            request = pipe.recv()
+            # The alarm's default action ends this process, even inside C code or with the service gone.
+            signal.setitimer(signal.ITIMER_REAL, timeout_s + 1)
+            try:
+                reply = (True, _call(*request))
+            except VoxscreenError as error:
+                reply = (False, error.with_traceback(None))
+            except Exception as error:
+                reply = (False, HelperLost(f"reading the file raised {type(error).__name__}"))
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            del request
+    except (EOFError, OSError):
+        return
+
+
+class _Helper:
+    def __init__(self, warm_up: str, memory_bytes: int, timeout_s: float) -> None:
+        spawn = multiprocessing.get_context("spawn")
+        self._pipe, theirs = spawn.Pipe()
+        self.process = spawn.Process(target=_serve, args=(theirs, warm_up, memory_bytes, timeout_s))
+        self.process.start()
+        theirs.close()
+        self._timeout_s = timeout_s
+        self._warm = False
+
+    def wait_until_warm(self) -> None:
+        if not self._warm:
+            self._receive(_START_TIMEOUT_S)
+            self._warm = True
+
+    def ask(self, request: tuple[object, ...]) -> tuple[bool, Any]:
+        self.wait_until_warm()
+        try:
+            self._pipe.send(request)
+        except OSError:
+            raise HelperLost("the helper process died before it had the file") from None
+        return self._receive(self._timeout_s)
+
+    def _receive(self, timeout_s: float) -> tuple[bool, Any]:
+        try:
+            if not self._pipe.poll(timeout_s):
+                raise HelperLost(f"reading the file took over {timeout_s:g} s")
+            reply: tuple[bool, Any] = self._pipe.recv()
+        except (EOFError, OSError):
+            raise HelperLost("reading the file crashed the helper process") from None
+        return reply
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self._pipe.close()
+
+
+class Sandbox:
+    """Functions are named as "module:function", so that the service never loads the decoder itself."""
+
+    def __init__(self, warm_up: str, settings: "Settings") -> None:
+        self._new = partial(_Helper, warm_up, settings.helper_memory_mb * 2**20, settings.helper_timeout_s)
+        self._size = settings.helpers
+        self._helpers: set[_Helper] = set()
+        self._idle: queue.LifoQueue[_Helper] = queue.LifoQueue()
+        self._open = False
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        try:
+            self._helpers.update(self._new() for _ in range(self._size))
+            for helper in self._helpers:
+                helper.wait_until_warm()
+                self._idle.put(helper)
+            self._open = True
+            yield
+        finally:
+            self._open = False
+            for helper in tuple(self._helpers):
+                helper.stop()
+
+    def call(self, target: str, *arguments: object) -> Any:
+        """Runs the function in a free helper. Raises its VoxscreenError, or else HelperLost."""
+        try:
+            return self._call_once(target, *arguments)
+        except HelperLost:
+            # The first helper may have been killed or frozen through no fault of this file.
+            return self._call_once(target, *arguments)
+
+    def _call_once(self, target: str, *arguments: object) -> Any:
+        helper = self._idle.get()
+        try:
+            if not helper.process.is_alive():
+                helper = self._replace(helper)
+            worked, result = helper.ask((target, *arguments))
+        except HelperLost:
+            helper = self._replace(helper)
+            raise
+        finally:
+            self._idle.put(helper)
+        if not worked:
+            raise result
+        return result
+
+    def _replace(self, helper: _Helper) -> _Helper:
+        if not self._open:
+            raise Unavailable("the service is stopping")
+        helper.stop()
+        self._helpers.discard(helper)
+        successor = self._new()
+        self._helpers.add(successor)
+        return successor

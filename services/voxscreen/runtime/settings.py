@@ -1,0 +1,148 @@
+"""Settings, from VOXSCREEN_* environment variables and from files in the secrets folder."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    IPvAnyNetwork,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from voxscreen.errors import SettingsError
+from voxscreen.runtime.fields import Email
+
+PREFIX = "VOXSCREEN_"
+
+
+def _split(value: object) -> object:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+def _web_address(value: str) -> str:
+    return str(HttpUrl(value)).rstrip("/")
+
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+Key = Annotated[SecretStr, Field(min_length=32)]
+COMMA_SEPARATED = BeforeValidator(_split)
+
+
+class Settings(BaseSettings):
+    """docs/settings.md describes each of these."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, extra="ignore")
+
+    data_dir: Path = Path("voxscreen-data")
+    secrets_dir: Path | None = None
+    keys_dir: Path | None = None
+
+    host: str = "127.0.0.1"
+    port: Port = 8000
+    metrics_port: Port | None = None
+    public_url: WebAddress | None = None
+    data_manager_url: WebAddress | None = None
+    trusted_proxies: Annotated[list[IPvAnyNetwork], NoDecode, COMMA_SEPARATED] = []
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    database_url: SecretStr | None = None
+    database_password: SecretStr | None = None
+
+    s3_bucket: str | None = None
+    s3_endpoint_url: WebAddress | None = None
+    s3_region: str | None = None
+    s3_access_key: str | None = None
+    s3_secret_key: SecretStr | None = None
+    s3_encryption: Literal["AES256", "aws:kms", "bucket"] = "AES256"
+
+    smtp_host: str | None = None
+    smtp_port: Port = 587
+    smtp_security: Literal["starttls", "tls", "none"] = "starttls"
+    smtp_user: str | None = None
+    smtp_password: SecretStr | None = None
+    mail_from: Email = "voxscreen@localhost"
+    webhook_allowed_hosts: Annotated[list[str], NoDecode, COMMA_SEPARATED] = []
+    digest_hour_utc: Annotated[int, Field(ge=0, le=23)] = 7
+    escalate_after_s: PositiveFloat = 24 * 3600
+    escalate_urgent_after_s: PositiveFloat = 3600
+
+    token_keys: Annotated[list[Key], NoDecode, COMMA_SEPARATED] = []
+    gateway_keys: Annotated[list[Key], NoDecode, COMMA_SEPARATED] = []
+    require_second_factor: bool = False
+    pairing_code_lifetime_s: PositiveFloat = 1800
+    uploads_per_minute: PositiveInt = 30
+
+    model: Path | None = None
+    helpers: PositiveInt = 2
+    helper_timeout_s: PositiveFloat = 15
+    helper_memory_mb: Annotated[int, Field(ge=128)] = 1024
+    audio_retention_days: PositiveFloat | None = None
+    orphan_grace_s: PositiveFloat = 3600
+    chore_interval_s: PositiveFloat = 30
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgresql(cls, value: SecretStr | None) -> SecretStr | None:
+        try:
+            if value is None or make_url(value.get_secret_value()).get_backend_name() in _POSTGRESQL:
+                return value
+        except (ArgumentError, ValueError):
+            pass
+        raise ValueError("use postgresql://USER@HOST:PORT/NAME, or leave it unset for SQLite")
+
+    @model_validator(mode="after")
+    def _come_in_pairs(self) -> Self:
+        for given, needed in _NEEDS:
+            if getattr(self, given) and not getattr(self, needed):
+                raise ValueError(f"{PREFIX}{given.upper()} is set, so {PREFIX}{needed.upper()} must be too")
+        return self
+
+    @property
+    def database(self) -> URL:
+        if self.database_url is None:
+            return URL.create("sqlite", database=str(self.data_dir.absolute() / "voxscreen.sqlite"))
+        url = make_url(self.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
+        return url.set(password=self.database_password.get_secret_value()) if self.database_password else url
+
+    @property
+    def site(self) -> str:
+        """The address in pairing links, mail and webhooks."""
+        return self.public_url or f"http://127.0.0.1:{self.port}"
+
+
+_POSTGRESQL = ("postgresql", "postgres")
+_NEEDS = (
+    ("s3_access_key", "s3_secret_key"),
+    ("s3_endpoint_url", "s3_bucket"),
+    ("smtp_user", "smtp_password"),
+)
+
+
+def load_settings(**options: Any) -> Settings:
+    """Reads the settings. Command-line options that were given win over the environment."""
+    secrets_dir = os.environ.get(f"{PREFIX}SECRETS_DIR") or None
+    if secrets_dir and not Path(secrets_dir).is_dir():
+        raise SettingsError(f"{PREFIX}SECRETS_DIR: {secrets_dir} is not a folder")
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    try:
+        return Settings(_secrets_dir=secrets_dir, **given)
+    except ValidationError as error:
+        # The value itself stays out of the message: it may be a secret.
+        causes = [
+            f"{PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}" if fault["loc"] else fault["msg"]
+            for fault in error.errors()
+        ]
+        raise SettingsError("; ".join(causes).replace("Value error, ", "")) from None
