@@ -1,0 +1,21 @@
+"""The clinician's dashboard and the patient's page: static files that use only the public API."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+from starlette.responses import FileResponse
+from starlette.staticfiles import StaticFiles
+
+_WEB = Path(__file__).parent / "web"
+
+
+def add_pages(app: FastAPI) -> None:
+    @app.get("/", include_in_schema=False)
+    async def dashboard() -> FileResponse:
+        return FileResponse(_WEB / "dashboard.html")
+
+    @app.get("/record", include_in_schema=False)
+    async def recorder() -> FileResponse:
+        return FileResponse(_WEB / "record.html")
+
+    app.mount("/static", StaticFiles(directory=_WEB, check_dir=False))

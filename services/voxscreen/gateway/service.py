@@ -1,0 +1,45 @@
+"""Puts the gateway together."""
+
+from functools import partial
+
+from starlette.types import ASGIApp
+
+from voxscreen.errors import SettingsError
+from voxscreen.gateway import (
+    device_routes,
+    login_routes,
+    profile_routes,
+    status_routes,
+    user_routes,
+    webhook_routes,
+)
+from voxscreen.gateway.gate import Gate
+from voxscreen.gateway.pages import add_pages
+from voxscreen.gateway.passwords import decoy_hash
+from voxscreen.gateway.state import Gateway
+from voxscreen.gateway.tokens import forget_expired_logins
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.http import create_app
+from voxscreen.runtime.keys import Keyring
+from voxscreen.runtime.service import Service
+
+
+def build(context: Context, data_manager: ASGIApp | None = None) -> Service:
+    """`data_manager` is that service's app when it runs in this process."""
+    settings, resources = context.settings, []
+    if data_manager is None:
+        from voxscreen.gateway.remote import RemoteDataManager
+
+        if settings.data_manager_url is None:
+            raise SettingsError("VOXSCREEN_DATA_MANAGER_URL: the gateway needs the data manager's address")
+        data_manager = remote = RemoteDataManager(settings.data_manager_url)
+        resources.append(remote.connected())
+
+    app = create_app(context, "gateway", public=True, gate=Gate)
+    keys = Keyring(settings, "token_keys"), Keyring(settings, "gateway_keys")
+    app.state.gateway = Gateway(context, *keys, data_manager)
+    for routes in (login_routes, profile_routes, user_routes, device_routes, webhook_routes, status_routes):
+        app.include_router(routes.router)
+    add_pages(app)
+    decoy_hash()
+    return Service(app=app, resources=resources, chores=[partial(forget_expired_logins, context)])
