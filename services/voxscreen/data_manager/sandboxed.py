@@ -1,0 +1,28 @@
+"""What runs in the data manager's helper processes. Only plain values come back."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from voxscreen.acoustics import views
+from voxscreen.acoustics.encoding import wav_bytes
+from voxscreen.acoustics.inspection import inspect_audio
+from voxscreen.acoustics.synthesis import synthesise
+from voxscreen.measures import Channel
+
+
+def warm_up() -> None:
+    vowel = synthesise(duration_s=0.5)
+    inspect(wav_bytes(vowel.voice, vowel.rate_hz))
+
+
+def inspect(data: bytes) -> dict[str, Any]:
+    return asdict(inspect_audio(data))
+
+
+def playback(data: bytes, channel: Channel) -> bytes:
+    return views.playback_wav(data, channel)
+
+
+def plots(data: bytes, channel: Channel) -> bytes:
+    return json.dumps(views.plots(data, channel)).encode()

@@ -1,0 +1,80 @@
+"""Puts the data manager together."""
+
+from functools import partial
+from typing import Any
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from voxscreen.data_manager import (
+    assessment_routes,
+    audit_routes,
+    device_routes,
+    inbox_routes,
+    patient_routes,
+    recording_routes,
+    trend_routes,
+    upload_routes,
+    worklist_routes,
+)
+from voxscreen.data_manager.loose_objects import expire_audio, sweep
+from voxscreen.runtime.callers import VOUCHER_HEADER, vouched_for
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.http import create_app
+from voxscreen.runtime.keys import Keyring
+from voxscreen.runtime.sandbox import Sandbox
+from voxscreen.runtime.service import Service
+
+_ROUTES = (
+    upload_routes,
+    worklist_routes,
+    assessment_routes,
+    device_routes,
+    inbox_routes,
+    recording_routes,
+    patient_routes,
+    trend_routes,
+    audit_routes,
+)
+_UNSIGNED = ("/healthz", "/readyz", "/openapi.json")
+
+
+class _Gate:
+    """Admits only what the gateway has signed."""
+
+    def __init__(self, app: ASGIApp, keyring: Keyring) -> None:
+        self._app, self._keyring = app, keyring
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"] not in _UNSIGNED:
+            scope["caller"] = vouched_for(self._keyring, Headers(scope=scope).get(VOUCHER_HEADER, ""), scope)
+        await self._app(scope, receive, send)
+
+
+def build(context: Context) -> Service:
+    gate = partial(_Gate, keyring=Keyring(context.settings, "gateway_keys"))
+    app = create_app(context, "data_manager", public=False, gate=gate)
+    app.state.sandbox = sandbox = Sandbox("voxscreen.data_manager.sandboxed:warm_up", context.settings)
+    for routes in _ROUTES:
+        app.include_router(routes.router)
+
+    @app.get("/healthz", include_in_schema=False)
+    async def healthz() -> dict[str, str]:
+        return {"status": "alive"}
+
+    @app.get("/readyz", include_in_schema=False)
+    def readyz() -> dict[str, str]:
+        context.database.check()
+        context.store.check()
+        return {"status": "ready"}
+
+    @app.get("/openapi.json", include_in_schema=False)
+    def openapi() -> dict[str, Any]:
+        return app.openapi()
+
+    return Service(
+        app=app,
+        chores=[partial(expire_audio, context), partial(sweep, context)],
+        checks=[context.store.check],
+        resources=[sandbox.running()],
+    )

@@ -1,0 +1,112 @@
+"""Reading an upload's multipart form, with the size limit held while it streams."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, BinaryIO
+
+from fastapi import Request
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, Json, ValidationError
+from python_multipart.exceptions import FormParserError
+from starlette.datastructures import FormData, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from voxscreen.data_manager.answers import Answers
+from voxscreen.measures import CHANNELS, MAX_BYTES, Channel
+from voxscreen.runtime.fields import now
+from voxscreen.runtime.http import TOO_LARGE, Refusal, invalid
+
+_CLOCK_ERROR = timedelta(minutes=15)
+_HOW = "Send multipart/form-data with a file part named voice, egg or both."
+
+
+def _plausible(moment: datetime) -> datetime:
+    if moment > now() + _CLOCK_ERROR:
+        raise ValueError("is in the future; check the device's clock")
+    if moment < datetime(1970, 1, 1, tzinfo=UTC):
+        raise ValueError("is before 1970; check the device's clock")
+    return moment.astimezone(UTC)
+
+
+class UploadFields(BaseModel):
+    recorded_at: Annotated[AwareDatetime, AfterValidator(_plausible)] = Field(default_factory=now)
+    answers: Json[Answers] | None = None
+
+
+_FILE = {"type": "string", "format": "binary"}
+_PARTS = {
+    "voice": _FILE,
+    "egg": _FILE,
+    "recorded_at": {
+        "type": "string",
+        "format": "date-time",
+        "description": "With a UTC offset. Default: now",
+    },
+    "answers": {"type": "string", "contentMediaType": "application/json", "description": "Answers, as JSON"},
+}
+OPENAPI: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "content": {"multipart/form-data": {"schema": {"type": "object", "properties": _PARTS}}},
+    }
+}
+
+
+class _LimitedParser(MultiPartParser):
+    """Starlette limits the size of text parts only."""
+
+    spool_max_size = 2 * 2**20
+    _part_bytes = 0
+    complete = False
+
+    def on_part_begin(self) -> None:
+        self._part_bytes = 0
+        super().on_part_begin()
+
+    def on_part_data(self, data: bytes, start: int, end: int) -> None:
+        self._part_bytes += end - start
+        if self._part_bytes > MAX_BYTES:
+            raise Refusal(413, "too_large", TOO_LARGE)
+        super().on_part_data(data, start, end)
+
+    def on_end(self) -> None:
+        self.complete = True
+
+
+def _files(form: FormData) -> dict[Channel, BinaryIO]:
+    files: dict[Channel, BinaryIO] = {}
+    for name, part in form.multi_items():
+        if isinstance(part, str):
+            if name in CHANNELS and part:
+                raise Refusal(422, "invalid", f"{name}: must be a file part, with a file name.")
+        elif part.filename or part.size:
+            # Ignoring a file would acknowledge a recording that was never stored.
+            if name not in CHANNELS or name in files:
+                raise Refusal(422, "invalid", f"There is a file part too many, or one misnamed. {_HOW}")
+            assert isinstance(part, UploadFile)
+            files[CHANNELS[CHANNELS.index(name)]] = part.file
+    if not files:
+        raise Refusal(422, "no_recording", f"There is no recording. {_HOW}")
+    return files
+
+
+@asynccontextmanager
+async def upload_form(request: Request) -> AsyncIterator[tuple[dict[Channel, BinaryIO], UploadFields]]:
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise Refusal(422, "no_recording", f"There is no recording. {_HOW}")
+    parser = _LimitedParser(request.headers, request.stream(), max_files=4, max_fields=16, max_part_size=8192)
+    try:
+        form = await parser.parse()
+    except (MultiPartException, FormParserError) as error:
+        raise Refusal(400, "malformed_form", f"The form cannot be read ({error}). {_HOW}") from None
+    try:
+        if not parser.complete:
+            raise Refusal(400, "malformed_form", "The form was cut off. Send it again.")
+        files = _files(form)
+        try:
+            fields = UploadFields.model_validate({name: value for name, value in form.items() if value})
+        except ValidationError as error:
+            raise invalid(error.errors()) from None
+        yield files, fields
+    finally:
+        await form.close()
