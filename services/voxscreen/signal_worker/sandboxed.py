@@ -1,0 +1,10 @@
+"""What runs in the signal worker's helper processes. Only plain values come back."""
+
+from voxscreen.acoustics.extraction import extract, warm_up
+from voxscreen.measures import Channel
+
+__all__ = ["features_of", "warm_up"]
+
+
+def features_of(data: bytes, channel: Channel) -> bytes:
+    return extract(data, channel).to_bytes()
