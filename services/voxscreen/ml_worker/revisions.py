@@ -1,0 +1,125 @@
+"""Building an assessment's next revision from all channels scored so far."""
+
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from voxscreen.acoustics.features import ChannelFeatures
+from voxscreen.errors import ModelError
+from voxscreen.measures import Channel
+from voxscreen.report import ChannelResult, Report
+from voxscreen.runtime.assessments import EventKind, State, change, lock_assessment, status_of, tell_care_team
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.database import Row
+from voxscreen.runtime.tables import recordings, revisions
+from voxscreen.screening.fusion import fuse
+from voxscreen.screening.model import Model
+from voxscreen.screening.scoring import score_channel
+
+# The patient may be too hoarse to pass the quality check, and may not try a third time.
+REPEATED_RETAKES = 2
+
+_RECORDINGS = (
+    sa.select(*recordings.c["id", "channel", "state", "result"])
+    .filter_by(assessment_id=sa.bindparam("id"))
+    .order_by(recordings.c.created_at)
+)
+_SETTLE = sa.update(recordings).filter_by(id=sa.bindparam("recording"))
+_INSERT = sa.insert(revisions)
+
+
+def _earlier_result(connection: sa.Connection, model: Model, recording: Row) -> ChannelResult:
+    result = ChannelResult.model_validate(recording.result)
+    if result.model_version == model.version:
+        return result
+    features = connection.execute(sa.select(recordings.c.features).filter_by(id=recording.id)).scalar_one()
+    try:
+        return score_channel(model, ChannelFeatures.from_bytes(features))
+    except ModelError:
+        # Its features are of another release, but its probability is calibrated and still holds.
+        return result
+
+
+def _retakes_repeat(connection: sa.Connection, patient_id: str, channel: Channel) -> bool:
+    latest = (
+        sa.select(recordings.c.state)
+        .where(recordings.c.patient_id == patient_id, recordings.c.channel == channel)
+        .where(recordings.c.state.in_(("scored", "retake")))
+        .order_by(recordings.c.created_at.desc())
+    )
+    return connection.scalars(latest.limit(REPEATED_RETAKES)).all() == ["retake"] * REPEATED_RETAKES
+
+
+def _news(before: State, after: State) -> list[EventKind]:
+    """One retake is the patient's to mend, and is no news."""
+    news: list[EventKind] = []
+    if after["outcome"] not in ("retake", before["outcome"]):
+        news.append("decision" if before["outcome"] in (None, "retake") else "changed_outcome")
+    if after["repeated_retakes"] and not before["repeated_retakes"]:
+        news.append("repeated_retakes")
+    return news
+
+
+def _summary(report: Report) -> dict[str, object]:
+    measures = report.voice_measures if report.scores.voice else None
+    return {
+        "outcome": report.outcome,
+        "probability": report.probability,
+        "model_version": report.model_version,
+        "voice_scored": report.scores.voice is not None,
+        "cpps_db": measures and measures.cpps_db,
+        "f0_hz": measures and measures.f0_hz,
+    }
+
+
+def revise(
+    context: Context,
+    connection: sa.Connection,
+    model: Model,
+    assessment_id: str,
+    upload_id: str,
+    scored: Mapping[str, ChannelResult],
+) -> Report | None:
+    """`scored` maps recordings' ids to their results. Returns None if another run has decided them."""
+    before = lock_assessment(connection, assessment_id)
+    rows = connection.execute(_RECORDINGS, {"id": assessment_id}).all()
+    fresh = {row.id: scored[row.id] for row in rows if row.id in scored and row.state == "pending"}
+    if before is None or not fresh:
+        return None
+    settled = [
+        {
+            "recording": key,
+            "state": "scored" if result.score else "retake",
+            "result": result.model_dump(mode="json"),
+        }
+        for key, result in fresh.items()
+    ]
+    connection.execute(_SETTLE, settled)
+
+    # A channel has at most one scored recording; failing that, its latest retake speaks for it.
+    earlier = sorted((row for row in rows if row.result), key=lambda row: row.state == "scored")
+    results = {result.channel: result for result in fresh.values()}
+    for channel, row in {row.channel: row for row in earlier}.items():
+        results.setdefault(channel, _earlier_result(connection, model, row))
+    report, revision = fuse(model, results), before["revision"] + 1
+    identity = {"assessment_id": assessment_id, "revision": revision, "upload_id": upload_id}
+    connection.execute(_INSERT, identity | {"report": report.model_dump(mode="json")})
+
+    retaking = (channel for channel, result in results.items() if result.score is None)
+    after = change(
+        context,
+        connection,
+        before,
+        revision=revision,
+        status=status_of(
+            revision=revision, any_pending=any(r.state == "pending" and r.id not in fresh for r in rows)
+        ),
+        reviewed=False,
+        repeated_retakes=any(
+            _retakes_repeat(connection, before["patient_id"], channel) for channel in retaking
+        ),
+        **_summary(report),
+    )
+    for kind in _news(before, after):
+        tell_care_team(context, connection, after, kind)
+    return report
