@@ -1,0 +1,66 @@
+"""What mail and webhooks say: the decision, its score, an opaque reference and a link. Never who."""
+
+from collections.abc import Sequence
+
+from voxscreen.runtime.database import Row
+from voxscreen.runtime.password_resets import LIFETIME
+
+_HEADLINES = {
+    "decision": "New screening result: {outcome}",
+    "changed_outcome": "A screening result has changed to {outcome}",
+    "failure": "A recording could not be analysed",
+    "repeated_retakes": "A patient keeps being asked to record again",
+    "warning_sign": "A patient has reported a warning sign",
+    "escalation": "A worrying assessment is still unreviewed",
+}
+_FOOTER = "voxscreen is a screening aid, not a diagnosis. The final decision is yours."
+
+
+def link(site: str, event: Row) -> str:
+    return f"{site}/#/assessments/{event.assessment_id}"
+
+
+def _facts(site: str, event: Row) -> str:
+    lines = []
+    if event.outcome:
+        lines.append(f"Outcome: {event.outcome} (revision {event.revision})")
+    if event.probability is not None:
+        lines.append(f"Probability of pathology: {event.probability:.2f}")
+    if event.priority != "routine":
+        lines.append(f"Priority: {event.priority}")
+    return "\n".join([*lines, f"Reference: {event.assessment_id}", link(site, event)])
+
+
+def event_mail(site: str, event: Row) -> tuple[str, str]:
+    """The subject and the body."""
+    headline = _HEADLINES[event.kind].format(outcome=event.outcome)
+    urgency = "URGENT: " if event.priority == "urgent" else ""
+    subject = f"[voxscreen] {urgency}{headline} ({event.assessment_id[:8]})"
+    return subject, f"{headline}.\n\n{_facts(site, event)}\n\n{_FOOTER}\n"
+
+
+def digest_mail(site: str, events: Sequence[Row]) -> tuple[str, str]:
+    headline = f"Daily digest: {len(events)} healthy result{'s' if len(events) > 1 else ''}"
+    listing = "\n\n".join(_facts(site, event) for event in events)
+    return (
+        f"[voxscreen] {headline}",
+        f"{headline}. A healthy score misses some disorders.\n\n{listing}\n\n{_FOOTER}\n",
+    )
+
+
+def reset_mail(reset_link: str) -> tuple[str, str]:
+    hours = round(LIFETIME.total_seconds() / 3600)
+    body = f"An admin has asked for your password to be reset. This link works once, for {hours} hours:"
+    return "[voxscreen] Choose a new password", f"{body}\n\n{reset_link}\n"
+
+
+def webhook_payload(site: str, event: Row) -> dict[str, object]:
+    data = {
+        name: getattr(event, name)
+        for name in ("assessment_id", "revision", "outcome", "probability", "priority")
+    }
+    return {
+        "type": f"assessment.{event.kind}",
+        "timestamp": event.created_at.isoformat(),
+        "data": data | {"url": link(site, event)},
+    }
