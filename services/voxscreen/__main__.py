@@ -1,0 +1,3 @@
+from voxscreen.cli.main import main
+
+main()
