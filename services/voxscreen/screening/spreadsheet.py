@@ -5,14 +5,12 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from json import detect_encoding
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from voxscreen.errors import ManifestError
 
 _SEPARATORS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -36,12 +34,14 @@ class Row:
 def read_rows(path: Path, *, any_of: Sequence[str], all_of: Sequence[str] = ()) -> list[Row]:
     """The rows under the first row that names one of the columns `any_of`. Column names are lower case."""
     try:
-        text = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0).best()
+        data = path.read_bytes()
+        text = data.decode(detect_encoding(data))
     except OSError as error:
         raise ManifestError(f"{path}: {error.strerror}.") from error
-    if text is None:
-        raise ManifestError(f"{path} is not text. Save it as CSV UTF-8.")
-    headers = [found for mark in _SEPARATORS if (found := _find_header(path, str(text), mark, any_of))]
+    except UnicodeDecodeError as error:
+        row = Row(path, len(error.object[: error.start + 1].splitlines()), {})
+        raise row.error("this is not Unicode text. In the spreadsheet, save it as CSV UTF-8.") from error
+    headers = [found for mark in _SEPARATORS if (found := _find_header(path, text, mark, any_of))]
     if not headers:
         raise ManifestError(
             f"{path} has no column named {' or '.join(map(repr, any_of))}. "

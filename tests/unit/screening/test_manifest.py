@@ -63,7 +63,6 @@ SAVED_FORMS = {
     "semicolons and decimal commas": as_text(delimiter=";").replace("9.7", "9,7").encode(),
     "tabs in UTF-16": as_text(delimiter="\t").encode("utf-16"),
     "byte-order mark": as_text().encode("utf-8-sig"),
-    "Windows code page": as_text().encode("cp1252"),
     "decomposed letters": as_text().replace("Ö", "O\u0308").encode(),
     "letter case": as_text([[name.upper() for name in ROWS[0]], *ROWS[1:]])
     .replace("healthy", "Healthy")
@@ -108,6 +107,13 @@ def test_a_spreadsheets_file_reads_as_the_clean_one(manifest, form):
 def test_a_mistake_is_named_with_its_row(manifest, right, wrong, message):
     manifest.write_bytes(as_text().replace(right, wrong).encode())
     with pytest.raises(ManifestError, match=message):
+        read_manifests([manifest])
+
+
+@pytest.mark.parametrize("code_page", ["cp1252", "mac_roman"])
+def test_a_code_page_is_not_guessed(manifest, code_page):
+    manifest.write_bytes(as_text().encode(code_page))
+    with pytest.raises(ManifestError, match=r"row 3: this is not Unicode.*CSV UTF-8"):
         read_manifests([manifest])
 
 
