@@ -1,0 +1,44 @@
+"""The frequency scales of the descriptors, and power by band of modulation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxscreen.acoustics.framing import Samples, Values
+
+TELEPHONE_TOP_HZ = 3400
+TOP_HZ = 6000
+
+
+class Block(NamedTuple):
+    """Related descriptors. With `top_hz`, they have one row a band, and it gives each band's upper edge."""
+
+    values: Values
+    top_hz: Values | None = None
+
+
+def mel_steps_hz(low_hz: float, high_hz: float, count: int) -> Values:
+    return np.round(700 * np.expm1(np.linspace(np.log1p(low_hz / 700), np.log1p(high_hz / 700), count)))
+
+
+def log(power: Values) -> Values:
+    """With a floor 90 dB down, under which there is only rounding noise."""
+    return np.log(power + 1e-9)
+
+
+def hann(length: int) -> Samples:
+    """Periodic, so that a harmonic on a bin leaks into the next bin and no further."""
+    return np.hanning(length + 1)[:-1].astype(np.float32)
+
+
+def modulation(tracks: Values, rate_hz: float, edges_hz: tuple[float, ...]) -> Values:
+    """The log variance that each of (tracks, steps) has between each two edges, about its straight trend."""
+    steps = tracks.shape[1]
+    time = np.linspace(-1, 1, steps, dtype=np.float32)
+    level = tracks - tracks.mean(axis=1, keepdims=True)
+    taper = np.minimum(1, 5 * (1.001 - np.abs(time)))
+    wander = (level - np.outer(level @ time / (time @ time), time)) * taper
+    size = max(128, 1 << steps.bit_length())
+    running = np.cumsum(np.abs(np.fft.rfft(wander, size, norm="ortho")) ** 2, axis=1, dtype=np.float64)
+    bins = [min(int(edge * size / rate_hz), size // 2) for edge in edges_hz]
+    return np.log(np.diff(running[:, bins]) / (taper @ taper) + 1e-10)

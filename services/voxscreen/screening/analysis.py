@@ -1,0 +1,42 @@
+"""From files to a report, with no server."""
+
+import os
+from pathlib import Path
+
+from voxscreen.acoustics.extraction import extract_upload
+from voxscreen.errors import UnreadableAudio
+from voxscreen.measures import MAX_BYTES
+from voxscreen.report import Report
+from voxscreen.screening.fusion import fuse
+from voxscreen.screening.model import Model, load_model
+from voxscreen.screening.scoring import score_channel
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+
+
+def analyze(voice: Source | None = None, egg: Source | None = None, *, model: Model | None = None) -> Report:
+    """Screens a sustained "ah", its EGG, or both. Each is a path or a file's bytes.
+
+    A stereo file from an EGG machine supplies both channels. Audio that cannot be judged gives the outcome
+    `retake`; input that cannot be read raises `UnreadableAudio`.
+    """
+    if voice is None and egg is None:
+        raise UnreadableAudio("There is nothing to screen. Give a voice recording, an EGG, or both.")
+    model = model or load_model()
+    features = extract_upload(read_recording(voice), read_recording(egg))
+    return fuse(model, {channel: score_channel(model, found) for channel, found in features.items()})
+
+
+def read_recording(source: Source | None) -> bytes | None:
+    if source is None:
+        return None
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    try:
+        with Path(source).open("rb") as file:
+            # One byte past the limit is enough for decoding to refuse the file.
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UnreadableAudio(f"Cannot read {source}: {error.strerror}.") from error
+    except ValueError as error:
+        raise UnreadableAudio(f"{source!r} is not a file name. Pass audio as bytes, not text.") from error

@@ -1,0 +1,44 @@
+"""From the channels' scores to one decision, by the Bayesian sum rule."""
+
+from collections.abc import Mapping
+
+from voxscreen.measures import CHANNELS, Channel
+from voxscreen.report import ChannelResult, Outcome, Report, Scores
+from voxscreen.screening.model import Model, Thresholds
+from voxscreen.screening.scoring import is_aperiodic
+
+# For an EGG that an earlier model scored, when the present one has no thresholds for it.
+_UNDECIDED = Thresholds(0.0, float("inf"))
+
+
+def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
+    """A channel that needs a retake adds its problems and leaves the other to decide."""
+    voice, egg = results.get("voice"), results.get("egg")
+    scored = {
+        channel: score for channel in CHANNELS if channel in results and (score := results[channel].score)
+    }
+    if len(scored) == 2:
+        weights = {"voice": 1 - model.egg_weight, "egg": model.egg_weight}
+        thresholds = model.fused_thresholds
+    else:
+        weights = dict.fromkeys(CHANNELS, 1.0)
+        alone = model.channel("egg" if "egg" in scored else "voice")
+        thresholds = alone.thresholds if alone else _UNDECIDED
+
+    probability: float | None = None
+    outcome: Outcome = "retake"
+    if scored:
+        probability = sum(weights[channel] * score.probability for channel, score in scored.items())
+        if voice and is_aperiodic(voice.voice_measures):
+            probability = max(probability, thresholds.healthy_below)
+        outcome = thresholds.outcome(probability)
+    return Report(
+        outcome=outcome,
+        probability=probability,
+        scores=Scores(**{c: score.model_copy(update={"weight": weights[c]}) for c, score in scored.items()}),
+        voice_measures=voice.voice_measures if voice else None,
+        egg_measures=egg.egg_measures if egg else None,
+        subtype=voice.subtype if voice and outcome == "pathological" else None,
+        problems=tuple(problem for result in (voice, egg) if result for problem in result.problems),
+        model_version=model.version,
+    )

@@ -1,0 +1,94 @@
+"""The kernel machine that every estimate of ours comes from. machine_fitting.py fits it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voxscreen.acoustics.features import ChannelFeatures
+from voxscreen.acoustics.framing import Samples, Values
+from voxscreen.measures import VoiceMeasures
+
+MEASURES_INPUT = "measures"
+_FURTHEST_SD = 4
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Puts descriptors on one scale, on which the squared distance is the kernel's exponent."""
+
+    centre: Values
+    spread: Values
+    relevance: Values
+
+    def apply(self, rows: Values) -> Samples:
+        # An extreme voice is held at the edge of what was seen. Beyond it every kernel would fade
+        # to nothing, and the sickest voices would get an average score.
+        standard = np.clip((rows - self.centre) / self.spread, -_FURTHEST_SD, _FURTHEST_SD)
+        return (standard * self.relevance).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A weighted sum of Gaussian kernels, one on each landmark: a training recording's scaled descriptors."""
+
+    inputs: tuple[str, ...]
+    scaling: Scaling
+    landmarks: Values
+    coefficients: Values
+    intercept: float
+
+    def estimate(self, features: ChannelFeatures) -> float:
+        point = self.scaling.apply(input_row(features, self.inputs))
+        similarity = kernel(point[None], *self._landmarks)[0]
+        return float(similarity @ self.coefficients + self.intercept)
+
+    @cached_property
+    def _landmarks(self) -> tuple[Samples, Samples]:
+        landmarks = self.landmarks.astype(np.float32)
+        return landmarks, np.vecdot(landmarks, landmarks)
+
+
+def kernel(points: Samples, landmarks: Samples, squared_norms: Samples) -> Samples:
+    """exp(-squared distance), as (points, landmarks)."""
+    exponent = points @ landmarks.T
+    exponent *= 2
+    exponent -= squared_norms
+    exponent -= np.vecdot(points, points)[:, None]
+    return np.exp(exponent, out=exponent)
+
+
+def input_row(features: ChannelFeatures, inputs: Sequence[str]) -> Values:
+    return np.concatenate([input_block(features, name) for name in inputs])
+
+
+def input_block(features: ChannelFeatures, name: str) -> Values:
+    if name != MEASURES_INPUT:
+        return features.arrays[name]
+    measures = features.measures
+    assert measures is not None
+
+    # A measure is undefined when the voice is too irregular for it, so it counts as a poor value.
+    def known(value: float | None, poor: float) -> float:
+        return poor if value is None else value
+
+    jitter = np.log(known(measures.jitter_local_pct, 5) + 0.05)
+    if isinstance(measures, VoiceMeasures):
+        return np.array(
+            [
+                jitter,
+                np.log(known(measures.shimmer_local_pct, 20) + 0.1),
+                np.log(known(measures.f0_sd_semitones, 5) + 0.02),
+                known(measures.hnr_db, 0),
+                np.sqrt(1 - known(measures.voiced_fraction, 0)),
+            ]
+        )
+    return np.array(
+        [jitter, known(measures.contact_quotient, 0.5), np.log(known(measures.speed_quotient, 1))]
+    )
+
+
+def logistic(log_odds: Values | float) -> Values:
+    probability: Values = np.exp(-np.logaddexp(0.0, np.negative(log_odds)))
+    return probability

@@ -1,0 +1,110 @@
+"""Fits a kernel machine by least squares, with a penalty on any change of score in a degraded copy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+
+from voxscreen.acoustics.features import ChannelFeatures
+from voxscreen.acoustics.framing import Samples, Values
+from voxscreen.screening.machine import Machine, Scaling, input_block, input_row, kernel
+
+# Bounds the model's size and the time to fit it, however large a clinic's archive grows.
+_MOST_LANDMARKS = 2000
+
+
+class Copy(NamedTuple):
+    """A degraded copy of recording number `source`, and how hard its score is tied to the original's."""
+
+    source: int
+    features: ChannelFeatures
+    tie: float
+
+
+@dataclass(frozen=True)
+class Design:
+    """The recordings as kernel values, from which a machine is fitted on any subset of them."""
+
+    inputs: tuple[str, ...]
+    scaling: Scaling
+    landmarks: Values
+    landmark_sources: NDArray[np.intp]
+    similarities: Samples
+    """(recordings, landmarks)"""
+    changes: Samples
+    """(copies, landmarks): each copy's similarities less its original's, times the root of its tie."""
+    sources: NDArray[np.intp]
+
+    @classmethod
+    def of(
+        cls,
+        inputs: Sequence[str],
+        recordings: Sequence[ChannelFeatures],
+        copies: Sequence[Copy],
+        *,
+        sharpness: float,
+    ) -> "Design":
+        """`sharpness` is half the kernel's exponent between two typical recordings."""
+        rows = np.array([input_row(features, inputs) for features in recordings], np.float64)
+        # A block counts as the root of its size, since its descriptors largely repeat each other.
+        sizes = np.array([len(input_block(recordings[0], name)) for name in inputs])
+        relevance = np.repeat(sizes**-0.25, sizes)
+        scaling = Scaling(
+            rows.mean(axis=0),
+            np.maximum(rows.std(axis=0), 1e-3),
+            relevance * np.sqrt(sharpness) / np.linalg.norm(relevance),
+        )
+        points = scaling.apply(rows)
+        chosen = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_LANDMARKS)).round().astype(np.intp)
+        stored = points[chosen].astype(np.float16)
+        landmarks = stored.astype(np.float32)
+        norms = np.vecdot(landmarks, landmarks)
+        similarities = kernel(points, landmarks, norms)
+
+        sources = np.array([copy.source for copy in copies], np.intp)
+        copied = np.array([input_row(copy.features, inputs) for copy in copies]).reshape(-1, rows.shape[1])
+        changes = kernel(scaling.apply(copied), landmarks, norms) - similarities[sources]
+        changes *= np.sqrt(np.array([copy.tie for copy in copies], np.float32))[:, None]
+        return cls(tuple(inputs), scaling, stored, chosen, similarities, changes, sources)
+
+    def fit(
+        self, targets: Values, weights: Values, fold_of: NDArray[np.intp], *, ridge: float
+    ) -> tuple[Machine, Values]:
+        """A machine fitted on all, and each recording's estimate from one fitted without its fold."""
+        centre = self.similarities.mean(axis=0)
+        basis = np.column_stack((self.similarities - centre, np.ones(len(targets), np.float32)))
+        roots = np.sqrt(weights).astype(np.float32)[:, None]
+
+        # Each fold's share of the normal equations is computed once, and subtracted to leave that fold out.
+        shares = {}
+        for fold in np.unique(fold_of).tolist():
+            members, copies = fold_of == fold, fold_of[self.sources] == fold
+            rows, changes = (
+                basis[members] * roots[members],
+                self.changes[copies] * roots[self.sources[copies]],
+            )
+            products = rows.T @ rows
+            products[:-1, :-1] += changes.T @ changes
+            shares[fold] = products, (weights * targets)[members] @ basis[members]
+        products = np.sum([share[0] for share in shares.values()], axis=0, dtype=np.float64)
+        products[:-1, :-1] += ridge * self.similarities[self.landmark_sources]
+        # Keeps the equations solvable when two recordings are the same sound.
+        products[np.diag_indices_from(products)] += 2e-3
+        moments = np.sum([share[1] for share in shares.values()], axis=0)
+
+        held_out = np.empty(len(targets))
+        for fold, (own_products, own_moments) in shares.items():
+            kept = np.flatnonzero(np.append(fold_of[self.landmark_sources] != fold, True))
+            solution = _solve((products - own_products)[np.ix_(kept, kept)], (moments - own_moments)[kept])
+            held_out[fold_of == fold] = basis[fold_of == fold][:, kept] @ solution
+        solution = _solve(products, moments)
+        intercept = float(solution[-1] - centre @ solution[:-1])
+        return Machine(self.inputs, self.scaling, self.landmarks, solution[:-1], intercept), held_out
+
+
+def _solve(products: Values, moments: Values) -> Values:
+    solution: Values = scipy.linalg.cho_solve(scipy.linalg.cho_factor(products, check_finite=False), moments)
+    return solution

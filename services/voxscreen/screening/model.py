@@ -1,0 +1,169 @@
+"""A fitted model, and its file: a NumPy archive of plain arrays with a JSON header."""
+
+import hashlib
+import io
+import json
+import os
+import zipfile
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from voxscreen.acoustics.features import FEATURE_VERSION
+from voxscreen.errors import ModelError
+from voxscreen.measures import Channel
+from voxscreen.report import ModelFacts
+from voxscreen.screening.machine import Machine, Scaling
+from voxscreen.screening.published import Mixtures, NearestMean
+
+BUNDLED = Path(__file__).with_name("bundled.npz")
+FORMAT_VERSION = 1
+
+
+class Thresholds(NamedTuple):
+    healthy_below: float
+    pathological_from: float
+
+    def outcome(self, probability: float) -> Literal["healthy", "borderline", "pathological"]:
+        if probability >= self.pathological_from:
+            return "pathological"
+        return "healthy" if probability < self.healthy_below else "borderline"
+
+
+@dataclass(frozen=True)
+class ChannelModel:
+    """The machines estimate the log odds of pathology at equal priors."""
+
+    narrow: Machine
+    """Uses only the telephone band, so it can score any recording."""
+    wide: Machine | None
+    """For voices recorded up to 6 kHz or beyond."""
+    thresholds: Thresholds
+    mixtures: Mixtures
+    csd: NearestMean
+
+
+@dataclass(frozen=True)
+class SubtypeModel:
+    edema_or_nodules: NearestMean
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Model:
+    """A part is None when the training data had too little for it."""
+
+    feature_version: str
+    voice: ChannelModel
+    egg: ChannelModel | None
+    egg_weight: float
+    fused_thresholds: Thresholds
+    subtype: SubtypeModel | None
+    severity: Machine | None
+    facts: ModelFacts
+
+    @property
+    def version(self) -> str:
+        return self.facts.version
+
+    def channel(self, channel: Channel) -> ChannelModel | None:
+        return self.voice if channel == "voice" else self.egg
+
+    def named_by_content(self) -> "Model":
+        """With a version that changes whenever anything in the model does."""
+        unnamed = replace(self, facts=self.facts.model_copy(update={"version": ""}))
+        digest = hashlib.sha256(b"".join(array.tobytes() for array in _arrays(unnamed).values()))
+        version = f"{self.feature_version}-{digest.hexdigest()[:10]}"
+        return replace(self, facts=self.facts.model_copy(update={"version": version}))
+
+    def to_bytes(self) -> bytes:
+        file = io.BytesIO()
+        np.savez(file, allow_pickle=False, **_arrays(self))
+        return file.getvalue()
+
+
+def load_model(path: str | os.PathLike[str] | None = None) -> Model:
+    """A model from `voxscreen train`, or the bundled one. A file is read once until it changes."""
+    file = BUNDLED if path is None else Path(path)
+    try:
+        status = file.stat()
+        return _read(file.absolute(), status.st_mtime_ns, status.st_size)
+    except OSError as error:
+        raise ModelError(f"Cannot read the model {file}: {error.strerror}.") from error
+
+
+@lru_cache(maxsize=4)
+def _read(file: Path, *_identity: int) -> Model:
+    remedy = "Fit it again with `voxscreen train`."
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(file.read_bytes()), allow_pickle=False) as arrays:
+            header = json.loads(arrays["header"].tobytes())
+            if header["format_version"] != FORMAT_VERSION:
+                raise ModelError(f"The model {file} is in another release's format. {remedy}")
+            model = _unpack(header["model"], arrays)
+    except (zipfile.BadZipFile, ValueError, KeyError, TypeError) as error:
+        raise ModelError(f"{file} is damaged, or is not a voxscreen model. {remedy}") from error
+    if not isinstance(model, Model):
+        raise ModelError(f"{file} is not a voxscreen model. {remedy}")
+    if model.feature_version != FEATURE_VERSION:
+        raise ModelError(
+            f"The model {file} was fitted on features of version {model.feature_version}, "
+            f"and this release extracts version {FEATURE_VERSION}. {remedy}"
+        )
+    return model
+
+
+# The only types that a file can name, so that loading one runs no code of its choosing.
+_PARTS: dict[str, Any] = {
+    part.__name__: part
+    for part in (
+        Model,
+        ChannelModel,
+        SubtypeModel,
+        Machine,
+        Scaling,
+        Thresholds,
+        Mixtures,
+        NearestMean,
+        ModelFacts,
+    )
+}
+
+
+def _arrays(model: Model) -> dict[str, Any]:
+    arrays: dict[str, Any] = {}
+    header = {"format_version": FORMAT_VERSION, "model": _pack(model, "model", arrays)}
+    return {"header": np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8), **arrays}
+
+
+def _pack(value: Any, name: str, arrays: dict[str, Any]) -> Any:
+    """As JSON, with each array moved into `arrays` under its path."""
+    part = type(value).__name__
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, ModelFacts):
+        return {"part": part, "plain": value.model_dump(mode="json")}
+    if part not in _PARTS:
+        return value
+    names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
+    return {
+        "part": part,
+        "fields": {key: _pack(getattr(value, key), f"{name}.{key}", arrays) for key in names},
+    }
+
+
+def _unpack(value: Any, arrays: Any) -> Any:
+    match value:
+        case {"array": name}:
+            return arrays[name]
+        case {"part": part, "plain": plain}:
+            return _PARTS[part](**plain)
+        case {"part": part, "fields": dict(packed)}:
+            return _PARTS[part](**{key: _unpack(item, arrays) for key, item in packed.items()})
+        case list():
+            return tuple(value)
+    return value

@@ -1,0 +1,79 @@
+"""From one channel's features to its probability of pathology."""
+
+from voxscreen.acoustics.features import ChannelFeatures
+from voxscreen.acoustics.spectrum import NARROW_BAND_BELOW_HZ
+from voxscreen.errors import ModelError
+from voxscreen.measures import EggMeasures, Problem, VoiceMeasures
+from voxscreen.report import ChannelResult, ChannelScore, Subtype
+from voxscreen.screening.machine import logistic
+from voxscreen.screening.model import Model, SubtypeModel
+
+_NO_EGG_MODEL = Problem(
+    channel="egg",
+    code="no_egg_model",
+    message="This clinic's model was fitted without EGG, so the EGG was measured but not scored. "
+    "Send a voice recording for a decision.",
+)
+
+
+def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
+    if features.version != model.feature_version:
+        raise ModelError(
+            f"These features are of version {features.version}, and model {model.version} needs version "
+            f"{model.feature_version}. Extract them again, or fit the model again with `voxscreen train`."
+        )
+    result = ChannelResult(
+        channel=features.channel, model_version=model.version, score=None, problems=features.problems
+    )
+    if not features.usable:
+        return result
+    fitted, measures = model.channel(features.channel), features.measures
+    if fitted is None:
+        return result.model_copy(
+            update={"egg_measures": measures, "problems": (*result.problems, _NO_EGG_MODEL)}
+        )
+
+    machine = fitted.wide if fitted.wide and is_wide_band(features) else fitted.narrow
+    probability = float(logistic(machine.estimate(features)))
+    if isinstance(measures, VoiceMeasures):
+        if is_aperiodic(measures):
+            probability = max(probability, fitted.thresholds.healthy_below)
+        if model.severity:
+            severity = min(max(model.severity.estimate(features), 0.0), 100.0)
+            measures = measures.model_copy(update={"cape_v_severity": severity})
+    return ChannelResult(
+        channel=features.channel,
+        model_version=model.version,
+        score=ChannelScore(
+            probability=probability,
+            weight=1.0,
+            glcm_probability=fitted.mixtures.probability(features.arrays["glcm"]),
+            csd_probability=fitted.csd.probability(features.arrays["csd_screen"]),
+        ),
+        voice_measures=measures if isinstance(measures, VoiceMeasures) else None,
+        egg_measures=measures if isinstance(measures, EggMeasures) else None,
+        subtype=_subtype(model.subtype, features) if model.subtype and features.channel == "voice" else None,
+        problems=features.problems,
+        csd=tuple(features.arrays["csd_screen"].tolist()),
+    )
+
+
+def is_wide_band(features: ChannelFeatures) -> bool:
+    return features.channel == "voice" and features.bandwidth_hz >= NARROW_BAND_BELOW_HZ
+
+
+def is_aperiodic(measures: VoiceMeasures | None) -> bool:
+    """Such a voice is never called healthy, even by a model that has seen none like it."""
+    return measures is not None and measures.signal_type == 3
+
+
+def _subtype(fitted: SubtypeModel, features: ChannelFeatures) -> Subtype:
+    is_nodules = fitted.edema_or_nodules.probability(features.arrays["csd_subtype"]) > 0.5
+    comparison = "nodules than to edema" if is_nodules else "edema than to nodules"
+    return Subtype(
+        closer_to="nodules" if is_nodules else "edema",
+        accuracy=fitted.accuracy,
+        message=f"This voice is closer to {comparison}. On unseen speakers who had one of the two, the "
+        f"suggestion was right {fitted.accuracy:.0%} of the time, where chance is 50%. Most patients have "
+        "neither, and it rules out nothing else, cancer included.",
+    )
