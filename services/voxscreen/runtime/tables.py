@@ -285,8 +285,9 @@ events = sa.Table(
     _created(),
 )
 
+# On SQLite, DBOS shares our namespace and has a table called "notifications" of its own.
 notifications = sa.Table(
-    "notifications",
+    "inbox",
     metadata,
     sa.Column("id", _Serial, primary_key=True),
     _part_of("event"),
@@ -297,8 +298,8 @@ notifications = sa.Table(
     sa.UniqueConstraint("event_id", "user_id"),
     sa.Index(None, "user_id", "id"),
     sa.Index(None, "user_id", "read", "id"),
-    _partial("ix_notifications_held", "held_since", where="held_since IS NOT NULL"),
-    _partial("ix_notifications_digest", "digest_id", where="digest_id IS NOT NULL"),
+    _partial("ix_inbox_held", "held_since", where="held_since IS NOT NULL"),
+    _partial("ix_inbox_digest", "digest_id", where="digest_id IS NOT NULL"),
 )
 
 webhooks = sa.Table(

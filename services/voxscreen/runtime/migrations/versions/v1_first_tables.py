@@ -467,6 +467,39 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_deliveries_event_id"), "deliveries", ["event_id"], unique=False)
     op.create_table(
+        "inbox",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("event_id", KEY, nullable=False),
+        sa.Column("user_id", KEY, nullable=False),
+        sa.Column("read", sa.Boolean(), nullable=False),
+        sa.Column("held_since", MOMENT, nullable=True),
+        sa.Column("digest_id", KEY, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["event_id"], ["events.id"], name=op.f("fk_inbox_event_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_inbox_user_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_inbox")),
+        sa.UniqueConstraint("event_id", "user_id", name=op.f("uq_inbox_event_id_user_id")),
+    )
+    op.create_index(
+        "ix_inbox_digest",
+        "inbox",
+        ["digest_id"],
+        unique=False,
+        sqlite_where=sa.text("digest_id IS NOT NULL"),
+        postgresql_where=sa.text("digest_id IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_inbox_held",
+        "inbox",
+        ["held_since"],
+        unique=False,
+        sqlite_where=sa.text("held_since IS NOT NULL"),
+        postgresql_where=sa.text("held_since IS NOT NULL"),
+    )
+    op.create_index(op.f("ix_inbox_user_id_id"), "inbox", ["user_id", "id"], unique=False)
+    op.create_index(op.f("ix_inbox_user_id_read_id"), "inbox", ["user_id", "read", "id"], unique=False)
+    op.create_table(
         "messages",
         sa.Column("review_id", KEY, nullable=False),
         sa.Column("patient_id", KEY, nullable=False),
@@ -480,43 +513,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("review_id", name=op.f("pk_messages")),
     )
     op.create_index(op.f("ix_messages_patient_id"), "messages", ["patient_id"], unique=False)
-    op.create_table(
-        "notifications",
-        sa.Column("id", SERIAL, nullable=False),
-        sa.Column("event_id", KEY, nullable=False),
-        sa.Column("user_id", KEY, nullable=False),
-        sa.Column("read", sa.Boolean(), nullable=False),
-        sa.Column("held_since", MOMENT, nullable=True),
-        sa.Column("digest_id", KEY, nullable=True),
-        sa.ForeignKeyConstraint(
-            ["event_id"], ["events.id"], name=op.f("fk_notifications_event_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["user_id"], ["users.id"], name=op.f("fk_notifications_user_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_notifications")),
-        sa.UniqueConstraint("event_id", "user_id", name=op.f("uq_notifications_event_id_user_id")),
-    )
-    op.create_index(
-        "ix_notifications_digest",
-        "notifications",
-        ["digest_id"],
-        unique=False,
-        sqlite_where=sa.text("digest_id IS NOT NULL"),
-        postgresql_where=sa.text("digest_id IS NOT NULL"),
-    )
-    op.create_index(
-        "ix_notifications_held",
-        "notifications",
-        ["held_since"],
-        unique=False,
-        sqlite_where=sa.text("held_since IS NOT NULL"),
-        postgresql_where=sa.text("held_since IS NOT NULL"),
-    )
-    op.create_index(op.f("ix_notifications_user_id_id"), "notifications", ["user_id", "id"], unique=False)
-    op.create_index(
-        op.f("ix_notifications_user_id_read_id"), "notifications", ["user_id", "read", "id"], unique=False
-    )
     op.create_table(
         "recordings",
         sa.Column("id", KEY, nullable=False),
