@@ -1,0 +1,1 @@
+"""Measures a model's accuracy on speakers it has not seen, and repeats the papers' experiments."""
