@@ -1,37 +1,44 @@
-"""The measures that a clinician reads, over the whole vowel."""
+"""The measures that a clinician reads.
+
+Pitch, breaks and phonation time cover the whole phonation. The rest cover its held part, without the onset
+and the fading end, where perturbation is high in any voice.
+"""
 
 import numpy as np
 
 from voxscreen.acoustics.cepstrum import cpps_db
 from voxscreen.acoustics.contact import cycle_shapes, quotients
 from voxscreen.acoustics.cycles import jitter_local_pct, shimmer_local_pct
-from voxscreen.acoustics.framing import Values, decibels, median, runs
-from voxscreen.acoustics.pitch import PitchTrack
+from voxscreen.acoustics.framing import RATE_HZ, Values, decibels, median, runs
+from voxscreen.acoustics.pitch import FINE_HOP, PitchTrack, track_pitch
 from voxscreen.acoustics.spectrum import tilt_db_per_octave
+from voxscreen.acoustics.survey import Survey
 from voxscreen.acoustics.vowel import Vowel
 from voxscreen.measures import EggMeasures, VoiceMeasures
 
 _FEWEST_VOICED_FRAMES = 3
-_SHORTEST_BREAK_FRAMES = 2
+_SHORTEST_BREAK_S = 0.02
+_SMOOTH_STEP_OCTAVES = 0.1
 
 
-def voice_measures(vowel: Vowel) -> VoiceMeasures:
-    pitch = vowel.pitch
+def voice_measures(found: Survey) -> VoiceMeasures:
+    vowel = found.vowel
+    pitch = _phonation_pitch(found)
     f0_hz = _voiced_f0_hz(pitch)
     jitter, shimmer = jitter_local_pct(vowel.cycles), shimmer_local_pct(vowel.cycles)
-    hnr = hnr_db(pitch)
-    kind = _signal_type(pitch, hnr, jitter, shimmer)
+    hnr = hnr_db(vowel.pitch)
+    kind = _signal_type(vowel.pitch, hnr, jitter, shimmer)
     return VoiceMeasures(
         f0_hz=None if f0_hz is None else float(f0_hz.mean()),
         f0_sd_semitones=None if f0_hz is None else float(12 * np.log2(f0_hz).std()),
         jitter_local_pct=jitter,
         shimmer_local_pct=shimmer,
         hnr_db=hnr,
-        cpps_db=cpps_db(vowel.samples),
+        cpps_db=cpps_db(found.unfiltered),
         spectral_tilt_db_per_octave=tilt_db_per_octave(vowel.spectrum),
         voiced_fraction=float(pitch.voiced.mean()),
         voice_breaks=None if f0_hz is None else _voice_breaks(pitch),
-        phonation_s=vowel.duration_s,
+        phonation_s=len(found.phonation) / RATE_HZ,
         signal_type=kind,
         unreliable=("jitter_local_pct", "shimmer_local_pct") if kind == 3 else (),
     )
@@ -54,6 +61,14 @@ def hnr_db(pitch: PitchTrack) -> float | None:
     return float(decibels(strength / (1 - strength)).mean()) if len(strength) else None
 
 
+def _phonation_pitch(found: Survey) -> PitchTrack:
+    """A closer look is taken unless the track that is already there is whole and smooth."""
+    pitch = found.vowel.pitch
+    smooth = (np.abs(np.diff(np.log2(pitch.f0_hz))) < _SMOOTH_STEP_OCTAVES).all()
+    whole = len(found.phonation) == len(found.vowel.samples)
+    return pitch if smooth and whole else track_pitch(found.phonation, FINE_HOP)
+
+
 def _voiced_f0_hz(pitch: PitchTrack) -> Values | None:
     f0_hz = pitch.f0_hz[pitch.voiced]
     return f0_hz if len(f0_hz) >= _FEWEST_VOICED_FRAMES else None
@@ -62,8 +77,9 @@ def _voiced_f0_hz(pitch: PitchTrack) -> Values | None:
 def _voice_breaks(pitch: PitchTrack) -> int:
     """Losses of voicing after it has begun and before it ends."""
     return sum(
-        start > 0 and end < len(pitch.f0_hz) and end - start >= _SHORTEST_BREAK_FRAMES
+        bool(pitch.times_s[end] - pitch.times_s[start] >= _SHORTEST_BREAK_S)
         for start, end in runs(~pitch.voiced)
+        if start > 0 and end < len(pitch.f0_hz)
     )
 
 

@@ -20,7 +20,7 @@ def condition(side: Samples, rate_hz: int) -> tuple[Samples, float]:
         return np.empty(0, np.float32), 0.0
     kept = kept - kept.mean()
     kept /= max(kept.max(), -kept.min(), 1e-30)
-    return _without_drift(resample(kept, rate_hz, RATE_HZ)), start / rate_hz
+    return resample(kept, rate_hz, RATE_HZ), start / rate_hz
 
 
 def _padding(side: Samples) -> int:
@@ -32,7 +32,7 @@ def _padding(side: Samples) -> int:
     return first if moved[first] else len(side)
 
 
-def _without_drift(samples: Samples) -> Samples:
+def without_drift(samples: Samples) -> Samples:
     """Handling noise and, in an EGG, the larynx's own movement can be far larger than the vibration."""
     count = -(-len(samples) // _DRIFT_BLOCK)
     blocks = np.zeros((count, _DRIFT_BLOCK), np.float32)

@@ -71,7 +71,7 @@ def _features(found: Survey | None, channel: Channel) -> ChannelFeatures:
         version=FEATURE_VERSION,
         usable=True,
         problems=problems,
-        measures=voice_measures(vowel) if channel == "voice" else egg_measures(vowel),
+        measures=voice_measures(found) if channel == "voice" else egg_measures(vowel),
         bandwidth_hz=vowel.bandwidth_hz,
         arrays={
             "glcm": cooccurrence_features(middle.samples, RATE_HZ),

@@ -12,6 +12,8 @@ from voxscreen.acoustics.framing import HOP, RATE_HZ, TINY, Samples, Values, bat
 
 FLOOR_HZ = 60
 CEILING_HZ = 600
+# A quarter of the longest period. It takes this to follow a voice that breaks or jumps between octaves.
+FINE_HOP = 67
 
 _WINDOW = RATE_HZ // FLOOR_HZ
 _TAPS = 10
@@ -49,17 +51,17 @@ class PitchTrack:
         return ~np.isnan(self.f0_hz)
 
 
-def track_pitch(samples: Samples) -> PitchTrack:
+def track_pitch(samples: Samples, hop: int = HOP) -> PitchTrack:
     """`samples` is at the analysis rate."""
-    rows = frames(samples, _SPAN)
+    rows = frames(samples, _SPAN, hop)
     found = [_candidates(rows[batch]) for batch in batches(len(rows))]
     lags, heights, peaks = (np.concatenate(part) for part in zip(*found, strict=True))
     loudness = peaks / (peaks.max() + TINY)
     quietness = np.maximum(2 - loudness * ((1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD), 0)
-    choice = _best_path(lags, heights, _VOICING_THRESHOLD + quietness)
+    choice = _best_path(lags, heights, _VOICING_THRESHOLD + quietness, HOP / hop)
     chosen = lags[np.arange(len(lags)), np.minimum(choice, _CANDIDATES - 1)]
     return PitchTrack(
-        times_s=(np.arange(len(rows)) * HOP + 0.75 * _WINDOW) / RATE_HZ,
+        times_s=(np.arange(len(rows)) * hop + 0.75 * _WINDOW) / RATE_HZ,
         f0_hz=np.where(choice < _CANDIDATES, RATE_HZ / chosen, np.nan),
         strength=np.where(loudness > _SILENCE_THRESHOLD, np.maximum(heights.max(axis=1), 0), 0),
     )
@@ -107,17 +109,20 @@ def _candidates(rows: Samples) -> tuple[Values, Values, Values]:
     offset, height = vertex(*(fine.ravel()[at + i] for i in (-1, 0, 1)))
     lags = best + (_FINE_STEPS[step] + offset / 8).reshape(best.shape)
     # Interpolation can overshoot 1, by about as much as it would otherwise fall short.
-    heights = np.where(is_peak, (1 - np.abs(1 - height)).reshape(best.shape), -1)
+    heights = np.where(
+        is_peak & (lags >= RATE_HZ / CEILING_HZ), (1 - np.abs(1 - height)).reshape(best.shape), -1
+    )
     return lags, heights, np.abs(windows).max(axis=1)
 
 
-def _best_path(lags: Values, heights: Values, unvoiced: Values) -> NDArray[np.intp]:
+def _best_path(lags: Values, heights: Values, unvoiced: Values, frames_in_10_ms: float) -> NDArray[np.intp]:
     """The candidate to take in each frame; the index after the last means unvoiced."""
     octaves = np.log2(lags / _WINDOW)
     merit = np.column_stack((heights - _OCTAVE_COST * (octaves + np.log2(CEILING_HZ / FLOOR_HZ)), unvoiced))
     gain = np.full((len(lags) - 1, _CANDIDATES + 1, _CANDIDATES + 1), -_VOICING_CHANGE_COST)
     gain[:, :-1, :-1] = -_OCTAVE_JUMP_COST * np.abs(octaves[1:, :, None] - octaves[:-1, None, :])
     gain[:, -1, -1] = 0
+    gain *= frames_in_10_ms
     gain += merit[1:, :, None]
     total = merit[0]
     for step in gain:

@@ -5,6 +5,7 @@ The checks look for faults of the recording, never of the voice: a rough, weak o
 
 from voxscreen.acoustics import signs
 from voxscreen.acoustics.clinical import hnr_db
+from voxscreen.acoustics.pitch import CEILING_HZ
 from voxscreen.acoustics.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.acoustics.survey import Survey
 from voxscreen.measures import Channel, Problem
@@ -17,7 +18,7 @@ ADVICE: dict[Channel, dict[str, str]] = {
     "voice": {
         "silence": f"The recording is silent. Check that the microphone is on and uncovered, then {_SAY_AH}.",
         "no_voice": f"Only background noise was heard. Hold the microphone 10 cm from your mouth, {_SAY_AH}.",
-        "hum": f"Only an electrical hum was heard. Unplug the charger, move away from appliances, {_SAY_AH}.",
+        "hum": f"An electrical hum hid the voice. Unplug the charger, move away from appliances, {_SAY_AH}.",
         "tone": f"A tone was heard in place of a voice. Turn off anything that beeps, then {_SAY_AH}.",
         "clipping": "The sound was too loud for the microphone. Hold it further away or turn its level down, "
         "and say 'ah' at your everyday loudness.",
@@ -41,11 +42,13 @@ ADVICE: dict[Channel, dict[str, str]] = {
 }
 
 _MAINS_HZ = (50, 60)
-_MACHINE_WANDER_PCT = 0.05
-_TONE_PURITY_DB = 27
-_CLIPPED_SHARE = 0.15
+_MACHINE_WANDER = 0.0005
+_CLIPPED_SHARE = 0.02
+_PILED_SHARE = 0.15
 _CLEAR_OF_BACKGROUND_DB = 14
-_SWAPPED_MARGIN = 2.5
+# Log odds. They lean towards accepting, as a severely disordered signal resembles neither kind.
+_SURELY_EGG = 2.0
+_SURELY_VOICE = -3.0
 
 
 def problems(found: Survey | None, channel: Channel) -> tuple[bool, tuple[Problem, ...]]:
@@ -68,40 +71,84 @@ def _voice_fault(found: Survey) -> str | None:
     vowel = found.vowel
     if code := _not_held(found) or _machine(found):
         return code
-    if vowel.pitch.voiced.mean() < 0.3 and signs.formant_db(vowel.spectrum) < 3.5:
-        return "no_voice"
-    if signs.clipped_share(found.recorded) > _CLIPPED_SHARE:
+    if not _voiced(found) and not _whispered(found):
+        return _nothing_held(found, "no_voice")
+    floor, ceiling, piled = signs.clipped_shares(found.recorded)
+    if floor + ceiling > _CLIPPED_SHARE:
         return "clipping"
-    return "background" if _drowned(found) else None
+    if _drowned(found):
+        return "background"
+    if signs.egg_likeness(vowel) > _SURELY_EGG:
+        return "wrong_channel"
+    return "clipping" if piled > _PILED_SHARE else None
 
 
 def _egg_fault(found: Survey) -> str | None:
+    if _machine(found) or found.vowel.pitch.voiced.mean() < 0.25:
+        return _nothing_held(found, "no_contact")
     if code := _not_held(found):
         return code
-    if _machine(found) or found.vowel.pitch.voiced.mean() < 0.25:
-        return "no_contact"
-    return None
+    if signs.egg_likeness(found.vowel) < _SURELY_VOICE:
+        return "wrong_channel"
+    # An EGG is flat while the folds are apart, so one flat side is no fault.
+    return "clipping" if min(signs.clipped_shares(found.recorded)[:2]) > 2 * _CLIPPED_SHARE else None
+
+
+def _voiced(found: Survey) -> bool:
+    return found.stretch.periodicity >= 0.5 and found.vowel.pitch.voiced.mean() >= 0.5
+
+
+def _whispered(found: Survey) -> bool:
+    """Breath through a mouth open for "ah", as against the room's own noise."""
+    spectrum = found.vowel.spectrum
+    traces_of_voice = found.vowel.pitch.voiced.mean() > 0.3
+    return signs.formant_db(spectrum) > 3.5 and (traces_of_voice or signs.peak_db(spectrum) > 2)
 
 
 def _not_held(found: Survey) -> str | None:
     stretch = found.stretch
-    if stretch.talk_s > 0.5 and stretch.steady_s < 0.5:
+    if stretch.talk_s > 0.25 and stretch.steady_s < _longest_syllable_s(found):
         return "no_vowel"
-    return "too_short" if stretch.duration_s < SHORTEST_VOWEL_S else None
+    if stretch.duration_s < SHORTEST_VOWEL_S:
+        return "too_short"
+    # A voice that breaks is unsteady in level too, but it keeps its vowel.
+    return "no_vowel" if stretch.steady_s < stretch.duration_s / 3 and stretch.variation_db > 2.7 else None
+
+
+def _longest_syllable_s(found: Survey) -> float:
+    """Among talk, the less a sound is like a deliberate "ah", the longer it must be held to count as one."""
+    if signs.formant_db(found.vowel.spectrum) < -3:
+        return 1.0
+    return 0.8 if found.stretch.adjoins_talk or signs.glide_semitones(found.vowel.pitch) > 1.2 else 0.45
+
+
+def _nothing_held(found: Survey, otherwise: str) -> str:
+    """When only the background held still, the advice is about any voice that was heard over it."""
+    louder_s = found.stretch.louder_s
+    return "no_vowel" if louder_s > 0.4 else "too_short" if louder_s > 0.05 else otherwise
 
 
 def _machine(found: Survey) -> str | None:
-    line_hz, wander_pct = signs.strongest_line(found.vowel)
-    if wander_pct < _MACHINE_WANDER_PCT or signs.purity_db(found.vowel.spectrum) > _TONE_PURITY_DB:
-        on_mains = any(abs(line_hz / mains - n) < 0.01 * n for mains in _MAINS_HZ for n in (1, 2, 3))
-        return "hum" if on_mains else "tone"
-    return None
+    line_hz, wander_hz = signs.strongest_line(found.vowel)
+    for mains_hz in _MAINS_HZ:
+        harmonic = max(round(line_hz / mains_hz), 1)
+        on_mains = abs(line_hz / harmonic - mains_hz) < 0.2
+        if on_mains and harmonic <= 10 and wander_hz < (0.5 if harmonic == 1 else 0.15):
+            return "hum"
+    # A soft "oo" is nearly a pure tone, but no voice is one above the range of its pitch.
+    pure = signs.purity_db(found.vowel.spectrum) > (16 if line_hz > CEILING_HZ else 27)
+    return "tone" if pure or wander_hz < min(_MACHINE_WANDER * line_hz, 0.5) else None
 
 
 def _drowned(found: Survey) -> bool:
-    clear_db = found.stretch.above_background_db
-    if signs.hiss_db(found.vowel.spectrum, found.vowel.bandwidth_hz) > -12:
+    if signs.hiss_db(found.vowel.spectrum, found.vowel.bandwidth_hz) > (-12.5 if _voiced(found) else -9):
         return True
-    return clear_db is not None and clear_db < min(
-        _CLEAR_OF_BACKGROUND_DB, (hnr_db(found.vowel.pitch) or 0) + 6
-    )
+    clear_db = found.stretch.above_background_db
+    if clear_db is None or clear_db >= _CLEAR_OF_BACKGROUND_DB:
+        return False
+    hnr = hnr_db(found.vowel.pitch) or 0.0
+    # Background caps the HNR, so a far higher one shows that the other sound stopped for the vowel.
+    stopped = hnr > clear_db + 8
+    # No quieter room would help a voice that is nearly all breath, and it must reach a clinician.
+    own_noise = hnr < min(clear_db - 6, 2)
+    return not stopped and not own_noise

@@ -44,12 +44,21 @@ _SHAPE_FLOOR = 10 ** (-35 / 10)
 
 _STEADY_FRAMES = 24
 _STEADY_DB = 3.0
+# No breath holds a level this still: it is a beep or a hum, and any voice near it is preferred.
+_MECHANICAL_DB = 0.04
 _ALIKE_DB = 6.0
 _FADED_DB = 16.0
-_BURST_DB = 9.0
+_AUDIBLE_DB = 32.0
+_TAP_DB = 6.0
+_LONGEST_TAP_FRAMES = 15
 _PERIODIC = 0.5
 _LONGEST_BREAK_FRAMES = 40
-_ENOUGH_FRAMES = 70
+_LONGEST_WHISPER_FRAMES = 150
+_ENOUGH_FRAMES = 50
+_FRINGE_FRAMES = 10
+# Sample values, as shares of the RMS, that mark the edges of the held part and of the whole phonation.
+_STRONG = 0.6
+_FAINT = 0.06
 
 
 @dataclass(frozen=True)
@@ -58,12 +67,20 @@ class Stretch:
 
     start: int
     end: int
+    onset: int
+    offset: int
+    """With the voice's start and its fading end, which are not held."""
+    periodicity: float
+    """Typical of the stretch, from 0 to 1, over windows long enough that noise does not reach 0.5."""
     steady_s: float
     """How much of it holds still for a quarter of a second at a time."""
     variation_db: float
     """How far its spectral shape typically strays."""
     talk_s: float
     """The length of other voiced sound that is about as loud, or louder."""
+    adjoins_talk: bool
+    louder_s: float
+    """The part of that other sound which is much louder."""
     above_background_db: float | None
     """None when the recording has too little else to tell."""
 
@@ -82,7 +99,7 @@ class _Contour:
 def find_stretch(samples: Samples) -> Stretch:
     """`samples` is at the analysis rate, with no offset."""
     contour = _contour(samples)
-    steady, core = _steady_frames(contour)
+    steady, mechanical, core = _steady_frames(contour)
     level_db = float(median(contour.level_db[core]))
     relative_db = contour.level_db - level_db
     departure = contour.shape_db - median(contour.shape_db[core].T)
@@ -90,24 +107,41 @@ def find_stretch(samples: Samples) -> Stretch:
     periodic = contour.periodicity > _PERIODIC
 
     alike = (distance_db < _ALIKE_DB) & (relative_db > -_FADED_DB)
+    if mechanical[core].mean() < 0.5:
+        alike &= ~mechanical
+    held = alike.copy()
     if periodic[core].mean() > 0.5:
         # A breath has the vowel's formants, and only its want of a pitch tells it from a fading voice.
-        alike &= periodic | (relative_db > -_FADED_DB / 2)
-    alike[core] = True
-    first, last = _grown(alike, core)
-    first, last = _clear_of_bursts((relative_db > _BURST_DB) & ~periodic, first, last)
+        held &= periodic | (relative_db > -_FADED_DB / 2)
+    held[core] = True
+    first, last = _grown(held, alike, core)
+    first, last = _clear_of_taps((relative_db > _TAP_DB) & ~periodic, first, last)
+    rms = float(np.std(samples[core.start * HOP : core.stop * HOP]))
+    start, end = _edges(samples, first, last, _STRONG * rms)
 
-    inside = np.zeros(len(alike), bool)
-    inside[max(first - 5, 0) : last + 5] = True
+    outside = np.ones(len(held), bool)
+    outside[max(first - 5, 0) : last + 5] = False
+    again = steady & periodic & ~mechanical & (distance_db < _ALIKE_DB / 2)
+    clear_db = _above_background_db(relative_db, outside & ~again, first)
+    talk = outside & periodic & (relative_db > -_FADED_DB) & ~again & ~mechanical
+    audible = relative_db > -(_AUDIBLE_DB if clear_db is None else min(_AUDIBLE_DB, clear_db - 6))
+    trailing = audible & ((distance_db < 1.5 * _ALIKE_DB) | (relative_db < -_FADED_DB / 2))
+    before = _reach(trailing[:first][::-1], periodic[:first][::-1])
+    after = _reach(trailing[last:], periodic[last:])
+    onset, offset = _edges(samples, first - before, last + after, _FAINT * rms)
     sounding = relative_db[first:last] > -_FADED_DB
-    start, end = _edges(samples, first, last, core)
     return Stretch(
         start=start,
         end=end,
+        onset=onset if start - onset > HOP else start,
+        offset=offset if offset - end > HOP else end,
+        periodicity=float(median(contour.periodicity[first:last])),
         steady_s=float(steady[first:last].sum() * HOP_S),
         variation_db=float(median(distance_db[first:last][sounding])) if sounding.any() else 0.0,
-        talk_s=float((~inside & periodic & (relative_db > -_FADED_DB) & ~(steady & alike)).sum() * HOP_S),
-        above_background_db=_above_background_db(relative_db, ~inside & steady & ~alike),
+        talk_s=float(talk.sum() * HOP_S),
+        adjoins_talk=bool(talk[max(first - 25, 0) : last + 25].sum() >= 12),
+        louder_s=float((talk & (relative_db > 10)).sum() * HOP_S),
+        above_background_db=clear_db,
     )
 
 
@@ -128,67 +162,91 @@ def _contour(samples: Samples) -> _Contour:
     return _Contour(decibels(total), decibels(bands / total[:, None] + _SHAPE_FLOOR), periodicity)
 
 
-def _steady_frames(contour: _Contour) -> tuple[NDArray[np.bool_], slice]:
-    """Which frames lie in a steady quarter of a second, and the run of them most likely to be the vowel."""
+def _steady_frames(contour: _Contour) -> tuple[NDArray[np.bool_], NDArray[np.bool_], slice]:
+    """The frames in a steady quarter of a second, those in a mechanical one, and the likeliest vowel."""
     width = min(_STEADY_FRAMES, len(contour.level_db))
-    bands_db = (contour.shape_db + contour.level_db[:, None]).astype(np.float64)
-    variance = moving_mean(bands_db**2, width) - moving_mean(bands_db, width) ** 2
-    unsteadiness_db = np.sqrt(np.maximum(variance.mean(axis=1), 0))
-    # A voice outweighs a louder breath, and length counts only so far that a long hum cannot win by it.
+    levels_db = np.column_stack((contour.shape_db + contour.level_db[:, None], contour.level_db)).astype(
+        float
+    )
+    variance = np.maximum(moving_mean(levels_db**2, width) - moving_mean(levels_db, width) ** 2, 0)
+    unsteadiness_db = np.sqrt(variance[:, :-1].mean(axis=1))
+    mechanical = variance[:, -1] < _MECHANICAL_DB**2
+    # A voice outweighs a louder breath.
     merit = moving_mean(contour.level_db + 20 * np.clip((contour.periodicity - 0.35) / 0.35, 0, 1), width)
 
-    steady = np.zeros(len(bands_db), bool)
+    steady = np.zeros(len(levels_db), bool)
     best = int((merit - 2 * unsteadiness_db).argmax())
     # With nothing steady but a far quieter background, the loud sound is the one to explain to the patient.
     core, best_merit = slice(best, best + width), merit[best] - 30
     for start, end in runs(unsteadiness_db < _STEADY_DB):
         steady[start : end + width - 1] = True
-        frames_held = end - start + width
-        held = merit[start:end].mean() + 30 * np.log10(min(frames_held, 150) / _STEADY_FRAMES)
-        # Of two equal attempts the longer is taken.
-        held += np.log10(frames_held)
+        # Talk holds a sound for half a second at most, so length counts most up to there.
+        held = merit[start:end].mean() + np.interp(
+            end - start + width, (24, 60, 150, 12_000), (0, 20, 28, 32)
+        )
+        if mechanical[start:end].mean() > 0.5:
+            held -= 25
         if held > best_merit and merit[start:end].mean() > merit[best] - 30:
             core, best_merit = slice(start, end + width - 1), held
-    return steady, core
+    return steady, np.convolve(mechanical, np.ones(width)) > 0, core
 
 
-def _grown(alike: NDArray[np.bool_], core: slice) -> tuple[int, int]:
-    pieces = runs(alike)
+def _grown(held: NDArray[np.bool_], alike: NDArray[np.bool_], core: slice) -> tuple[int, int]:
+    def bridges(gap: slice, beyond: int) -> bool:
+        """A gap is a voice break when more of the same vowel follows it than it was silent for."""
+        silent = np.count_nonzero(~alike[gap])
+        return silent <= min(beyond, _LONGEST_BREAK_FRAMES) and (beyond >= 12 or gap.stop - gap.start <= 3)
+
+    pieces = runs(held)
     home = next(i for i, (start, end) in enumerate(pieces) if start <= core.start < end)
     first, last = pieces[home]
     for start, end in pieces[home + 1 :]:
-        if _bridges(start - last, end - start):
+        if start - last <= _LONGEST_WHISPER_FRAMES and bridges(slice(last, start), end - start):
             last = end
     for start, end in reversed(pieces[:home]):
-        if _bridges(first - end, end - start):
+        if first - end <= _LONGEST_WHISPER_FRAMES and bridges(slice(end, first), end - start):
             first = start
     return first, last
 
 
-def _bridges(gap: int, beyond: int) -> bool:
-    """A gap is a voice break when more of the same vowel follows it than it lasted."""
-    return gap <= min(beyond, _LONGEST_BREAK_FRAMES) and (beyond >= 12 or gap <= 3)
+def _reach(audible: NDArray[np.bool_], periodic: NDArray[np.bool_]) -> int:
+    """For how many frames voicing carries on, through lapses, before the sound dies away."""
+    reach = 0
+    unbroken = np.logical_and.accumulate(audible)
+    for frame in np.flatnonzero(periodic & unbroken).tolist():
+        if frame - reach > _LONGEST_BREAK_FRAMES:
+            break
+        reach = frame + 1
+    # Voicing starts and stops out of a moment of breath.
+    return min(reach + _FRINGE_FRAMES, int(unbroken.sum()))
 
 
-def _clear_of_bursts(burst: NDArray[np.bool_], first: int, last: int) -> tuple[int, int]:
+def _clear_of_taps(loud: NDArray[np.bool_], first: int, last: int) -> tuple[int, int]:
     """The longest part with no tap in it, if that is enough to judge the voice by."""
-    if not burst[first:last].any():
-        return first, last
-    near = np.convolve(burst, np.ones(13))[6:-6] > 0
-    start, end = max(runs(~near[first:last]), key=lambda run: run[1] - run[0], default=(0, 0))
+    clear = np.ones(last - first, bool)
+    for start, end in runs(loud[first:last]):
+        if end - start <= _LONGEST_TAP_FRAMES:
+            clear[max(start - 2, 0) : end + 6] = False
+    start, end = max(runs(clear), key=lambda run: run[1] - run[0], default=(0, 0))
     return (first + start, first + end) if end - start >= _ENOUGH_FRAMES else (first, last)
 
 
-def _edges(samples: Samples, first: int, last: int, core: slice) -> tuple[int, int]:
-    """The first and last strong samples, which do not move with the frames when silence is added."""
-    held = samples[core.start * HOP : core.stop * HOP]
-    threshold = 0.6 * np.sqrt(np.dot(held, held) / max(len(held), 1))
+def _edges(samples: Samples, first: int, last: int, threshold: float) -> tuple[int, int]:
+    """The outermost samples that reach the threshold, which do not move with the frames when silence is added."""
     start = max(first - 1, 0) * HOP
     strong = np.abs(samples[start : (last + 1) * HOP]) >= threshold
     return start + int(strong.argmax()), start + len(strong) - int(strong[::-1].argmax())
 
 
-def _above_background_db(relative_db: Values, background: NDArray[np.bool_]) -> float | None:
-    if background.sum() < _STEADY_FRAMES:
+def _above_background_db(relative_db: Values, outside: NDArray[np.bool_], first: int) -> float | None:
+    """Background is what is left in the lulls, on the quieter side of the vowel."""
+    # A recorder's muted start is no evidence of a quiet room.
+    outside = outside & (relative_db > -90)
+    if outside.sum() < _STEADY_FRAMES:
         return None
-    return -float(np.sort(relative_db[background])[background.sum() // 4])
+    sides = (relative_db[:first][outside[:first]], relative_db[first:][outside[first:]])
+    clear_db = -min(
+        float(np.sort(side)[len(side) // 3]) for side in sides if len(side) >= _STEADY_FRAMES // 2
+    )
+    # A short sound nearly as loud as the vowel is more likely its own rough start or end.
+    return clear_db if clear_db > 7 or outside.sum() > 80 else None

@@ -12,7 +12,9 @@ from voxscreen.measures import CHANNELS, Channel
 
 _SAME_SOUND = 0.995
 _DEAD_POWER = 1e-8
-_EGG_MARGIN = 1.5
+# In log odds of being an EGG: how far the two sides must differ, and the least that an EGG may have.
+_UNLIKE = 3.0
+_LEAST_EGG = -2.0
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,17 @@ def find_layout(sound: Sound) -> Layout:
     sides = [Side(index, survey(sound.sides[index], sound.rate_hz)) for index in distinct_sides(sound)]
     if len(sides) == 1:
         return Layout(dict.fromkeys(CHANNELS, sides[0]), holds_both=False)
-    likeness = {side.index: egg_likeness(side.found.vowel) for side in sides if side.found}
-    eggs = [side for side in sides if fault(side.found, "egg") is None]
-    if eggs:
-        egg = max(eggs, key=lambda side: likeness[side.index])
-        voices = [s for s in sides if likeness.get(s.index, np.inf) < likeness[egg.index] - _EGG_MARGIN]
-        if voices:
-            return Layout({"voice": _best(voices, "voice"), "egg": egg}, holds_both=True)
-    return Layout({channel: _best(sides, channel) for channel in CHANNELS}, holds_both=False)
+    likeness = {side.index: egg_likeness(side.found.vowel) if side.found else 0.0 for side in sides}
+    egg = max(sides, key=lambda side: likeness[side.index])
+    microphones = [side for side in sides if likeness[side.index] < likeness[egg.index] - _UNLIKE]
+    if microphones and likeness[egg.index] > _LEAST_EGG and fault(egg.found, "egg") is None:
+        return Layout({"voice": _best(microphones, "voice"), "egg": egg}, holds_both=True)
+    # An EGG too poor to use must still not be taken for the voice, however loud it is.
+    voice = _best(microphones + sides if likeness[egg.index] > 2 * _LEAST_EGG else sides, "voice")
+    return Layout({"voice": voice, "egg": _best(sides, "egg")}, holds_both=False)
 
 
 def _best(sides: list[Side], channel: Channel) -> Side:
-    return min(sides, key=lambda side: fault(side.found, channel) is not None)
+    """The first usable side, or else the one whose fault says most about what went wrong."""
+    rank = {None: 0, "hum": 2, "tone": 2, "no_voice": 2, "silence": 2, "wrong_channel": 3}
+    return min(sides, key=lambda side: rank.get(fault(side.found, channel), 1))

@@ -2,20 +2,26 @@
 
 import numpy as np
 
-from voxscreen.acoustics.framing import RATE_HZ, TINY, Samples, Values, decibels, frames, median
+from voxscreen.acoustics.framing import RATE_HZ, TINY, Samples, Values, decibels, frames, median, moving_mean
 from voxscreen.acoustics.spectrum import BIN_HZ, band_db
-from voxscreen.acoustics.vowel import Vowel
+from voxscreen.acoustics.vowel import PitchTrack, Vowel
 
 _LINE_WINDOW = RATE_HZ // 10
 _LINE_HOP = _LINE_WINDOW // 4
 _LINE_TAPER = np.hanning(_LINE_WINDOW)
 
 
-def clipped_share(samples: Samples) -> float:
-    """The share of samples piled up at a ceiling or a floor, whatever gain was applied afterwards."""
+def clipped_shares(samples: Samples) -> tuple[float, float, float]:
+    """The share of samples exactly at a floor, exactly at a ceiling, and piled up near either.
+
+    None depends on full scale, as the gain may have been lowered after the damage was done.
+    """
     ordered = np.sort(samples[:: len(samples) // 100_000 + 1])
     ordered -= ordered[len(ordered) // 2]
-    return _piled_share(ordered) + _piled_share(-ordered[::-1])
+    floor = np.searchsorted(ordered, np.float32(0.998) * ordered[0], side="right")
+    ceiling = len(ordered) - np.searchsorted(ordered, np.float32(0.998) * ordered[-1])
+    piled = _piled_share(ordered) + _piled_share(-ordered[::-1])
+    return float(floor / len(ordered)), float(ceiling / len(ordered)), piled
 
 
 def _piled_share(ordered: Samples) -> float:
@@ -33,9 +39,9 @@ def purity_db(spectrum: Values) -> float:
 
 
 def strongest_line(vowel: Vowel) -> tuple[float, float]:
-    """Its frequency, and how far that typically strays, in percent. No person holds a pitch as mains does."""
+    """Its frequency, and how far that typically strays, in Hz. No person holds a pitch as mains does."""
     peak = max(int(vowel.spectrum.argmax()), 3)
-    rows = frames(vowel.middle(4).samples, _LINE_WINDOW, _LINE_HOP)
+    rows = frames(vowel.samples[: 4 * RATE_HZ], _LINE_WINDOW, _LINE_HOP)
     angles = 2 * np.pi * peak * BIN_HZ / RATE_HZ * np.arange(_LINE_WINDOW)
     parts = rows @ (np.stack((np.cos(angles), -np.sin(angles))) * _LINE_TAPER).T.astype(np.float32)
     line = parts[:, 0] + 1j * parts[:, 1]
@@ -44,7 +50,13 @@ def strongest_line(vowel: Vowel) -> tuple[float, float]:
     turns = np.angle(line[1:] * line[:-1].conj() * np.exp(-1j * angles[_LINE_HOP])) / (2 * np.pi)
     hz = peak * BIN_HZ + turns * RATE_HZ / _LINE_HOP
     centre_hz = float(median(hz))
-    return centre_hz, float(100 * median(np.abs(hz - centre_hz)) / centre_hz)
+    return centre_hz, float(median(np.abs(hz - centre_hz)))
+
+
+def glide_semitones(pitch: PitchTrack) -> float:
+    """The range that holds the middle half of the voiced frames."""
+    f0_hz = np.sort(pitch.f0_hz[pitch.voiced])
+    return float(12 * np.log2(f0_hz[3 * len(f0_hz) // 4] / f0_hz[len(f0_hz) // 4])) if len(f0_hz) else 0.0
 
 
 def formant_db(spectrum: Values) -> float:
@@ -57,16 +69,38 @@ def formant_db(spectrum: Values) -> float:
     return middle - (below + above) / 2
 
 
+def peak_db(spectrum: Values) -> float:
+    """How far the strongest 250 Hz between 0.5 and 1.6 kHz stands above the weakest between 250 and 625."""
+    smoothed = decibels(moving_mean(spectrum[: round(1750 / BIN_HZ)], round(250 / BIN_HZ)))
+    low, middle, high = (round(hz / BIN_HZ) for hz in (250, 375, 500))
+    return float(smoothed[high:].max() - smoothed[low : middle + 1].min())
+
+
 def hiss_db(spectrum: Values, bandwidth_hz: float) -> float:
-    """The level that flat noise would have if it filled the spectrum up to its lowest valley."""
-    width = round(250 / BIN_HZ)
-    bands = spectrum[: int(0.85 * bandwidth_hz / 250) * width].reshape(-1, width).sum(axis=1)
-    return float(decibels(bands[2:].min() * bandwidth_hz / 250))
+    """The level of the loudest white or pink noise that would fit under the spectrum's valleys."""
+    top, width = int(0.85 * bandwidth_hz / BIN_HZ), round(250 / BIN_HZ)
+    white = moving_mean(spectrum[2 * width : top], width).min() * bandwidth_hz / BIN_HZ
+    per_log_hz = spectrum * np.arange(len(spectrum))
+    # Low down, where pink noise is strongest, the valleys are those between single harmonics.
+    valley = min(
+        moving_mean(per_log_hz[3 : 2 * width], 3).min(), moving_mean(per_log_hz[2 * width : top], width).min()
+    )
+    return float(decibels(max(white, valley * np.log(bandwidth_hz / 20))))
 
 
 def egg_likeness(vowel: Vowel) -> float:
-    """Above 0 for an EGG, and below for sound from a microphone."""
+    """The log odds that this is an EGG and not sound from a microphone.
+
+    An EGG closes abruptly and its harmonics fall away with no formants. The weights are those of a
+    logistic regression on the voices and the EGGs of the training corpora.
+    """
     slopes = np.diff(vowel.samples)
     squares = slopes * slopes
-    skew = np.dot(squares, slopes) / len(slopes) / (squares.mean() ** 1.5 + TINY)
-    return float(skew - formant_db(vowel.spectrum) / 3 - 1)
+    skew = np.dot(squares, slopes) / len(slopes) / (squares.mean() ** 1.5 + TINY) if len(slopes) else 0
+    voiced_hz = vowel.pitch.f0_hz[vowel.pitch.voiced]
+    spacing_hz = max(float(median(voiced_hz)) if len(voiced_hz) else 0, 250)
+    levels = decibels(vowel.spectrum[3 : round(3500 / BIN_HZ)]).astype(np.float32)
+    envelope = frames(levels, int(1.15 * spacing_hz / BIN_HZ) + 1, 1).max(axis=1)
+    resonance_db = (envelope - np.minimum.accumulate(envelope)).mean()
+    middle_db, high_db = band_db(vowel.spectrum, 500, 1600), band_db(vowel.spectrum, 1750, 3500)
+    return float(4.3 + 1.32 * skew - 4.74 * np.sqrt(resonance_db) - 0.35 * middle_db + 0.23 * high_db)

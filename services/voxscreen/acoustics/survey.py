@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from voxscreen.acoustics.conditioning import condition
+from voxscreen.acoustics.conditioning import condition, without_drift
 from voxscreen.acoustics.framing import RATE_HZ, Samples
 from voxscreen.acoustics.pitch import track_pitch
 from voxscreen.acoustics.segmentation import Stretch, find_stretch
@@ -14,22 +12,24 @@ from voxscreen.acoustics.vowel import Vowel, normalised
 
 @dataclass(frozen=True)
 class Survey:
-    """The most vowel-like sound on a side, which may yet be a hum or a hiss. `recorded` is it, untouched."""
+    """The most vowel-like sound on a side, which may yet be a hum or a hiss."""
 
     vowel: Vowel
     stretch: Stretch
     recorded: Samples
-
-    @property
-    def rms(self) -> float:
-        return float(np.std(self.recorded))
+    """The vowel as it is in the file."""
+    unfiltered: Samples
+    """The vowel at the analysis rate, with its drift."""
+    phonation: Samples
+    """The vowel with its onset and its fading end."""
 
 
 def survey(side: Samples, rate_hz: int) -> Survey | None:
     """None for a side that is flat."""
-    samples, offset_s = condition(side, rate_hz)
-    if not len(samples):
+    unfiltered, offset_s = condition(side, rate_hz)
+    if not len(unfiltered):
         return None
+    samples = without_drift(unfiltered)
     stretch = find_stretch(samples)
     held = normalised(samples[stretch.start : stretch.end])
     spectrum = long_term_spectrum(held)
@@ -41,4 +41,10 @@ def survey(side: Samples, rate_hz: int) -> Survey | None:
         start_s=offset_s + stretch.start / RATE_HZ,
     )
     start = min(int(vowel.start_s * rate_hz), len(side) - 1)
-    return Survey(vowel, stretch, side[start : int(vowel.end_s * rate_hz) + 1])
+    return Survey(
+        vowel=vowel,
+        stretch=stretch,
+        recorded=side[start : int(vowel.end_s * rate_hz) + 1],
+        unfiltered=normalised(unfiltered[stretch.start : stretch.end]),
+        phonation=normalised(samples[stretch.onset : stretch.offset]),
+    )

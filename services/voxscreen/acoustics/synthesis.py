@@ -15,8 +15,8 @@ _OPEN_QUOTIENT = 0.65
 _PEAK = 0.5
 _WANDER_SEMITONES = 0.1
 _FADE_S = 0.01
-# The share of the contact phase spent closing, so the EGG's speed quotient is 0.25 / 0.75.
-_CLOSING_SHARE = 0.25
+# The share of the contact phase that the folds spend closing.
+_CLOSING_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -77,13 +77,13 @@ def _perturbed(random: np.random.Generator, count: int, local_pct: float) -> Val
 
 
 def _contact(phase: Values, quotient: float) -> Values:
-    # Half a cosine spends two thirds of its time above a quarter of its height.
-    length = min(1.5 * quotient, 1.0)
-    rising = np.clip(phase / (length * _CLOSING_SHARE), 0, 1)
-    falling = np.clip((phase / length - _CLOSING_SHARE) / (1 - _CLOSING_SHARE), 0, 1)
-    # A contact too long for that shape is broadened instead.
-    exponent = np.log(0.25) / np.log(0.5 + 0.5 * np.cos(np.pi * quotient / length))
-    return np.asarray((0.5 - 0.5 * np.cos(np.pi * (rising + falling))) ** exponent)
+    """An abrupt closing, a peak, and a gradual opening that crosses a quarter of the height on time."""
+    closing = _CLOSING_SHARE * quotient
+    rising = np.sin(np.pi / 2 * np.minimum(phase / closing, 1))
+    # The rise passes a quarter of the height this long after the closure.
+    delay = closing * 2 / np.pi * np.arcsin(0.25)
+    opening = np.maximum(phase - closing, 0) / (quotient + delay - closing)
+    return np.asarray(rising * 0.25 ** (opening**2.5))
 
 
 def _vocal_tract(hz: Values, scale: float) -> np.ndarray:
