@@ -53,6 +53,9 @@ class Caller(httpx.Client):
         assert assessment["status"] != "pending"
         return assessment
 
+    def settled_for_device(self, assessment_id):
+        return ok(self.get(f"/v1/me/assessments/{assessment_id}", params={"wait": 60}))
+
     def enrol(self, name="Test Patient", birth_date="1970-01-01", sex="female"):
         return ok(self.post("/v1/patients", json={"name": name, "birth_date": birth_date, "sex": sex}), 201)[
             "id"

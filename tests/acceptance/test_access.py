@@ -1,0 +1,142 @@
+"""Every route in the OpenAPI document against every kind of caller."""
+
+import re
+
+from tests.support import sounds
+from tests.support.clinic import PASSWORD, ok
+
+CALLERS = ("nobody", "phone", "egg", "stranger_device", "care_team", "other_clinician", "admin")
+
+
+def rule(*allowed, hidden_from=()):
+    """The status that each caller who is not allowed must get."""
+    denied = {who: 404 if who in hidden_from else 403 for who in CALLERS} | {"nobody": 401}
+    return {who: status for who, status in denied.items() if who not in allowed}
+
+
+ANYONE = rule(*CALLERS)
+ADMIN = rule("admin")
+USERS = rule("admin", "care_team", "other_clinician")
+CLINICIANS = rule("care_team", "other_clinician")
+CARE_TEAM = rule("care_team", hidden_from=["other_clinician"])
+
+RULES = {
+    "GET /healthz": ANYONE,
+    "GET /readyz": ANYONE,
+    "POST /v1/auth/token": ANYONE,
+    "POST /v1/auth/password-reset": ANYONE,
+    "POST /v1/devices/pair": ANYONE,
+    "GET /v1/account": USERS,
+    "PATCH /v1/account": USERS,
+    "POST /v1/account/password": USERS,
+    "POST /v1/account/second-factor": USERS,
+    "POST /v1/account/second-factor/confirm": USERS,
+    "POST /v1/account/second-factor/remove": USERS,
+    "GET /v1/clinicians": USERS,
+    "POST /v1/users": ADMIN,
+    "GET /v1/users": ADMIN,
+    "POST /v1/users/{user_id}/password-reset": ADMIN,
+    "POST /v1/users/{user_id}/activate": ADMIN,
+    "POST /v1/webhooks": ADMIN,
+    "GET /v1/webhooks": ADMIN,
+    "DELETE /v1/webhooks/{webhook_id}": ADMIN,
+    "GET /v1/audit": ADMIN,
+    "POST /v1/patients": CLINICIANS,
+    "GET /v1/patients": CLINICIANS,
+    "GET /v1/assessments": CLINICIANS,
+    "GET /v1/notifications": CLINICIANS,
+    "POST /v1/notifications/read": CLINICIANS,
+    "GET /v1/models/{version}": CLINICIANS,
+    "GET /v1/exports/assessments.csv": CLINICIANS,
+    "GET /v1/exports/training.zip": CLINICIANS,
+    "GET /v1/patients/{patient_id}": CARE_TEAM,
+    "PUT /v1/patients/{patient_id}": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/trend": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/audit": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/export.zip": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/devices": CARE_TEAM,
+    "POST /v1/patients/{patient_id}/devices": CARE_TEAM,
+    "PUT /v1/patients/{patient_id}/care-team/{user_id}": CARE_TEAM,
+    "DELETE /v1/patients/{patient_id}/care-team/{user_id}": CARE_TEAM,
+    "GET /v1/assessments/{assessment_id}": CARE_TEAM,
+    "POST /v1/assessments/{assessment_id}/review": CARE_TEAM,
+    "GET /v1/assessments/{assessment_id}/report.pdf": CARE_TEAM,
+    "GET /v1/assessments/{assessment_id}/fhir": CARE_TEAM,
+    "GET /v1/recordings/{recording_id}/original": CARE_TEAM,
+    "GET /v1/recordings/{recording_id}/playback.wav": CARE_TEAM,
+    "GET /v1/recordings/{recording_id}/plots": CARE_TEAM,
+    "POST /v1/patients/{patient_id}/recordings": CARE_TEAM,
+    "POST /v1/recordings": rule("phone", "egg", "stranger_device"),
+    "GET /v1/me/assessments/{assessment_id}": rule("phone", "egg", hidden_from=["stranger_device"]),
+    "GET /v1/me/messages": rule("phone", "stranger_device"),
+    # These remove what the others need, so they come last.
+    "POST /v1/users/{user_id}/deactivate": ADMIN,
+    "DELETE /v1/devices/{device_id}": CARE_TEAM,
+    "DELETE /v1/patients/{patient_id}": CARE_TEAM,
+    "POST /v1/auth/logout": USERS,
+}
+NAME = "Walked Patient"
+# One body that is valid for every route, so that a refusal is never merely a validation error.
+BODY = {
+    "name": NAME,
+    "birth_date": "1960-02-03",
+    "sex": "male",
+    "kind": "egg",
+    "revision": 1,
+    "verdict": "healthy",
+    "message": NAME,
+    "password": PASSWORD,
+    "new_password": PASSWORD,
+    "healthy_results": "at_once",
+    "up_to": 0,
+}
+
+
+def test_every_route_admits_only_its_callers(clinic):
+    paths = ok(clinic.nobody.get("/openapi.json"))["paths"]
+    assert {f"{method.upper()} {path}" for path in paths for method in paths[path]} == set(RULES)
+
+    care_team, other = clinic.new_user(), clinic.new_user()
+    patient = care_team.enrol(NAME)
+    phone = care_team.pair(patient)
+    assessment = care_team.settled(phone.upload(voice=sounds.voice()))
+    callers = {
+        "nobody": clinic.nobody,
+        "phone": phone,
+        "egg": care_team.pair(patient, "egg"),
+        "stranger_device": other.pair(other.enrol()),
+        "care_team": care_team,
+        "other_clinician": other,
+        "admin": clinic.new_user("admin"),
+    }
+    ids = {
+        "patient_id": patient,
+        "assessment_id": assessment["id"],
+        "recording_id": assessment["recordings"][0]["id"],
+        "version": assessment["report"]["model_version"],
+        "device_id": care_team.offer_pairing(patient)["id"],
+        "user_id": clinic.new_user().id,
+        "webhook_id": ok(clinic.admin.post("/v1/webhooks", json={"url": f"{clinic.url}/unused"}))["id"],
+    }
+    secrets = re.compile(f"{NAME}|{assessment['id']}")
+
+    for route, denied in RULES.items():
+        method, path = route.format(**ids).split()
+        # Those who are refused go first, while there is still something to refuse them.
+        for who in sorted(CALLERS, key=lambda who: who not in denied):
+            if method == "POST" and path.endswith("/recordings"):
+                reply = callers[who].send_recording(path, voice=sounds.voice())
+            elif route == "POST /v1/patients":
+                reply = callers[who].post(path, json=BODY | {"name": "Another"})
+            else:
+                reply = callers[who].request(method, path, json=None if method in ("GET", "DELETE") else BODY)
+            if who in denied:
+                assert reply.status_code == denied[who], (route, who, reply.text)
+            elif denied:
+                assert reply.is_success or (method == "POST" and reply.status_code == 422), (
+                    route,
+                    who,
+                    reply.text,
+                )
+            if who in ("nobody", "stranger_device", "other_clinician", "admin"):
+                assert not secrets.search(reply.text), (route, who)
