@@ -1,0 +1,82 @@
+"""Walking through many assessments, with no connection held while the caller downloads.
+
+The order is by patient and time of recording. Neither ever changes, unlike the worklist's order, so no row
+is missed or repeated. Each batch comes from the caller's worklist as it is then, so leaving a care team
+takes effect during a download.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from voxscreen.data_manager.name_search import named
+from voxscreen.data_manager.worklist_routes import Filters, listed_ids
+from voxscreen.runtime import audit
+from voxscreen.runtime.callers import Caller
+from voxscreen.runtime.database import Database, Row
+from voxscreen.runtime.tables import assessments, care_teams, worklist
+
+PATIENTS_A_BATCH = 500
+ASSESSMENTS_A_BATCH = 250
+_ORDER = assessments.c["patient_id", "recorded_at", "id"]
+
+
+def assessment_batches(
+    database: Database, clinician: Caller, filters: Filters, columns: "sa.Select[*tuple[Any, ...]]"
+) -> Iterator[Sequence[Row]]:
+    """`columns` selects from the assessments, with their `patient_id`, `recorded_at` and `id`."""
+    for patient_ids in _patient_batches(database, clinician, filters):
+        last: Row | None = None
+        while True:
+            remaining = [each for each in patient_ids if last is None or each >= last.patient_id]
+            batch = columns.where(assessments.c.patient_id.in_(remaining)).order_by(*_ORDER)
+            if last:
+                batch = batch.where(sa.tuple_(*_ORDER) > (last.patient_id, last.recorded_at, last.id))
+            with database.read() as connection:
+                listed = listed_ids(connection, clinician, filters).order_by(None)
+                batch = batch.where(listed.where(worklist.c.assessment_id == assessments.c.id).exists())
+                rows = connection.execute(batch.limit(ASSESSMENTS_A_BATCH)).all()
+            if rows:
+                yield rows
+            if len(rows) < ASSESSMENTS_A_BATCH:
+                break
+            last = rows[-1]
+
+
+def _patient_batches(database: Database, clinician: Caller, filters: Filters) -> Iterator[Sequence[str]]:
+    patient_id, last = care_teams.c.patient_id, ""
+    theirs = sa.select(patient_id).filter_by(user_id=clinician.id).order_by(patient_id)
+    if filters.patient_id:
+        theirs = theirs.filter_by(patient_id=filters.patient_id)
+    while True:
+        with database.read() as connection:
+            batch = theirs.where(named(connection, filters.q, patient_id)) if filters.q else theirs
+            found = connection.scalars(batch.where(patient_id > last).limit(PATIENTS_A_BATCH)).all()
+        if not found:
+            return
+        yield found
+        last = found[-1]
+
+
+def audited(
+    database: Database, clinician: Caller, action: str, batches: Iterator[Sequence[Row]]
+) -> Iterator[Sequence[Row]]:
+    """Puts one entry in each patient's trail before passing on any of their rows."""
+    previous = None
+    for rows in batches:
+        if new := {row.patient_id for row in rows} - {previous}:
+            with database.write() as connection:
+                audit.record(connection, clinician, action, *new)
+        previous = rows[-1].patient_id
+        yield rows
+
+
+def rows_by_assessment(
+    connection: sa.Connection, selection: "sa.Select[*tuple[Any, ...]]", batch: Sequence[Row]
+) -> dict[str, list[Row]]:
+    """The rows of `selection` that belong to each assessment of the batch, in the order it gives."""
+    found: dict[str, list[Row]] = {assessment.id: [] for assessment in batch}
+    for row in connection.execute(selection.where(selection.selected_columns.assessment_id.in_(found))).all():
+        found[row.assessment_id].append(row)
+    return found

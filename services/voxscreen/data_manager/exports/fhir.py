@@ -1,0 +1,196 @@
+"""An assessment as a FHIR R4 Bundle."""
+
+from collections.abc import Iterator
+from typing import Any
+from uuid import UUID, uuid5
+
+from voxscreen.data_manager.answers import Answers
+from voxscreen.data_manager.assessment_details import Assessment
+from voxscreen.data_manager.exports import findings
+from voxscreen.data_manager.exports.findings import CHANNEL_NAMES, Reading
+from voxscreen.report import ModelFacts
+from voxscreen.runtime.fields import new_id, now
+
+Json = dict[str, Any]
+
+# The measures depend on our algorithms, so they have codes of our own. docs/exports.md lists them.
+CODE_SYSTEM = "urn:uuid:5b0f6c1e-8d0a-4f6b-9c57-3a2e7d41b9c8"
+_UCUM = "http://unitsofmeasure.org"
+_HL7 = "http://terminology.hl7.org/CodeSystem/"
+_INTERPRETATIONS = {"low": ("L", "Low"), "normal": ("N", "Normal"), "high": ("H", "High")}
+_UNRELIABLE = "Unreliable on this signal type"
+
+
+def bundle(assessment: Assessment, facts: ModelFacts | None) -> Json:
+    patient, review = assessment.patient, findings.present_review(assessment)
+    issued = [each.created_at for each in (*assessment.revisions[-1:], review) if each]
+    about = {
+        "status": _status(assessment),
+        "subject": _reference(patient.id),
+        "effectiveDateTime": assessment.recorded_at.isoformat(),
+        "issued": max(issued).isoformat() if issued else None,
+    }
+    participants = [
+        _resource(
+            "Patient",
+            patient.id,
+            name=[{"text": patient.name}],
+            gender=patient.sex,
+            birthDate=patient.birth_date.isoformat(),
+        )
+    ]
+    observed = [(code, fields | _category("survey")) for code, fields in _answers(assessment.answers)]
+    if report := assessment.report:
+        model_id = _id_within(CODE_SYSTEM, report.model_version)
+        participants.append(
+            _resource(
+                "Device",
+                model_id,
+                deviceName=[{"name": "voxscreen", "type": "model-name"}],
+                version=[{"value": report.model_version}],
+                note=[{"text": facts.error_rates}] if facts else None,
+            )
+        )
+        by_model = _category("exam") | {"device": _reference(model_id)}
+        observed[:0] = [(code, fields | by_model) for code, fields in _results(assessment, facts)]
+    reviewer = [_reference(review.clinician_id)] if review else None
+    if review:
+        participants.append(
+            _resource("Practitioner", review.clinician_id, name=[{"text": review.clinician_name}])
+        )
+        verdict = {
+            "valueCodeableConcept": _own(review.verdict, review.verdict.capitalize()),
+            "performer": reviewer,
+            "note": [
+                {"text": f"{label}: {text}"}
+                for label, text in (("Message", review.message), ("Therapy", review.therapy))
+                if text
+            ],
+        }
+        observed.insert(0, (_own("verdict", "Clinician's verdict"), verdict | _category("exam")))
+    observations = [
+        _resource(
+            "Observation", _id_within(assessment.id, code["coding"][0]["code"]), code=code, **about, **more
+        )
+        for code, more in observed
+    ]
+    diagnostic_report = _resource(
+        "DiagnosticReport",
+        assessment.id,
+        code=_own("voice-screening", "Voice screening"),
+        **about,
+        resultsInterpreter=reviewer,
+        result=[_reference(observation["id"]) for observation in observations],
+        conclusion=_conclusion(assessment),
+        conclusionCode=[verdict["valueCodeableConcept"]] if review else None,
+    )
+    return {
+        "resourceType": "Bundle",
+        "id": new_id(),
+        "type": "collection",
+        "timestamp": now().isoformat(),
+        "entry": [
+            {"fullUrl": f"urn:uuid:{resource['id']}", "resource": resource}
+            for resource in (diagnostic_report, *participants, *observations)
+        ],
+    }
+
+
+def _status(assessment: Assessment) -> str:
+    if findings.present_review(assessment) is None:
+        return "preliminary"
+    if len(assessment.reviews) == 1:
+        return "final"
+    return "amended" if len({review.verdict for review in assessment.reviews}) == 1 else "corrected"
+
+
+def _conclusion(assessment: Assessment) -> str:
+    review, report = findings.present_review(assessment), assessment.report
+    heading, meaning = findings.outcome_in_words(assessment)
+    sentences = [
+        f"Clinician's verdict: {findings.VERDICTS[review.verdict].lower()}."
+        if review
+        else findings.NOT_REVIEWED,
+        *findings.cautions(assessment),
+        f"Automatic screening: {heading.lower()}. {meaning}",
+        *(f"{CHANNEL_NAMES[p.channel]}: {p.message}" for p in (report.problems if report else ())),
+        findings.DISCLAIMER,
+    ]
+    return " ".join(sentences)
+
+
+def _results(assessment: Assessment, facts: ModelFacts | None) -> Iterator[tuple[Json, Json]]:
+    report = assessment.report
+    assert report is not None
+    outcome = _own(report.outcome, report.outcome.capitalize())
+    yield _own("outcome", "Automatic screening outcome"), {"valueCodeableConcept": outcome}
+    if report.probability is not None:
+        code = _own("probability", "Probability of pathology, at equal priors")
+        yield code, {"valueQuantity": _quantity(report.probability)}
+    for channel, name in CHANNEL_NAMES.items():
+        if score := getattr(report.scores, channel):
+            code = _own(f"{channel}.probability", f"{name}: Probability of pathology, at equal priors")
+            yield code, {"valueQuantity": _quantity(score.probability)}
+    if report.subtype:
+        # As a coded value, "edema" would be read as a diagnosis.
+        yield _own("subtype", "Subtype suggestion"), {"valueString": report.subtype.message}
+    for reading in findings.readings(assessment, facts):
+        measure = reading.measure
+        code = _own(f"{measure.channel}.{measure.name}", f"{CHANNEL_NAMES[measure.channel]}: {measure.label}")
+        yield code, _measured(reading)
+
+
+def _measured(reading: Reading) -> Json:
+    units = reading.measure.unit, reading.measure.ucum
+    if reading.value is None:
+        return {"dataAbsentReason": {"text": "Undefined for this recording"}}
+    fields: Json = {"valueQuantity": _quantity(reading.value, *units)}
+    if limits := reading.limits:
+        span = {"low": _quantity(limits.low, *units), "high": _quantity(limits.high, *units)}
+        speakers = "Healthy speakers" if limits.sex == "any" else f"Healthy {limits.sex} speakers"
+        fields["referenceRange"] = [span | {"appliesTo": [{"text": speakers}]}]
+    if reading.unreliable:
+        fields |= {"interpretation": [{"text": _UNRELIABLE}], "note": [{"text": _UNRELIABLE}]}
+    elif reading.position:
+        fields["interpretation"] = [
+            _concept(f"{_HL7}v3-ObservationInterpretation", *_INTERPRETATIONS[reading.position])
+        ]
+    return fields
+
+
+def _answers(answers: Answers) -> Iterator[tuple[Json, Json]]:
+    for name, answer in answers:
+        if answer is not None:
+            kind = "valueBoolean" if isinstance(answer, bool) else "valueInteger"
+            yield _own(f"answer.{name}", Answers.model_fields[name].title or name), {kind: answer}
+
+
+def _resource(kind: str, resource_id: str, **fields: object) -> Json:
+    """FHIR allows no null and no empty list. The identifier lets a receiver know a resource again."""
+    identifier = {"system": "urn:ietf:rfc:3986", "value": f"urn:uuid:{resource_id}"}
+    present = {name: value for name, value in fields.items() if value not in (None, [])}
+    return {"resourceType": kind, "id": resource_id, "identifier": [identifier]} | present
+
+
+def _id_within(owner: str, name: str) -> str:
+    return str(uuid5(UUID(owner), name))
+
+
+def _reference(resource_id: str) -> Json:
+    return {"reference": f"urn:uuid:{resource_id}"}
+
+
+def _concept(system: str, code: str, display: str) -> Json:
+    return {"coding": [{"system": system, "code": code, "display": display}], "text": display}
+
+
+def _own(code: str, display: str) -> Json:
+    return _concept(CODE_SYSTEM, code, display)
+
+
+def _category(code: str) -> Json:
+    return {"category": [_concept(f"{_HL7}observation-category", code, code.capitalize())]}
+
+
+def _quantity(value: float, unit: str = "", ucum: str = "1") -> Json:
+    return {"value": round(value, 4), "unit": unit or ucum.strip("{}"), "system": _UCUM, "code": ucum}

@@ -1,0 +1,97 @@
+"""What the printed report and the FHIR Bundle both say of an assessment."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from voxscreen.data_manager.assessment_details import Assessment, Review
+from voxscreen.measures import MEASURES, MeasureName
+from voxscreen.report import ModelFacts, ReferenceRange
+
+DISCLAIMER = "A screening aid, not a diagnosis."
+NOT_REVIEWED = "Not yet reviewed by a clinician."
+CHANNEL_NAMES = {"voice": "Voice", "egg": "EGG"}
+VERDICTS = {"healthy": "Healthy", "pathological": "Pathological", "retake": "Retake requested"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One measure of this patient, beside the range of healthy speakers."""
+
+    measure: MeasureName
+    value: float | None
+    limits: ReferenceRange | None
+    unreliable: bool
+
+    @property
+    def position(self) -> Literal["low", "normal", "high"] | None:
+        if self.value is None or self.limits is None or self.unreliable:
+            return None
+        return (
+            "low" if self.value < self.limits.low else "high" if self.value > self.limits.high else "normal"
+        )
+
+
+def readings(assessment: Assessment, facts: ModelFacts | None) -> list[Reading]:
+    ranges = {
+        (limits.channel, limits.measure): limits
+        for sex in ("any", assessment.patient.sex)
+        for limits in (facts.reference_ranges if facts else ())
+        if limits.sex == sex
+    }
+    if assessment.report and any(problem.code == "narrow_band" for problem in assessment.report.problems):
+        # The range is of wide-band recordings, and the problem's message says that it does not apply.
+        ranges.pop(("voice", "cpps_db"), None)
+    return [
+        Reading(
+            measure,
+            getattr(measured, measure.name),
+            ranges.get((measure.channel, measure.name)),
+            measure.name in getattr(measured, "unreliable", ()),
+        )
+        for measure in MEASURES
+        if (measured := getattr(assessment.report, f"{measure.channel}_measures", None))
+    ]
+
+
+def present_review(assessment: Assessment) -> Review | None:
+    """The latest review, unless the assessment has been revised since."""
+    review = assessment.review
+    return review if review and review.revision == assessment.revision else None
+
+
+def cautions(assessment: Assessment) -> list[str]:
+    """What a reader must know before relying on the result, the most pressing first."""
+    applying = {
+        "Urgent: the patient reported trouble breathing.": assessment.priority == "urgent",
+        "The patient reported a warning sign, which needs attention whatever the score.": (
+            assessment.priority == "raised"
+        ),
+        "Recordings have repeatedly needed a retake. A very weak voice can cause this.": (
+            assessment.repeated_retakes
+        ),
+        "A recording is still being analysed, so this result may change.": (
+            assessment.status == "pending" and assessment.report is not None
+        ),
+    }
+    report = assessment.report
+    for channel, name in CHANNEL_NAMES.items():
+        failed = any(r.channel == channel and r.state == "failed" for r in assessment.recordings)
+        applying[f"{name} recording could not be processed, and is not part of this result."] = (
+            failed and report is not None and getattr(report.scores, channel) is None
+        )
+    return [caution for caution, applies in applying.items() if applies] + assessment.cautions
+
+
+def outcome_in_words(assessment: Assessment) -> tuple[str, str]:
+    """A heading, and a sentence on what it means."""
+    if assessment.report is None:
+        if assessment.status == "pending":
+            return "Pending", "The recording is still being analysed. There is no result yet."
+        return "Failed", "The recording could not be processed. There is no result."
+    meanings = {
+        "healthy": "The recording is like those of healthy voices. This does not rule out a disorder.",
+        "borderline": "The recording is not clearly like those of either healthy or disordered voices.",
+        "pathological": "The recording is like those of disordered voices. This does not name a cause.",
+        "retake": "The recording could not be scored. A new one is needed.",
+    }
+    return assessment.report.outcome.capitalize(), meanings[assessment.report.outcome]

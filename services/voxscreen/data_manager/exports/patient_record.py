@@ -1,0 +1,123 @@
+"""Everything that is held about one patient."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic_core import to_json
+
+from voxscreen.data_manager.assessment_details import REVIEWS
+from voxscreen.data_manager.audit_routes import list_patient_audit
+from voxscreen.data_manager.exports.archive import Member
+from voxscreen.data_manager.exports.batches import assessment_batches, rows_by_assessment
+from voxscreen.data_manager.exports.originals import Originals, audio_name
+from voxscreen.data_manager.patient_routes import get_patient
+from voxscreen.data_manager.worklist_routes import Filters
+from voxscreen.runtime.callers import Caller
+from voxscreen.runtime.care_teams import own_patient
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.database import Row
+from voxscreen.runtime.tables import (
+    assessments,
+    devices,
+    events,
+    messages,
+    models,
+    notifications,
+    recordings,
+    reviews,
+    revisions,
+    uploads,
+)
+
+_README = """\
+Everything that voxscreen holds about one patient. Times are in UTC.
+
+patient.json   Details and the care team.
+devices.json   Phones and EGG machines, with the time of consent.
+assessments/   One file for each assessment: its uploads with the patient's answers, its recordings,
+               every revision of its report, every review, and what the care team was told.
+audio/         The recordings as they were uploaded. An assessment names its own under "file".
+models.json    The error rates and reference ranges of the models that the reports name.
+audit.json     Who read or changed this data, newest first.
+
+voxscreen is a screening aid, not a diagnosis. A score that no clinician has reviewed is not a finding.
+"""
+_AUDIT_PAGE = 2000
+# Named one by one, so that a secret added to the table later cannot slip in.
+_DEVICES = sa.select(
+    *devices.c["id", "kind", "name", "created_at", "pairing_expires_at", "consented_at", "revoked_at"]
+).order_by(devices.c.created_at)
+_PARTS = {
+    "uploads": sa.select(uploads).order_by(uploads.c.created_at),
+    "recordings": sa.select(recordings).order_by(recordings.c.created_at, recordings.c.channel.desc()),
+    "revisions": sa.select(revisions).order_by(revisions.c.revision),
+    "reviews": REVIEWS.add_columns(messages.c.created_at.label("sent_to_patient_at"))
+    .outerjoin(messages)
+    .order_by(reviews.c.number),
+    "notifications": sa.select(events, notifications.c.user_id.label("clinician_id"), notifications.c.read)
+    .outerjoin(notifications)
+    .order_by(events.c.created_at, notifications.c.id),
+}
+_IMPLIED = {"assessment_id", "patient_id", "object_key"}
+
+
+def patient_record(context: Context, clinician: Caller, patient_id: str) -> Iterator[Member]:
+    database, originals = context.database, Originals(context.store)
+    with database.read() as connection:
+        paired = connection.execute(_DEVICES.filter_by(patient_id=patient_id)).all()
+    yield Member("README.txt", [_README.encode()])
+    yield _json("patient.json", get_patient(context, clinician, patient_id))
+    yield _json("devices.json", [device._asdict() for device in paired])
+
+    versions = set()
+    for batch in assessment_batches(
+        database, clinician, Filters(patient_id=patient_id), sa.select(assessments)
+    ):
+        with database.read() as connection:
+            parts = {name: rows_by_assessment(connection, rows, batch) for name, rows in _PARTS.items()}
+        yield from originals.members([each for its_own in parts["recordings"].values() for each in its_own])
+        for row in batch:
+            its_own = {name: part[row.id] for name, part in parts.items()}
+            versions.update(revision.report["model_version"] for revision in its_own["revisions"])
+            name = f"assessments/{row.recorded_at:%Y-%m-%d}-{row.id}.json"
+            yield _json(name, _assessment(row, its_own, originals.written))
+
+    with database.read() as connection:
+        facts = connection.scalars(sa.select(models.c.facts).where(models.c.version.in_(versions))).all()
+    yield _json("models.json", facts)
+    yield Member("audit.json", _audit_trail(context, clinician, patient_id))
+    # Had the patient been erased or handed over meanwhile, the assessments would just have ended early.
+    with database.read() as connection:
+        own_patient(connection, clinician, patient_id)
+
+
+def _json(name: str, content: object) -> Member:
+    return Member(name, [to_json(content, indent=1, bytes_mode="base64")])
+
+
+def _assessment(row: Row, parts: dict[str, list[Row]], written: Collection[str]) -> dict[str, Any]:
+    nested = {name: _without_implied(rows) for name, rows in parts.items()}
+    for recording, fields in zip(parts["recordings"], nested["recordings"], strict=True):
+        name = audio_name(recording)
+        fields["audio"] = "included" if name in written else "missing" if recording.object_key else "expired"
+        fields["file"] = name if name in written else None
+    return row._asdict() | nested
+
+
+def _without_implied(rows: Sequence[Row]) -> list[dict[str, Any]]:
+    return [
+        {name: value for name, value in zip(row._fields, row, strict=True) if name not in _IMPLIED}
+        for row in rows
+    ]
+
+
+def _audit_trail(context: Context, clinician: Caller, patient_id: str) -> Iterable[bytes]:
+    cursor, opening = None, b"[\n"
+    while True:
+        page = list_patient_audit(context, clinician, patient_id, _AUDIT_PAGE, cursor)
+        yield opening + b",\n".join(map(to_json, page.items))
+        if (cursor := page.next_cursor) is None:
+            break
+        opening = b",\n"
+    yield b"\n]\n"

@@ -1,0 +1,154 @@
+"""The one-page PDF. This chooses its words, and report.typ lays them out."""
+
+import json
+import subprocess
+import sys
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+from voxscreen.data_manager.answers import Answers
+from voxscreen.data_manager.assessment_details import Assessment
+from voxscreen.data_manager.exports import findings
+from voxscreen.data_manager.exports.findings import CHANNEL_NAMES, Reading
+from voxscreen.data_manager.exports.lettering import Lettering
+from voxscreen.measures import MAX_DURATION_S
+from voxscreen.report import ModelFacts, ReferenceRange
+from voxscreen.runtime.fields import now
+
+_TYPESETTER = (sys.executable, "-P", str(Path(__file__).with_name("typesetter.py")))
+_TIMEOUT_S = 30
+_DECIMALS = {"voice_breaks": 0, "signal_type": 0, "cape_v_severity": 0, "f0_hz": 1, "hnr_db": 1, "cpps_db": 1}
+
+
+def printed_report(assessment: Assessment, facts: ModelFacts | None) -> bytes:
+    lettering = Lettering()
+    content = _content(assessment, facts, lettering)
+    request = json.dumps(content | {"font_files": list(map(str, lettering.font_files))}).encode()
+    # Its errors may quote the page, so they are kept out of the log.
+    return subprocess.run(
+        _TYPESETTER, input=request, capture_output=True, check=True, timeout=_TIMEOUT_S
+    ).stdout
+
+
+def _content(assessment: Assessment, facts: ModelFacts | None, lettering: Lettering) -> dict[str, Any]:
+    patient, report = assessment.patient, assessment.report
+    heading, meaning = findings.outcome_in_words(assessment)
+    readings = findings.readings(assessment, facts)
+    years = "year" if assessment.age_years == 1 else "years"
+    return {
+        "name": lettering.prepare(patient.name),
+        "details": [
+            ("Born", _day(patient.birth_date)),
+            ("Age at recording", f"{assessment.age_years} {years}"),
+            ("Sex", patient.sex.capitalize()),
+            ("Recorded", _moment(assessment.recorded_at)),
+            ("Channels", " and ".join(CHANNEL_NAMES[channel] for channel in assessment.channels)),
+        ],
+        "cautions": findings.cautions(assessment),
+        "outcome": heading,
+        "meaning": meaning,
+        "probability": _probability(report.probability)
+        if report and report.probability is not None
+        else None,
+        "scores": [
+            [
+                name,
+                _probability(score.probability),
+                f"{score.weight:.2f}",
+                _probability(score.glcm_probability),
+                _probability(score.csd_probability),
+            ]
+            for channel, name in CHANNEL_NAMES.items()
+            if report and (score := getattr(report.scores, channel))
+        ],
+        "subtype": lettering.prepare(report.subtype.message) if report and report.subtype else None,
+        "measures": {
+            name: rows
+            for channel, name in CHANNEL_NAMES.items()
+            if (rows := [_measure(reading) for reading in readings if reading.measure.channel == channel])
+        },
+        "problems": [
+            (CHANNEL_NAMES[problem.channel], lettering.prepare(problem.message))
+            for problem in (report.problems if report else ())
+        ],
+        "has_report": report is not None,
+        "answers": [(Answers.model_fields[name].title, answer) for name, answer in assessment.answers],
+        "review": _review(assessment, lettering),
+        "not_reviewed": _not_reviewed(assessment),
+        "disclaimer": findings.DISCLAIMER,
+        "model": lettering.prepare(_model(assessment, facts)),
+        "references": [
+            f"Patient {patient.id}",
+            f"Assessment {assessment.id}, revision {assessment.revision}",
+            f"Printed {_moment(now())}",
+        ],
+    }
+
+
+def _review(assessment: Assessment, lettering: Lettering) -> dict[str, Any] | None:
+    if (review := findings.present_review(assessment)) is None:
+        return None
+    earlier = len(assessment.reviews) - 1
+    superseding = f". Supersedes {earlier} earlier review{'s' * (earlier > 1)}" if earlier else ""
+    return {
+        "verdict": findings.VERDICTS[review.verdict],
+        "clinician": lettering.prepare(review.clinician_name),
+        "when": _moment(review.created_at) + superseding,
+        "texts": [
+            (label, lettering.prepare(text))
+            for label, text in (("Message to the patient", review.message), ("Therapy", review.therapy))
+            if text
+        ],
+    }
+
+
+def _not_reviewed(assessment: Assessment) -> str:
+    if assessment.review is None:
+        return findings.NOT_REVIEWED
+    return f"{findings.NOT_REVIEWED} The result has been revised since it was last reviewed."
+
+
+def _model(assessment: Assessment, facts: ModelFacts | None) -> str:
+    if assessment.report is None:
+        return ""
+    return f"Model {assessment.report.model_version}. {facts.error_rates if facts else ''}"
+
+
+def _measure(reading: Reading) -> dict[str, str]:
+    limits, decimals = reading.limits, _DECIMALS.get(reading.measure.name, 2)
+    # A value must not be flagged while it reads the same as the limit that it has passed.
+    if limits and reading.value is not None and reading.position in ("low", "high"):
+        passed = limits.low if reading.position == "low" else limits.high
+        while decimals < 4 and _number(reading.value, decimals) == _number(passed, decimals):
+            decimals += 1
+    return {
+        "label": reading.measure.label,
+        "value": "–" if reading.value is None else _number(reading.value, decimals),
+        "unit": reading.measure.unit,
+        "range": _span(limits, decimals) if limits else "",
+        "flag": "unreliable" if reading.unreliable else reading.position or "",
+    }
+
+
+def _span(limits: ReferenceRange, decimals: int) -> str:
+    if limits.measure == "phonation_s" and limits.high >= MAX_DURATION_S:
+        return f"{_number(limits.low, decimals)} or more"
+    return f"{_number(limits.low, decimals)} to {_number(limits.high, decimals)}"
+
+
+def _number(value: float, decimals: int) -> str:
+    return f"{value:z.{decimals}f}".replace("-", "−")
+
+
+def _probability(value: float) -> str:
+    """Rounding must not turn a likelihood into a certainty."""
+    return "<0.01" if value < 0.005 else ">0.99" if value >= 0.995 else f"{value:.2f}"
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def _moment(moment: datetime) -> str:
+    return f"{_day(moment)}, {moment:%H:%M} UTC"

@@ -1,0 +1,235 @@
+// The one-page report. printed_report.py supplies its content, and lettering.py prepares people's text.
+#let content = json(bytes(sys.inputs.content))
+#let review = content.review
+
+#let ink = rgb("#17222b")
+#let muted = rgb("#55626d")
+#let accent = rgb("#14566b")
+#let rule = 0.4pt + rgb("#c9d1d7")
+#let alarm = rgb("#a3231a")
+#let amber = rgb("#855400")
+#let colours = (Healthy: rgb("#1d6b3c"), Borderline: amber, Pathological: alarm, Failed: alarm)
+#let colour-of(outcome) = colours.at(outcome, default: accent)
+
+#set document(title: "Voice screening report")
+#set page(paper: "a4", margin: (x: 16mm, top: 14mm, bottom: 13mm))
+#set text(font: content.fonts, size: 8.8pt, fill: ink, hyphenate: false, fallback: false)
+#set par(leading: 0.6em, spacing: 0.9em)
+#set block(spacing: 0pt)
+#set table(inset: (x: 3pt, y: 3.9pt), stroke: (x, y) => (bottom: rule))
+#show heading: it => block(below: 7pt, text(size: 10pt, weight: 700, fill: accent, it.body))
+
+#let small(body) = text(size: 7.6pt, fill: muted, body)
+
+// A word too long for its line, such as a link, would otherwise run off the page.
+#let breakable(words) = words.replace(regex("\S{24,}"), word => {
+  let joins = word.text.contains(regex("[\p{Arabic}\p{Nko}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Han}]"))
+  if joins and word.text.clusters().len() < 60 { return word.text }
+  word.text.clusters().chunks(8).map(chunk => chunk.join()).join("\u{200b}")
+})
+
+// In a block of its own, so that its direction cannot reorder the words around it.
+#let lettered(words, ..options) = block(..options, {
+  set text(lang: words.language, dir: if words.right_to_left { rtl } else { ltr })
+  par(breakable(words.text))
+})
+
+#let panel(colour, body, ..options) = block(
+  width: 100%, inset: (x: 10pt, y: 9pt), fill: colour.lighten(94%), stroke: (left: 2.5pt + colour),
+  ..options, body,
+)
+
+// Lays the body out wider and scales it down, until it is no taller than `room`.
+#let shrunk(body, width, room) = {
+  let height-at(factor) = measure(block(width: width / factor, body)).height * factor
+  let (factor, height) = (1, height-at(1))
+  while height > room {
+    factor *= calc.clamp(room / height, 0.8, 0.97)
+    height = height-at(factor)
+  }
+  let laid-out = block(width: width / factor, body)
+  if factor < 1 { laid-out = scale(factor * 100%, origin: top + left, reflow: true, laid-out) }
+  (body: laid-out, height: height)
+}
+
+#let masthead = block(width: 100%, inset: (bottom: 7pt), stroke: (bottom: 1pt + accent), grid(
+  columns: (1fr, auto), align: bottom,
+  text(size: 16pt, weight: 700, fill: accent)[Voice screening report],
+  text(weight: 600, fill: if review == none { amber } else { colour-of(review.verdict) }, {
+    if review == none [Preliminary: not yet reviewed] else [Clinician's verdict: #lower(review.verdict)]
+  }),
+))
+
+#let patient = stack(
+  spacing: 11pt,
+  {
+    set text(size: if content.name.text.len() > 150 { 9pt } else { 14pt }, weight: 600)
+    set par(leading: 0.75em)
+    lettered(content.name)
+  },
+  grid(
+    columns: content.details.len(), column-gutter: 1fr, row-gutter: 5pt,
+    ..content.details.map(((label, _)) => small(label)),
+    ..content.details.map(((_, value)) => value),
+  ),
+)
+
+#let cautions = if content.cautions != () {
+  panel(alarm, text(weight: 600, fill: alarm, content.cautions.join(linebreak())))
+}
+
+#let scores = table(
+  columns: 5, align: (left, right, right, right, right), inset: (x: 4pt, y: 3.9pt),
+  table.header(..("Channel", "Probability", "Weight", "Co-occurrence", "CSD").map(small)),
+  ..content.scores.flatten(),
+)
+
+#let outcome = panel(colour-of(content.outcome), stack(spacing: 8pt, ..(
+  grid(
+    columns: (1fr, auto), column-gutter: 14pt,
+    stack(spacing: 7pt, ..(
+      small[Automatic screening],
+      text(size: 15pt, weight: 700, fill: colour-of(content.outcome), content.outcome),
+      if content.probability != none [Probability of pathology *#content.probability*, at equal priors],
+    ).filter(part => part != none)),
+    if content.scores != () { scores },
+  ),
+  content.meaning,
+  if content.subtype != none { lettered(content.subtype) },
+).filter(part => part != none)))
+
+#let flags = (
+  low: text(weight: 700, fill: alarm)[Low],
+  high: text(weight: 700, fill: alarm)[High],
+  unreliable: text(weight: 600, fill: amber)[Unreliable],
+)
+
+#let measures = {
+  heading[Measures]
+  table(
+    columns: (1fr, auto, auto, auto, auto), align: (left, right, left, right, left),
+    ..for (channel, rows) in content.measures {
+      (text(weight: 700, channel), small[Value], [], small[Healthy range], [])
+      for row in rows {
+        let value = if row.flag == "unreliable" { text(fill: muted)[(#row.value)] } else if row.flag in flags {
+          strong(row.value)
+        } else { row.value }
+        (row.label, value, small(row.unit), row.range, flags.at(row.flag, default: []))
+      }
+    },
+  )
+  let rows = content.measures.values().flatten()
+  block(above: 6pt, small({
+    [Ranges hold 95% of healthy speakers, of the patient's sex where known.]
+    if rows.any(row => row.flag == "unreliable") [ Unreliable: the signal is too irregular for this measure.]
+    if rows.any(row => row.value == "–") [ A dash: undefined for this recording.]
+  }))
+}
+
+#let answers = {
+  heading[Patient's answers]
+  if content.answers.all(((_, answer)) => answer == none) { text(fill: muted)[No questions were answered.] } else {
+    table(
+      columns: (1fr, auto), align: (left, right),
+      ..for (question, answer) in content.answers {
+        (question, if answer == none { text(fill: muted)[–] } else if answer == true {
+          text(weight: 700, fill: alarm)[Yes]
+        } else if answer == false [No] else { str(answer) })
+      },
+    )
+  }
+}
+
+#let quality = if content.has_report {
+  heading[Recording quality]
+  if content.problems == () { text(fill: muted)[No problems were found.] } else {
+    grid(
+      columns: 2, column-gutter: 6pt, row-gutter: 7pt,
+      ..for (channel, message) in content.problems { (strong(channel), lettered(message)) },
+    )
+  }
+}
+
+#let findings = if content.measures == (:) {
+  grid(columns: (1fr, 1fr), column-gutter: 18pt, answers, quality)
+} else {
+  grid(columns: (1.95fr, 1fr), column-gutter: 14pt, measures, stack(spacing: 14pt, answers, quality))
+}
+
+// The review, with each of its texts cut to `limit` letters.
+#let review-panel(limit) = if review == none {
+  panel(amber, stack(spacing: 7pt, small[Clinician's review], text(size: 10pt, weight: 600, content.not_reviewed)))
+} else {
+  let colour = colour-of(review.verdict)
+  panel(colour, stack(
+    spacing: 10pt,
+    grid(
+      columns: (auto, 1fr), column-gutter: 18pt, row-gutter: 7pt, align: (left + top, right + top),
+      small[Clinician's review], small(review.when),
+      text(size: 15pt, weight: 700, fill: colour, review.verdict),
+      text(weight: 600, size: if review.clinician.text.len() > 150 { 6.5pt } else { 1em }, {
+        lettered(review.clinician)
+      }),
+    ),
+    ..review.texts.map(((label, words)) => {
+      let letters = words.text.clusters()
+      let cut = letters.len() > limit
+      let shown = if cut { letters.slice(0, limit).join(default: "").trim() + " …" } else { words.text }
+      let notice = text(size: 7.6pt, weight: 700, fill: amber)[ Shortened to fit. The full text is in voxscreen.]
+      stack(
+        spacing: 6pt,
+        small(label) + if cut { h(4pt) + notice },
+        lettered((..words, text: shown), width: 100%),
+      )
+    }),
+  ))
+}
+
+// The whole review if there is room, at worst in smaller type; otherwise as much as there is room for.
+#let fitted-review(width, height) = {
+  let fits(body) = measure(block(width: width, body)).height <= height
+  let compact(limit) = text(size: 7.6pt, review-panel(limit))
+  if review == none { return review-panel(0) }
+  let longest = calc.max(0, ..review.texts.map(((_, words)) => words.text.clusters().len()))
+  if longest < 4000 and fits(review-panel(longest)) { return review-panel(longest) }
+  // From below, since each trial costs time and memory in proportion to its length.
+  let (fitting, too-many) = (0, 400)
+  while fits(compact(too-many)) {
+    if too-many >= longest { return compact(too-many) }
+    (fitting, too-many) = (too-many, 2 * too-many)
+  }
+  while too-many - fitting > calc.max(20, fitting / 8) {
+    let limit = calc.div-euclid(fitting + too-many, 2)
+    if fits(compact(limit)) { fitting = limit } else { too-many = limit }
+  }
+  // A text that is nearly whole deserves one more trial.
+  if longest < too-many and fits(compact(longest)) { return compact(longest) }
+  shrunk(compact(fitting), width, height).body
+}
+
+#let peoples-texts = (content.name,) + if review != none {
+  (review.clinician, ..review.texts.map(((_, words)) => words))
+}
+
+#let footer = block(width: 100%, inset: (top: 7pt), stroke: (top: rule), stack(spacing: 6pt, ..(
+  text(weight: 700, content.disclaimer) + [ A clinician makes the decision.],
+  if content.has_report { small(lettered(content.model)) },
+  if peoples-texts.any(words => words.spelt_out) {
+    small[A letter that this report has no font for is given as its Unicode number, in square brackets.]
+  },
+  text(size: 6.6pt, fill: muted, content.references.join(h(1fr))),
+).filter(part => part != none)))
+
+// Every part is measured and placed, so nothing can flow on to a second page.
+#layout(page => {
+  let gap = 13pt
+  let height-of(body) = measure(block(width: page.width, body)).height
+  let room = page.height - height-of(footer) - 2 * gap
+  let least-for-review = calc.min(height-of(review-panel(200)), 48mm)
+  let parts = (masthead, patient, cautions, outcome, findings).filter(part => part != none)
+  let upper = shrunk(stack(spacing: gap, ..parts), page.width, room - least-for-review)
+  block(width: 100%, height: page.height, breakable: false, {
+    stack(spacing: gap, upper.body, fitted-review(page.width, room - upper.height))
+    place(bottom, footer)
+  })
+})

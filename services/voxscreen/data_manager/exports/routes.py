@@ -1,0 +1,101 @@
+"""The routes that hand out files. Every download has its own entry in the audit trail."""
+
+import asyncio
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import JSONResponse, StreamingResponse
+from starlette.concurrency import run_in_threadpool
+
+from voxscreen.data_manager.assessment_details import Assessment, model_facts, read_assessment
+from voxscreen.data_manager.exports.archive import zipped
+from voxscreen.data_manager.exports.fhir import bundle
+from voxscreen.data_manager.exports.patient_record import patient_record
+from voxscreen.data_manager.exports.printed_report import printed_report
+from voxscreen.data_manager.exports.spreadsheet import assessments_csv
+from voxscreen.data_manager.exports.training_set import training_set
+from voxscreen.data_manager.worklist_routes import Filters
+from voxscreen.report import ModelFacts
+from voxscreen.runtime import audit
+from voxscreen.runtime.callers import Caller, Clinician
+from voxscreen.runtime.care_teams import own_assessment, own_patient
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.fields import Id, now
+from voxscreen.runtime.http import InContext
+
+router = APIRouter(prefix="/v1", tags=["exports"])
+_PDF, _FHIR, _CSV, _ZIP = "application/pdf", "application/fhir+json", "text/csv", "application/zip"
+# One page at a time bounds the memory, and those that wait hold no thread that an upload needs.
+_PRINTER = ThreadPoolExecutor(1, thread_name_prefix="printer")
+
+
+def _gives(media_type: str, description: str) -> dict[str, Any]:
+    schema = {"type": "object"} if media_type == _FHIR else {"type": "string", "format": "binary"}
+    reply = {"description": description, "content": {media_type: {"schema": schema}}}
+    return {"response_class": Response, "responses": {200: reply}}
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    """A file's name ends up in histories and logs, so it never holds a patient's."""
+    return {"Content-Disposition": f'attachment; filename="voxscreen-{name}"'}
+
+
+def _streamed(chunks: Iterator[bytes], media_type: str, name: str) -> Response:
+    """The first chunk is made before the status is sent, so that an outage is a 503. A later failure
+    breaks the connection before the body's end."""
+    return StreamingResponse(chain([next(chunks)], chunks), media_type=media_type, headers=_saved_as(name))
+
+
+def _exported(
+    context: Context, clinician: Caller, assessment_id: str, action: str
+) -> tuple[Assessment, ModelFacts | None]:
+    with context.database.read() as connection:
+        assessment = read_assessment(connection, own_assessment(connection, clinician, assessment_id))
+        facts = model_facts(connection, assessment.report.model_version) if assessment.report else None
+    with context.database.write() as connection:
+        audit.record(connection, clinician, action, assessment.patient_id, subject_id=assessment_id)
+    return assessment, facts
+
+
+@router.get("/assessments/{assessment_id}/report.pdf", **_gives(_PDF, "One A4 page"))
+async def export_report(context: InContext, clinician: Clinician, assessment_id: Id) -> Response:
+    """The printable report, whatever the assessment's status."""
+    exported = await run_in_threadpool(_exported, context, clinician, assessment_id, "export_pdf")
+    page = await asyncio.wrap_future(_PRINTER.submit(printed_report, *exported))
+    return Response(page, media_type=_PDF, headers=_saved_as(f"report-{assessment_id}.pdf"))
+
+
+@router.get("/assessments/{assessment_id}/fhir", **_gives(_FHIR, "A FHIR R4 Bundle"))
+def export_fhir(context: InContext, clinician: Clinician, assessment_id: Id) -> Response:
+    """A Patient, a DiagnosticReport and its Observations, preliminary until the revision is reviewed."""
+    return JSONResponse(
+        bundle(*_exported(context, clinician, assessment_id, "export_fhir")), media_type=_FHIR
+    )
+
+
+@router.get("/exports/assessments.csv", **_gives(_CSV, "One row for each assessment"))
+def export_assessments(
+    context: InContext, clinician: Clinician, filters: Annotated[Filters, Depends()]
+) -> Response:
+    """The caller's assessments that pass the worklist's filters, by patient and then by time."""
+    rows = assessments_csv(context.database, clinician, filters)
+    return _streamed(rows, _CSV, f"assessments-{now().date()}.csv")
+
+
+@router.get("/exports/training.zip", **_gives(_ZIP, "manifest.csv and the original audio"))
+def export_training_set(context: InContext, clinician: Clinician) -> Response:
+    """The caller's reviewed recordings, labelled with their verdicts, for `voxscreen train`."""
+    return _streamed(zipped(training_set(context, clinician)), _ZIP, f"training-{now().date()}.zip")
+
+
+@router.get("/patients/{patient_id}/export.zip", **_gives(_ZIP, "JSON files and the original audio"))
+def export_patient(context: InContext, clinician: Clinician, patient_id: Id) -> Response:
+    """Everything that is held about the patient, except their devices' secrets."""
+    with context.database.write() as connection:
+        own_patient(connection, clinician, patient_id)
+        audit.record(connection, clinician, "export_patient", patient_id)
+    record = zipped(patient_record(context, clinician, patient_id))
+    return _streamed(record, _ZIP, f"patient-{patient_id}.zip")

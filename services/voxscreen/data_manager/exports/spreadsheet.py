@@ -1,0 +1,125 @@
+"""Assessments as a CSV file that is safe to open in a spreadsheet."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from voxscreen.data_manager.answers import Answers
+from voxscreen.data_manager.assessment_details import REVIEWS, age_on
+from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
+from voxscreen.data_manager.worklist_routes import Filters
+from voxscreen.measures import CHANNELS, MEASURES
+from voxscreen.runtime.callers import Caller
+from voxscreen.runtime.database import Database, Row
+from voxscreen.runtime.tables import assessments, patients, reviews, revisions, uploads
+
+INCOMPLETE = "INCOMPLETE: the export failed here. Download it again."
+_MEASURES = [(f"{measure.channel}_measures", measure.name) for measure in MEASURES]
+COLUMNS = (
+    *("assessment_id", "patient_id", "patient_name", "birth_date", "sex", "age_years", "recorded_at_utc"),
+    *("status", "revision", "priority", "outcome", "probability"),
+    *(f"{channel}_probability" for channel in CHANNELS),
+    *(f"{measure.channel}_{measure.name}" for measure in MEASURES),
+    *("unreliable", "problems", "closer_to", "model_version"),
+    *Answers.model_fields,
+    *("reviewed", "verdict", "reviewed_by", "reviewed_at_utc", "message", "therapy"),
+)
+_ASSESSMENTS = (
+    sa.select(
+        *assessments.c["id", "patient_id", "recorded_at", "status", "revision", "priority"],
+        *patients.c["name", "birth_date", "sex"],
+        revisions.c.report,
+    )
+    .join_from(assessments, patients)
+    .outerjoin(
+        revisions,
+        (revisions.c.assessment_id == assessments.c.id) & (revisions.c.revision == assessments.c.revision),
+    )
+)
+_REVIEWS = REVIEWS.order_by(reviews.c.number)
+_ANSWERS = (
+    sa.select(*uploads.c["assessment_id", "answers"])
+    .where(uploads.c.answers.is_not(None))
+    .order_by(uploads.c.created_at)
+)
+_UNANSWERED = Answers()
+
+# Where the decimal mark is a comma, Excel splits at semicolons and then overlooks our quotes. So a cell can
+# also begin after a semicolon, a tab or a line break.
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=(?:[^\S\t\r\n]|["\u200b\ufeff])*[=+\-@＝＋－＠])""")
+_READ_AS_A_VALUE = re.compile(r"[\d(.$][\d\s.,:/%eE()+-]*|true|false", re.IGNORECASE)
+
+
+def as_text(text: str) -> str:
+    """Puts an apostrophe before whatever a spreadsheet would run, or turn into a number or a date."""
+    return f"'{text}" if _READ_AS_A_VALUE.fullmatch(text) else _FORMULA.sub("'", text)
+
+
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+def assessments_csv(database: Database, clinician: Caller, filters: Filters) -> Iterator[bytes]:
+    # Without the byte-order mark, Excel reads UTF-8 as a legacy code page.
+    header = codecs.BOM_UTF8 + csv_bytes([COLUMNS])
+    batches = assessment_batches(database, clinician, filters, _ASSESSMENTS)
+    chunks = (_lines(database, rows) for rows in audited(database, clinician, "export_csv", batches))
+    yield header + next(chunks, b"")
+    try:
+        yield from chunks
+    except Exception:
+        # The broken connection tells a program. This tells a person who opens what was saved.
+        yield csv_bytes([[INCOMPLETE]])
+        raise
+
+
+def _lines(database: Database, batch: Sequence[Row]) -> bytes:
+    with database.read() as connection:
+        reviewed = rows_by_assessment(connection, _REVIEWS, batch)
+        answered = rows_by_assessment(connection, _ANSWERS, batch)
+    return csv_bytes(_cells(row, reviewed[row.id], answered[row.id]) for row in batch)
+
+
+def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Row]) -> list[object]:
+    identity, patient_id, recorded_at, status, revision, priority, name, birth_date, sex, stored = assessment
+    report: dict[str, Any] = stored or {}
+    scores = report.get("scores", {})
+    numbers = [
+        report.get("probability"),
+        *((scores.get(channel) or {}).get("probability") for channel in CHANNELS),
+        *((report.get(group) or {}).get(measure) for group, measure in _MEASURES),
+    ]
+    answers = _UNANSWERED
+    for upload in its_uploads:
+        answers = answers.then(Answers(**upload.answers))
+    review = next((each for each in reversed(its_reviews) if each.revision == revision), None)
+    return [
+        *(identity, patient_id, as_text(name), birth_date, sex, age_on(recorded_at.date(), birth_date)),
+        *(_moment(recorded_at), status, revision, priority, report.get("outcome")),
+        *(number and round(number, 4) for number in numbers),
+        " ".join((report.get("voice_measures") or {}).get("unreliable", ())),
+        " ".join(f"{problem['channel']}:{problem['code']}" for problem in report.get("problems", ())),
+        (report.get("subtype") or {}).get("closer_to"),
+        as_text(report.get("model_version", "")),
+        *vars(answers).values(),
+        review is not None,
+        *(_review_cells(review) if review else [None] * 5),
+    ]
+
+
+def _review_cells(review: Row) -> list[str]:
+    reviewer, message, therapy = map(as_text, (review.clinician_name, review.message, review.therapy))
+    return [review.verdict, reviewer, _moment(review.created_at), message, therapy]
+
+
+def _moment(moment: datetime) -> str:
+    """Spreadsheets know a time only if it has neither a T nor an offset."""
+    return moment.replace(tzinfo=None).isoformat(" ", "seconds")

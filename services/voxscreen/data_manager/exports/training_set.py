@@ -1,0 +1,94 @@
+"""A clinician's reviewed recordings, as a folder that `voxscreen train` reads."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from voxscreen.data_manager.assessment_details import age_on
+from voxscreen.data_manager.exports.archive import Member
+from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
+from voxscreen.data_manager.exports.originals import Originals, audio_name
+from voxscreen.data_manager.exports.spreadsheet import csv_bytes
+from voxscreen.data_manager.worklist_routes import Filters
+from voxscreen.runtime.callers import Caller
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.database import Row
+from voxscreen.runtime.tables import assessments, patients, recordings
+
+_OLDEST_YEARS = 120
+_USABLE = (recordings.c.state == "scored") & recordings.c.object_key.is_not(None)
+_LABELLED = (
+    sa.select(*assessments.c["id", "patient_id", "recorded_at", "verdict"], *patients.c["birth_date", "sex"])
+    .join_from(assessments, patients)
+    .where(assessments.c.reviewed, assessments.c.status == "decided", assessments.c.verdict != "retake")
+    .where(sa.exists().where(recordings.c.assessment_id == assessments.c.id, _USABLE))
+)
+_RECORDINGS = sa.select(
+    *recordings.c["assessment_id", "channel", "object_key", "sha256", "extension", "size_bytes"]
+).where(_USABLE)
+
+
+class _Entry(NamedTuple):
+    recording: str
+    speaker: str
+    label: str
+    sex: str
+    age: int | None
+    diagnoses: None
+    severity: None
+    voice: str | None
+    egg: str | None
+
+
+def training_set(context: Context, clinician: Caller) -> Iterator[Member]:
+    """The manifest comes last, so that it lists only audio that is in the archive."""
+    database, originals = context.database, Originals(context.store)
+    entries: list[_Entry] = []
+    batches = assessment_batches(database, clinician, Filters(), _LABELLED)
+    for batch in audited(database, clinician, "export_training", batches):
+        with database.read() as connection:
+            usable = rows_by_assessment(connection, _RECORDINGS, batch)
+        yield from originals.members([recording for each in usable.values() for recording in each])
+        entries += (_entry(row, usable[row.id], originals) for row in batch)
+
+    disputed = _disputed(entries)
+    left_out = {}
+    for entry in entries:
+        if not (entry.voice or entry.egg):
+            left_out[entry.recording] = "its audio is no longer in the store"
+        elif disputed & {entry.voice, entry.egg}:
+            left_out[entry.recording] = "the same audio has another patient or another verdict"
+    kept = (entry for entry in entries if entry.recording not in left_out)
+    yield Member("manifest.csv", [csv_bytes([_Entry._fields]), csv_bytes(kept)])
+    if left_out:
+        yield Member("left-out.csv", [csv_bytes([("recording", "reason"), *left_out.items()])])
+
+
+def _entry(assessment: Row, usable: Sequence[Row], originals: Originals) -> _Entry:
+    files = {each.channel: name for each in usable if (name := audio_name(each)) in originals.written}
+    age = age_on(assessment.recorded_at.date(), assessment.birth_date)
+    return _Entry(
+        recording=assessment.id,
+        speaker=assessment.patient_id,
+        label=assessment.verdict,
+        sex=assessment.sex,
+        # A birth date such as 1900-01-01 stands for one that is not known, and training would refuse it.
+        age=age if 0 <= age <= _OLDEST_YEARS else None,
+        diagnoses=None,
+        severity=None,
+        voice=files.get("voice"),
+        egg=files.get("egg"),
+    )
+
+
+def _disputed(entries: Sequence[_Entry]) -> set[str | None]:
+    """Files with two speakers or two labels. One is wrong, and training refuses a manifest with both."""
+    first: dict[str, _Entry] = {}
+    return {
+        file
+        for entry in entries
+        for file in (entry.voice, entry.egg)
+        if file
+        and ((seen := first.setdefault(file, entry)).speaker, seen.label) != (entry.speaker, entry.label)
+    }

@@ -1,0 +1,31 @@
+"""A program that reads a report's content as JSON, and writes the page as a PDF.
+
+Typst keeps the layouts and fonts of its last ten documents, which passes 150 MB and holds patients' names.
+So each page has a process of its own, and this imports nothing that would slow its start.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import typst
+
+
+def typeset(content_json: bytes) -> bytes:
+    content = json.loads(content_json)
+    files = [Path(file) for file in content["font_files"]]
+    folders = list(dict.fromkeys(file.parent for file in files))
+    fonts = typst.Fonts(include_system_fonts=False, include_embedded_fonts=False, font_paths=folders)
+    families = {Path(font.path or ""): font.family for font in fonts.fonts()}
+    content["fonts"] = [families[file] for file in files]
+    # People's text goes in as data, so it is never read as markup. PDF/A refuses a missing glyph.
+    return typst.compile(
+        Path(__file__).with_name("report.typ"),
+        font_paths=fonts,
+        sys_inputs={"content": json.dumps(content)},
+        pdf_standards="a-2b",
+    )
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(typeset(sys.stdin.buffer.read()))
