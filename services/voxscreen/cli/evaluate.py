@@ -18,7 +18,7 @@ _HEADLINES = ("corpora", "outcomes", "left_out", "baselines", "channels", "cape_
 
 def evaluate(
     manifests: Annotated[
-        list[Path], typer.Argument(metavar="MANIFEST...", help="Manifests, or the unzipped SVD download.")
+        list[Path], typer.Argument(metavar="MANIFEST", help="Manifests, or the unzipped SVD download.")
     ],
     out: Annotated[Path, typer.Option(dir_okay=False, help="Where to write the HTML report.")] = Path(
         "evaluation.html"

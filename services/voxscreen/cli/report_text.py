@@ -27,9 +27,11 @@ def in_full(recording: str, report: Report, facts: ModelFacts, sex: str) -> str:
     """One recording: the outcome, what to do differently, the scores, and each measure by its range."""
     headline = f"{printable(recording)}: {_outcome(report.outcome)}"
     if report.probability is not None:
+        headline += f"\nProbability of pathology {report.probability:.2f}"
+    # These thresholds are those of the voice alone.
+    if report.scores.voice and not report.scores.egg:
         headline += (
-            f"\nProbability of pathology {report.probability:.2f} "
-            f"(healthy below {facts.healthy_below:.2f}, pathological from {facts.pathological_from:.2f})"
+            f" (healthy below {facts.healthy_below:.2f}, pathological from {facts.pathological_from:.2f})"
         )
     remarks = [f"{_CHANNEL_NAMES[problem.channel]}: {problem.message}" for problem in report.problems]
     if report.subtype:

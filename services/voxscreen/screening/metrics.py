@@ -71,7 +71,7 @@ def rank_correlation(first: ArrayLike, second: ArrayLike) -> float:
     ranks = [_ranks(np.asarray(values, dtype=float)) for values in (first, second)]
     if len(ranks[0]) < 3 or not all(np.ptp(values) for values in ranks):
         return math.nan
-    return float(np.corrcoef(ranks)[0, 1])
+    return float(np.corrcoef(ranks[0], ranks[1])[0, 1])
 
 
 def speaker_bootstrap(
