@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.clinic import Clinic
+from tests.support.compose import Composed
 from tests.support.deployment import Embedded
 
 SETTINGS = {
@@ -21,8 +22,7 @@ def embedded(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def composed(tmp_path_factory):
-    compose = pytest.importorskip("tests.support.compose")
-    with compose.Composed(tmp_path_factory.mktemp("compose"), **SETTINGS) as deployment:
+    with Composed(tmp_path_factory.mktemp("compose"), **SETTINGS) as deployment:
         yield Clinic(deployment)
 
 

@@ -28,6 +28,7 @@ RULES = {
     "POST /v1/devices/pair": ANYONE,
     "GET /v1/account": USERS,
     "PATCH /v1/account": USERS,
+    "POST /v1/auth/logout": USERS,
     "POST /v1/account/password": USERS,
     "POST /v1/account/second-factor": USERS,
     "POST /v1/account/second-factor/confirm": USERS,
@@ -68,12 +69,12 @@ RULES = {
     "POST /v1/patients/{patient_id}/recordings": CARE_TEAM,
     "POST /v1/recordings": rule("phone", "egg", "stranger_device"),
     "GET /v1/me/assessments/{assessment_id}": rule("phone", "egg", hidden_from=["stranger_device"]),
+    "GET /v1/me": rule("phone", "stranger_device"),
     "GET /v1/me/messages": rule("phone", "stranger_device"),
     # These remove what the others need, so they come last.
     "POST /v1/users/{user_id}/deactivate": ADMIN,
     "DELETE /v1/devices/{device_id}": CARE_TEAM,
     "DELETE /v1/patients/{patient_id}": CARE_TEAM,
-    "POST /v1/auth/logout": USERS,
 }
 NAME = "Walked Patient"
 # One body that is valid for every route, so that a refusal is never merely a validation error.
@@ -130,6 +131,8 @@ def test_every_route_admits_only_its_callers(clinic):
                 reply = callers[who].post(path, json=BODY | {"name": "Another"})
             else:
                 reply = callers[who].request(method, path, json=None if method in ("GET", "DELETE") else BODY)
+            if route == "POST /v1/auth/logout" and reply.is_success:
+                callers[who] = clinic.log_in(callers[who].email)
             if who in denied:
                 assert reply.status_code == denied[who], (route, who, reply.text)
             elif denied:

@@ -11,6 +11,7 @@ from voxscreen.data_manager.waiting import Wait, once_settled
 from voxscreen.runtime import audit
 from voxscreen.runtime.assessments import Status, Verdict
 from voxscreen.runtime.callers import Caller, Device, Phone
+from voxscreen.runtime.care_teams import own_patient
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http import InContext, not_found
 from voxscreen.runtime.paging import Items, Limit
@@ -26,6 +27,10 @@ _RECORDINGS = (
     .where(recordings.c.assessment_id == sa.bindparam("id"))
     .order_by(recordings.c.created_at)
 )
+
+
+class Owner(BaseModel):
+    patient_name: str
 
 
 class Progress(BaseModel):
@@ -59,6 +64,16 @@ def _advice(connection: sa.Connection, device: Caller, assessment_id: str) -> li
         elif row.state == "failed":
             advice.append(_FAILED)
     return list(dict.fromkeys(advice))
+
+
+@router.get("")
+def get_owner(context: InContext, phone: Phone) -> Owner:
+    """Whose phone this is. Show it before recording, or a shared phone files one voice under another."""
+    assert phone.patient_id is not None
+    with context.database.read() as connection:
+        patient = own_patient(connection, phone, phone.patient_id)
+    audit.record_read(context.database, phone, "read_own_name", [patient.id])
+    return Owner(patient_name=patient.name)
 
 
 @router.get("/assessments/{assessment_id}")

@@ -27,7 +27,7 @@ def index_name(connection: sa.Connection, patient_id: str, name: str) -> None:
 
 
 def _starts(table: sa.FromClause, word: str) -> sa.ColumnElement[bool]:
-    return table.c.word.between(word, word + "\U0010ffff")
+    return (table.c.word >= word) & (table.c.word < word + "\U0010ffff")
 
 
 def _has(patient_id: sa.ColumnElement[str], word: str) -> sa.ColumnElement[bool]:

@@ -17,6 +17,7 @@ from voxscreen.data_manager import (
     upload_routes,
     worklist_routes,
 )
+from voxscreen.data_manager.exports import routes as export_routes
 from voxscreen.data_manager.loose_objects import expire_audio, sweep
 from voxscreen.runtime.callers import VOUCHER_HEADER, vouched_for
 from voxscreen.runtime.context import Context
@@ -35,6 +36,7 @@ _ROUTES = (
     patient_routes,
     trend_routes,
     audit_routes,
+    export_routes,
 )
 _UNSIGNED = ("/healthz", "/readyz", "/openapi.json")
 

@@ -18,4 +18,9 @@ def add_pages(app: FastAPI) -> None:
     async def recorder() -> FileResponse:
         return FileResponse(_WEB / "record.html")
 
-    app.mount("/static", StaticFiles(directory=_WEB, check_dir=False))
+    # A service worker can serve only pages at or below its own folder.
+    @app.get("/record-offline.js", include_in_schema=False)
+    async def offline_worker() -> FileResponse:
+        return FileResponse(_WEB / "record" / "offline-worker.js")
+
+    app.mount("/static", StaticFiles(directory=_WEB))

@@ -21,9 +21,8 @@ def is_outage(error: BaseException) -> bool:
 def describe(error: BaseException) -> str:
     """A cause that is safe to log: other libraries' messages can quote the data they failed on."""
     if isinstance(error, exc.DBAPIError) and is_outage(error):
-        return (
-            f"the database (VOXSCREEN_DATABASE_URL or DATA_DIR) is unavailable: {str(error.orig).partition(chr(10))[0]}"
-        )
+        cause = str(error.orig).partition("\n")[0]
+        return f"the database (VOXSCREEN_DATABASE_URL or DATA_DIR) is unavailable: {cause}"
     if isinstance(error, VoxscreenError) or is_outage(error):
         return str(error)
     return type(error).__name__

@@ -1,6 +1,7 @@
 """Settings, from VOXSCREEN_* environment variables and from files in the secrets folder."""
 
 import os
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +11,6 @@ from pydantic import (
     Field,
     HttpUrl,
     IPvAnyNetwork,
-    PositiveFloat,
     PositiveInt,
     SecretStr,
     ValidationError,
@@ -36,6 +36,7 @@ def _web_address(value: str) -> str:
 
 
 Port = Annotated[int, Field(ge=1, le=65535)]
+Seconds = Annotated[float, Field(gt=0, le=366 * 24 * 3600)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 Key = Annotated[SecretStr, Field(min_length=32)]
 COMMA_SEPARATED = BeforeValidator(_split)
@@ -76,22 +77,22 @@ class Settings(BaseSettings):
     mail_from: Email = "voxscreen@localhost"
     webhook_allowed_hosts: Annotated[list[str], NoDecode, COMMA_SEPARATED] = []
     digest_hour_utc: Annotated[int, Field(ge=0, le=23)] = 7
-    escalate_after_s: PositiveFloat = 24 * 3600
-    escalate_urgent_after_s: PositiveFloat = 3600
+    escalate_after_s: Seconds = 24 * 3600
+    escalate_urgent_after_s: Seconds = 3600
 
     token_keys: Annotated[list[Key], NoDecode, COMMA_SEPARATED] = []
     gateway_keys: Annotated[list[Key], NoDecode, COMMA_SEPARATED] = []
     require_second_factor: bool = False
-    pairing_code_lifetime_s: PositiveFloat = 1800
+    pairing_code_lifetime_s: Seconds = 1800
     uploads_per_minute: PositiveInt = 30
 
     model: Path | None = None
     helpers: PositiveInt = 2
-    helper_timeout_s: PositiveFloat = 15
+    helper_timeout_s: Seconds = 15
     helper_memory_mb: Annotated[int, Field(ge=128)] = 1024
-    audio_retention_days: PositiveFloat | None = None
-    orphan_grace_s: PositiveFloat = 3600
-    chore_interval_s: PositiveFloat = 30
+    audio_retention_days: Annotated[float, Field(gt=0, le=36_600)] | None = None
+    orphan_grace_s: Seconds = 3600
+    chore_interval_s: Seconds = 30
 
     @field_validator("database_url")
     @classmethod
@@ -131,8 +132,17 @@ _NEEDS = (
 )
 
 
+def _refuse_misspellings() -> None:
+    """A misspelt safeguard would otherwise be silently off. Unrelated names are left alone."""
+    known = [name.upper() for name in Settings.model_fields]
+    for name in (name.removeprefix(PREFIX) for name in os.environ if name.startswith(PREFIX)):
+        if name not in known and (close := get_close_matches(name, known, n=1, cutoff=0.88)):
+            raise SettingsError(f"{PREFIX}{name} is not a setting. Did you mean {PREFIX}{close[0]}?")
+
+
 def load_settings(**options: Any) -> Settings:
     """Reads the settings. Command-line options that were given win over the environment."""
+    _refuse_misspellings()
     secrets_dir = os.environ.get(f"{PREFIX}SECRETS_DIR") or None
     if secrets_dir and not Path(secrets_dir).is_dir():
         raise SettingsError(f"{PREFIX}SECRETS_DIR: {secrets_dir} is not a folder")

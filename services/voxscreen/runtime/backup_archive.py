@@ -1,0 +1,75 @@
+"""A backup's file: a tar stream that is written and read in one pass, and notices any damage.
+
+Each member carries a SHA-256 of everything up to its own end, and an empty last member closes the chain.
+So a reader can trust each member as it arrives, and knows when the file was cut short.
+"""
+
+import hashlib
+import io
+import tarfile
+import time
+from collections.abc import Iterator
+from typing import IO
+
+from voxscreen.errors import VoxscreenError
+
+_END = "end"
+# Other tar programs ignore a comment, but warn of a field that they do not know.
+_CHECKSUM = "comment"
+_LARGEST_MEMBER_BYTES = 256 * 2**20
+_BUFFER_BYTES = 64 * 1024
+
+
+class BackupError(VoxscreenError):
+    """A backup cannot be made or restored."""
+
+
+def damaged(cause: str) -> BackupError:
+    return BackupError(f"The file is not a whole voxscreen backup: {cause}. Nothing was restored.")
+
+
+class _Chain:
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+
+    def extend(self, name: str, data: bytes) -> str:
+        self._hash.update(f"{name!a} {len(data)}\n".encode())
+        self._hash.update(data)
+        return self._hash.hexdigest()
+
+
+class ArchiveWriter:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._chain = file, _Chain()
+
+    def add(self, name: str, data: bytes) -> None:
+        member = tarfile.TarInfo(name)
+        member.size, member.mode, member.mtime = len(data), 0o600, int(time.time())
+        member.pax_headers = {_CHECKSUM: self._chain.extend(name, data)}
+        # TarFile would keep every member's header in memory.
+        self._file.writelines([member.tobuf(), data, bytes(-len(data) % tarfile.BLOCKSIZE)])
+
+    def finish(self) -> None:
+        self.add(_END, b"")
+        self._file.write(bytes(2 * tarfile.BLOCKSIZE))
+        self._file.flush()
+
+
+def read_archive(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
+    """Each member's name and content. Ends without an error only if the whole file is sound."""
+    chain = _Chain()
+    try:
+        with tarfile.open(fileobj=file, mode="r|*", bufsize=_BUFFER_BYTES) as archive:
+            while member := archive.next():
+                archive.members.clear()  # type: ignore[attr-defined]
+                if not member.isfile() or member.size > _LARGEST_MEMBER_BYTES:
+                    raise damaged(f"{member.name!a} does not belong in one")
+                data = (archive.extractfile(member) or io.BytesIO()).read()
+                if member.pax_headers.get(_CHECKSUM) != chain.extend(member.name, data):
+                    raise damaged(f"the checksum of {member.name!a} is wrong")
+                if member.name == _END:
+                    return
+                yield member.name, data
+    except (tarfile.TarError, ValueError) as error:
+        raise damaged(f"it cannot be read as a tar archive ({error})") from None
+    raise damaged("it ends too soon")
