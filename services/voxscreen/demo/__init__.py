@@ -1,0 +1,1 @@
+"""A synthetic clinic, made through the public API and the real model."""

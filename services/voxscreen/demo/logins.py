@@ -1,0 +1,38 @@
+"""The demo's users. Their passwords are new at every start, and are stored only as hashes."""
+
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from voxscreen.gateway.accounts import AccountError, NewUser, Role, create_user, recover_account
+from voxscreen.gateway.passwords import hash_password
+from voxscreen.runtime.callers import OPERATOR
+from voxscreen.runtime.database import Database
+from voxscreen.runtime.settings import load_settings
+
+
+@dataclass(frozen=True)
+class Login:
+    name: str
+    email: str
+    role: Role
+    password: str = field(default_factory=lambda: secrets.token_hex(8))
+
+
+def make_logins(data_dir: Path) -> tuple[Login, Login, Login]:
+    """A clinician, their colleague and an admin, made as an operator would make them."""
+    logins = (
+        Login("Demo clinician", "clinician@demo.example", "clinician"),
+        Login("Demo colleague", "colleague@demo.example", "clinician"),
+        Login("Demo admin", "admin@demo.example", "admin"),
+    )
+    database = Database(load_settings(data_dir=data_dir))
+    for login in logins:
+        try:
+            create_user(database, OPERATOR, NewUser.model_validate(login, from_attributes=True))
+        except AccountError:
+            # An earlier visitor may have tried out the second factor, or deactivation.
+            fresh = {"password_hash": hash_password(login.password), "totp_secret": None, "active": True}
+            recover_account(database, login.email, "set_password", **fresh)
+    database.close()
+    return logins

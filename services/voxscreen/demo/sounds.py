@@ -1,0 +1,34 @@
+"""The files that the demo's devices send."""
+
+import numpy as np
+
+from voxscreen.acoustics.encoding import encode
+from voxscreen.acoustics.synthesis import synthesise
+from voxscreen.demo.stories import Story, Visit
+
+_DURATION_S = 2.5
+_QUIET_S = 0.3
+# Each setting for a clear voice and for a very hoarse one.
+_ENDS = {
+    "jitter_pct": (0.25, 3.0),
+    "shimmer_pct": (1.5, 12.0),
+    "hnr_db": (28.0, 6.0),
+    "contact_quotient": (0.48, 0.3),
+}
+
+
+def visit_files(story: Story, visit: Visit, seed: int) -> dict[str, bytes]:
+    """`voice` and `egg`, and `stereo` with both, as a clinic's EGG machine writes them."""
+    settings = {name: float(np.interp(visit.hoarseness, (0, 1), ends)) for name, ends in _ENDS.items()}
+    vowel = synthesise(
+        f0_hz=story.f0_hz * (1 - 0.15 * visit.hoarseness),
+        duration_s=0.15 if visit.fault == "too_short" else _DURATION_S,
+        rate_hz=32_000,
+        seed=seed,
+        **settings,
+    )
+    gain = {"silence": 0, "clipping": 40}.get(visit.fault or "", 1)
+    quiet = round(_QUIET_S * vowel.rate_hz)
+    both = np.pad(np.stack([np.clip(gain * vowel.voice, -1, 1), vowel.egg]), ((0, 0), (quiet, quiet)))
+    sides = {"stereo": both} if visit.sender == "clinic" else {"voice": both[0], "egg": both[1]}
+    return {name: encode(samples, vowel.rate_hz, visit.form) for name, samples in sides.items()}

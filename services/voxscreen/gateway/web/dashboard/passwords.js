@@ -1,0 +1,19 @@
+// Fields for passwords and one-time codes.
+
+import { input } from "../shared/forms.js";
+
+export const presentPassword = (label = "Present password") =>
+  input(label, "password", { type: "password", autocomplete: "current-password" });
+
+export const newPassword = (label = "New password") => [
+  input(label, "chosen", { type: "password", autocomplete: "new-password", minlength: 12, hint: "At least 12 characters." }),
+  input("The same again", "repeated", { type: "password", autocomplete: "new-password" }),
+];
+
+export function chosenPassword({ chosen, repeated }) {
+  if (chosen !== repeated) throw new Error("The two passwords differ. Type them again.");
+  return chosen;
+}
+
+export const oneTimeCode = () =>
+  input("Six-digit code from your authenticator", "otp", { inputmode: "numeric", autocomplete: "one-time-code" });

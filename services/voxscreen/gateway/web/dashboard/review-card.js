@@ -1,0 +1,80 @@
+// The clinician's decision. It is bound to the revision on the screen, and what is typed is never lost.
+
+import { h, named, notice, paragraphs } from "../shared/dom.js";
+import { choices, field, form, valuesOf } from "../shared/forms.js";
+import { momentOf } from "../shared/time.js";
+import { badge, card } from "./parts.js";
+import { api } from "./session.js";
+import { OUTCOMES } from "./standing.js";
+
+const VERDICTS = { healthy: "Healthy", pathological: "Pathological", retake: "Ask for a retake" };
+
+function verdictLabel(verdict, outcome) {
+  const decided = verdict !== "retake" && (outcome === "healthy" || outcome === "pathological");
+  const relation = verdict === outcome ? "confirms the screening" : "overrules the screening";
+  return h("span", VERDICTS[verdict], decided && h("span.hint", ` ${relation}`));
+}
+
+/** A draft outlives a reload, a new revision and an ended login, but not its tab or a logout. */
+function draftOf(user, assessment) {
+  const key = `draft ${user.id} ${assessment.id}`;
+  return {
+    ...JSON.parse(sessionStorage.getItem(key)),
+    keep: (values) => sessionStorage.setItem(key, JSON.stringify({ ...values, revision: assessment.revision })),
+    forget: () => sessionStorage.removeItem(key),
+  };
+}
+
+export const forgetDrafts = () => sessionStorage.clear();
+
+function reviewForm(assessment, { user, onSent, onStale }) {
+  const draft = draftOf(user, assessment);
+  const text = (label, name) => field(label, h("textarea", { name, rows: 3, maxlength: 10_000, dir: "auto" }, draft[name]));
+  const verdicts = Object.keys(VERDICTS).map((verdict) => [verdict, verdictLabel(verdict, assessment.outcome)]);
+  // A verdict on an earlier revision must be made afresh.
+  const value = draft.revision === assessment.revision ? draft.verdict : undefined;
+  const element = form({
+    fields: [
+      choices("Your decision", "verdict", verdicts, { value, required: true }),
+      text("Message to the patient", "message"),
+      text("Therapy to do at home", "therapy"),
+    ],
+    action: "Send to the patient",
+    async submit(values) {
+      try {
+        await api.post(`/v1/assessments/${assessment.id}/review`, { ...values, revision: assessment.revision });
+      } catch (problem) {
+        if (problem.status !== 409) throw problem;
+        await onStale();
+        throw new Error(`Not sent. ${problem.message} Your text is kept.`);
+      }
+      draft.forget();
+      await onSent();
+    },
+  });
+  element.addEventListener("input", () => draft.keep(valuesOf(element)));
+  return { element, begun: Boolean(draft.verdict || draft.message || draft.therapy) };
+}
+
+export const reviewSummary = (review) =>
+  h(
+    "div.review",
+    h("p.badges", badge(...OUTCOMES[review.verdict]), named(review.clinician_name)),
+    h("p.hint", `${momentOf(review.created_at)}, on revision ${review.revision}`),
+    review.message && paragraphs(review.message),
+    review.therapy && [h("h3", "Therapy"), paragraphs(review.therapy)],
+  );
+
+export function reviewCard(assessment, handlers) {
+  const { review, reviewed } = assessment;
+  const { element, begun } = reviewForm(assessment, handlers);
+  const superseding = h("p.hint", "The patient is told that it replaces the earlier one. Both are kept.");
+  return card(
+    "Review",
+    review && !reviewed && notice("warning", "The result has changed since this review. Please review it again."),
+    review && reviewSummary(review),
+    reviewed
+      ? h("details", { open: begun }, h("summary", "Supersede this review"), h("div.stack", superseding, element))
+      : element,
+  );
+}

@@ -1,0 +1,60 @@
+// How an assessment's state is put into words and colours, the same in every view.
+
+import { h } from "../shared/dom.js";
+import { momentOf } from "../shared/time.js";
+import { badge, table } from "./parts.js";
+
+export const OUTCOMES = {
+  pathological: ["danger", "Pathological"],
+  borderline: ["warning", "Borderline"],
+  healthy: ["good", "Healthy"],
+  retake: ["plain", "Retake"],
+};
+export const CHANNELS = { voice: "Voice", egg: "EGG" };
+
+/** A calibrated score is never certain, so it is not rounded to 0 or 1. */
+export const probabilityText = (value) => (value > 0.99 ? ">0.99" : value < 0.01 ? "<0.01" : value.toFixed(2));
+
+export function outcomeOf({ status, outcome }) {
+  if (outcome) return OUTCOMES[outcome];
+  return status === "failed" ? ["danger", "Failed"] : ["plain", "Analysing"];
+}
+
+export const flags = (standing) => [
+  standing.priority === "urgent" && badge("urgent", "Urgent: trouble breathing"),
+  standing.priority === "raised" && badge("warning", "Warning sign"),
+  standing.repeated_retakes && badge("warning", "Repeated retakes"),
+  standing.escalated && badge("danger", "Overdue"),
+];
+
+function reviewText({ reviewed, verdict }) {
+  if (reviewed) return h("span.muted", `Reviewed: ${verdict}`);
+  return h("strong", verdict ? "Changed since review" : "To review");
+}
+
+const link = (entry, content) => h("a.row-link", { href: `#/assessments/${entry.id}` }, content);
+
+const cells = (entry) => [
+  h(
+    "span.badges",
+    badge(...outcomeOf(entry)),
+    entry.probability !== null && h("span.figure", probabilityText(entry.probability)),
+  ),
+  flags(entry).some(Boolean) && h("span.badges", flags(entry)),
+  entry.channels.map((channel) => CHANNELS[channel]).join(" + "),
+];
+
+/** `who(entry)` gives the first column's link and its detail; without it the rows are one patient's. */
+export function assessmentTable(entries, who) {
+  const columns = ["Screening", "Flags", "Channels"];
+  const when = (entry) => momentOf(entry.recorded_at);
+  if (!who) {
+    const row = (entry) => [link(entry, when(entry)), ...cells(entry), reviewText(entry)];
+    return table(["Recorded", ...columns, "Review"], entries.map(row));
+  }
+  const row = (entry) => {
+    const [name, detail] = who(entry);
+    return [[link(entry, name), detail], ...cells(entry), when(entry), reviewText(entry)];
+  };
+  return table(["Patient", ...columns, "Recorded", "Review"], entries.map(row));
+}

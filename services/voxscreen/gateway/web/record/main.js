@@ -1,0 +1,62 @@
+// The patient's page: which screen shows, and for whom.
+
+import { fill, focusHeading, h, named, notice } from "../shared/dom.js";
+import { answersOf, showUrgentAdvice } from "./answers.js";
+import { connectView } from "./connect-view.js";
+import { homeView, outboxStatus } from "./home-view.js";
+import { keepOfflineCopy } from "./offline.js";
+import { flush } from "./outbox.js";
+import { currentPairing, learnName } from "./pairing.js";
+import { questionsView } from "./questions-view.js";
+import { recorderView } from "./recorder-view.js";
+
+const VIEWS = { home: homeView, questions: questionsView, recorder: recorderView, connect: connectView };
+const view = document.getElementById("view");
+let leaving = new AbortController();
+let shownFor;
+
+const showName = (name) => fill(document.getElementById("whose"), name && ["For ", named(name)]);
+
+async function go(name, options) {
+  const pairing = await currentPairing();
+  // Another tab may have paired the phone with someone else. What was begun here is not theirs.
+  if (pairing?.id !== shownFor && name !== "connect") name = "home";
+  if (!pairing) name = "connect";
+  shownFor = pairing?.id;
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+
+  showName(pairing?.name);
+  showUrgentAdvice(answersOf(pairing));
+  const content = VIEWS[name]({ pairing, go, signal }, options);
+  const unsent = name === "connect" && outboxStatus(options?.revoked ? pairing : undefined, signal);
+  focusHeading(fill(view, h("div.stack", content, unsent)));
+  window.scrollTo(0, 0);
+  if (name === "home") {
+    // The name that was kept still shows if this fails, and the messages report the failure.
+    learnName(pairing).then((learnt) => shownFor === pairing.id && showName(learnt), () => {});
+  }
+}
+
+/** The code is a secret until it is used, so it leaves the address and the history at once. */
+function start() {
+  const code = new URLSearchParams(location.hash.slice(1)).get("code");
+  history.replaceState(null, "", location.pathname);
+  return code ? go("connect", { code }) : go("home");
+}
+
+window.addEventListener("hashchange", start);
+document.addEventListener("visibilitychange", async () => {
+  if (!document.hidden && (await currentPairing())?.id !== shownFor) go("home");
+});
+
+try {
+  await start();
+  flush();
+  // With no connection, the copy from an earlier visit stays as it is.
+  keepOfflineCopy().catch(() => {});
+} catch (error) {
+  const advice = "It needs to store recordings on this phone. Allow cookies and site data for it, then reload.";
+  fill(view, notice("danger", h("h1", "This page cannot start"), h("p", advice)));
+  throw error;
+}

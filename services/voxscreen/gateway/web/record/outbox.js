@@ -1,0 +1,119 @@
+// Recordings on their way to the clinic. Each is on disk before it is sent, and stays until it is acknowledged.
+//
+// An entry carries the pairing that it was made under and is sent under no other, so that on a shared phone
+// one person's voice is never filed as another's. Its state goes from "waiting" to "sent" to "checked", or
+// from "waiting" to "refused".
+
+import { Problem } from "../shared/http.js";
+import { shelf } from "../shared/store.js";
+import { newIdempotencyKey, uploadTimeoutS } from "../shared/uploads.js";
+import { callAs, currentPairing, isRevoked, serverTime } from "./pairing.js";
+
+const outbox = shelf("outbox");
+const LONGEST_PAUSE_S = 30;
+// Short, so that a slow analysis does not hold up the next recording.
+const WAIT_S = 5;
+const OWED = ["waiting", "sent"];
+
+export const changes = new EventTarget();
+const announce = () => changes.dispatchEvent(new Event("change"));
+
+/** Oldest first. */
+export const entries = async () => (await outbox.all()).sort((one, other) => one.queuedAt - other.queuedAt);
+
+export async function discard(entry) {
+  await outbox.delete(entry.key);
+  announce();
+}
+
+/** Resolves once the recording is on disk. */
+export async function enqueue({ id, secret }, { file, recordedAt, answers }) {
+  const key = newIdempotencyKey();
+  // The bytes, not the File: that is only a reference to something that may be moved or deleted.
+  const audio = await file.arrayBuffer();
+  const recording = { audio, fileName: file.name, recordedAt, answers };
+  await outbox.put(key, { key, pairing: { id, secret }, state: "waiting", queuedAt: Date.now(), ...recording });
+  flush();
+}
+
+/** Another tab may have moved the entry on already, or discarded it. */
+async function advance(entry, change) {
+  await outbox.swap(entry.key, (stored) => (stored?.state === entry.state ? { ...stored, ...change } : undefined));
+  announce();
+}
+
+async function send(entry) {
+  const body = new FormData();
+  body.set("recorded_at", (await serverTime(entry.pairing, entry.recordedAt)).toISOString());
+  body.set("answers", JSON.stringify(entry.answers));
+  body.set("voice", new Blob([entry.audio]), "recording");
+  const receipt = await callAs(entry.pairing, "POST", "/v1/recordings", {
+    body,
+    headers: { "Idempotency-Key": entry.key },
+    timeoutS: uploadTimeoutS(entry.audio.byteLength),
+  });
+  // A hotspot's sign-in page can answer 200 too.
+  if (!receipt.assessment_id) throw new Problem(0, {});
+  await advance(entry, { state: "sent", assessmentId: receipt.assessment_id, audio: null });
+}
+
+async function check(entry) {
+  const path = `/v1/me/assessments/${entry.assessmentId}`;
+  const { status, advice } = await callAs(entry.pairing, "GET", path, { query: { wait: WAIT_S } });
+  if (status !== "pending") await advance(entry, { state: "checked", advice });
+  return status === "pending";
+}
+
+/** Takes the entry one step on. Resolves to the seconds to leave before trying again, or 0. */
+async function attempt(entry) {
+  try {
+    if (entry.state === "waiting") await send(entry);
+    else if (await check(entry)) return 0.2;
+  } catch (problem) {
+    // A form that arrives cut off is the connection's fault, not the recording's.
+    if (!(problem instanceof Problem) || problem.passing || ["malformed_form", "invalid_token"].includes(problem.code)) {
+      if (!entry.delayed) await advance(entry, { delayed: true });
+      return problem.retryAfterS || Math.min(2 ** failures++, LONGEST_PAUSE_S);
+    }
+    const reason = isRevoked(problem) ? "This phone is no longer connected to your clinic." : problem.message;
+    if (entry.state === "sent") await discard(entry);
+    else await advance(entry, { state: "refused", reason: reason.replace(/^voice: /, "") });
+  }
+  failures = 0;
+  return 0;
+}
+
+/** Keeps only the last result, and nothing that an earlier pairing has delivered. */
+async function tidy() {
+  const [pairing, all] = [await currentPairing(), await entries()];
+  for (const entry of all.filter(({ state }) => state === "sent" || state === "checked")) {
+    if (entry.pairing.id !== pairing?.id || (entry.state === "checked" && entry !== all.at(-1))) {
+      await outbox.delete(entry.key);
+    }
+  }
+}
+
+let failures = 0;
+let flushing = Promise.resolve();
+let timer;
+
+async function drain() {
+  clearTimeout(timer);
+  const pauses = [];
+  for (const state of OWED) {
+    await tidy();
+    for (const entry of await entries()) {
+      if (entry.state === state) pauses.push(await attempt(entry));
+    }
+  }
+  announce();
+  if (pauses.some(Boolean)) timer = setTimeout(flush, 1000 * Math.min(...pauses.filter(Boolean)));
+}
+
+/** Sends whatever is owed, and goes on trying for as long as the page is open. */
+export function flush() {
+  flushing = flushing.then(drain, drain);
+}
+
+window.addEventListener("online", flush);
+document.addEventListener("visibilitychange", () => document.hidden || flush());

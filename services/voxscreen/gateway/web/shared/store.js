@@ -1,0 +1,45 @@
+// Values that outlive the page. IndexedDB, because its transactions hold across tabs and reach the disk.
+
+const DATABASE = "voxscreen";
+const SHELVES = ["state", "outbox"];
+let opening;
+
+function open() {
+  opening ??= new Promise((resolve, reject) => {
+    const asking = indexedDB.open(DATABASE, 1);
+    asking.onupgradeneeded = () => SHELVES.forEach((name) => asking.result.createObjectStore(name));
+    asking.onsuccess = () => {
+      // A phone closes the connection of a page that has been in the background.
+      asking.result.onclose = () => (opening = undefined);
+      resolve(asking.result);
+    };
+    asking.onerror = () => reject(asking.error);
+  });
+  return opening;
+}
+
+async function transact(name, mode, work) {
+  const transaction = (await open()).transaction(name, mode, { durability: "strict" });
+  const asked = work(transaction.objectStore(name));
+  return new Promise((resolve, reject) => {
+    transaction.oncomplete = () => resolve(asked.result);
+    transaction.onabort = () => reject(transaction.error);
+  });
+}
+
+export const shelf = (name) => ({
+  get: (key) => transact(name, "readonly", (store) => store.get(key)),
+  all: () => transact(name, "readonly", (store) => store.getAll()),
+  put: (key, value) => transact(name, "readwrite", (store) => store.put(value, key)),
+  delete: (key) => transact(name, "readwrite", (store) => store.delete(key)),
+  /** Stores `change(old)` in one step, unless that is undefined, and resolves to the old value. */
+  swap: (key, change) =>
+    transact(name, "readwrite", (store) => {
+      const reading = store.get(key);
+      reading.onsuccess = () => {
+        const changed = change(reading.result);
+        if (changed !== undefined) store.put(changed, key);
+      };
+      return reading;
+    }),
+});

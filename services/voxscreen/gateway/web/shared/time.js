@@ -1,0 +1,35 @@
+// Dates as people read them, and work that repeats. Months are named, as 01/02 means two different days.
+
+const DAY = { day: "numeric", month: "short", year: "numeric" };
+const days = new Intl.DateTimeFormat(undefined, DAY);
+const moments = new Intl.DateTimeFormat(undefined, { ...DAY, hour: "numeric", minute: "2-digit" });
+const calendarDays = new Intl.DateTimeFormat(undefined, { ...DAY, timeZone: "UTC" });
+
+export const dayOf = (moment) => days.format(new Date(moment));
+export const momentOf = (moment) => moments.format(new Date(moment));
+/** A birth date is the same day in every time zone. */
+export const birthDay = (isoDate) => calendarDays.format(new Date(isoDate));
+
+export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+
+/** Awaits `look` every so often until `signal` aborts. A hidden tab rests, and catches up when shown. */
+export function poll(everyS, signal, look) {
+  let timer;
+  let looking = false;
+
+  async function tick() {
+    clearTimeout(timer);
+    if (signal.aborted || document.hidden || looking) return;
+    looking = true;
+    try {
+      await look();
+    } finally {
+      looking = false;
+      timer = setTimeout(tick, everyS * 1000);
+    }
+  }
+
+  timer = setTimeout(tick, everyS * 1000);
+  document.addEventListener("visibilitychange", tick, { signal });
+  window.addEventListener("online", tick, { signal });
+}
