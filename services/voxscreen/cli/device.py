@@ -59,10 +59,14 @@ def upload(
         typer.Option(exists=True, file_okay=False, help="Keep sending each new recording in this folder."),
     ] = None,
     settle_s: Annotated[
-        float, typer.Option("--settle", min=0.05, help="Seconds that a file must stay unchanged.")
+        float,
+        typer.Option("--settle", metavar="SECONDS", min=0.05, help="How long a file must stay unchanged."),
     ] = 3,
     wait_s: Annotated[
-        float, typer.Option("--wait", min=0, help="Seconds to keep retrying, and then to wait for advice.")
+        float,
+        typer.Option(
+            "--wait", metavar="SECONDS", min=0, help="How long to keep retrying, and then to wait for advice."
+        ),
     ] = 15,
 ) -> None:
     """Send recordings, and whatever could not be sent before."""

@@ -24,8 +24,7 @@ def pair(state_dir: Path, server: str, code: str, say: Say) -> None:
     save_pairing(state_dir, pairing)
     say(f"Paired with {server}.")
     with _open_spool(state_dir, pairing) as spool:
-        for path in spool.set_aside_earlier_pairings():
-            say(f"Never sent under the earlier pairing, and will not be under this one: {path}")
+        _set_aside_earlier(spool, say)
 
 
 def upload(
@@ -34,7 +33,7 @@ def upload(
     """Sends the named files and the backlog. False if anything is unsent."""
     pairing = load_pairing(state_dir)
     with _open_spool(state_dir, pairing) as spool, closing(client.Client(pairing)) as api:
-        all_read = all([_add_named(spool, named, settle_s, say) for named in _recordings(paths, voice)])  # noqa: C419
+        added = [_add_named(spool, named, settle_s, say) for named in _recordings(paths, voice)]
         sender, deadline = Sender(api, spool, say), time.time() + wait_s
         while _is_still(pairing, state_dir):
             if sender.send_next():
@@ -49,7 +48,7 @@ def upload(
             say(f"Recordings kept to send later: {waiting}. Run `voxscreen device upload` to try again.")
         elif not paths and not voice:
             say("Nothing is waiting to be sent.")
-        return all_read and not waiting and not sender.refused_count
+        return all(added) and not waiting and not sender.refused_count
 
 
 def watch(state_dir: Path, path: Path, *, settle_s: float, say: Say) -> None:
@@ -57,6 +56,7 @@ def watch(state_dir: Path, path: Path, *, settle_s: float, say: Say) -> None:
     while True:
         pairing = load_pairing(state_dir)
         with _open_spool(state_dir, pairing) as spool, closing(client.Client(pairing)) as api:
+            _set_aside_earlier(spool, say)
             folder = Folder(path, spool, paired_at=pairing.paired_at, settle_s=settle_s, say=say)
             sender = Sender(api, spool, say)
             say(f"Watching {path} for recordings to send to {pairing.server}.")
@@ -73,6 +73,11 @@ def watch(state_dir: Path, path: Path, *, settle_s: float, say: Say) -> None:
         say("This machine has been paired anew.")
 
 
+def _set_aside_earlier(spool: Spool, say: Say) -> None:
+    for path in spool.set_aside_earlier_pairings():
+        say(f"Never sent under the earlier pairing, and will not be under this one: {path}")
+
+
 def _is_still(pairing: Pairing, state_dir: Path) -> bool:
     return load_pairing(state_dir) == pairing
 
@@ -82,7 +87,9 @@ def _recordings(paths: Sequence[Path], voice: Path | None) -> list[dict[Channel,
         return [{"voice": voice, "egg": paths[0]} if paths else {"voice": voice}]
     found = []
     for path in paths:
-        beside = path.parent.iterdir() if files.recording_stem(path) and path.is_file() else ()
+        # An .nsp file stands for its whole recording. An EGG named alone goes alone.
+        is_whole = path.suffix.casefold() == ".nsp" and path.is_file()
+        beside = path.parent.iterdir() if is_whole else (p for p in paths if p.parent == path.parent)
         if (channels := files.by_channel(path, files.other_half(path, beside))) not in found:
             found.append(channels)
     return found
@@ -92,7 +99,7 @@ def _add_named(spool: Spool, named: dict[Channel, Path], settle_s: float, say: S
     read = {}
     for channel, path in named.items():
         try:
-            read[channel] = files.read_when_finished(path, settle_s)
+            read[channel] = files.read_when_finished(path, settle_s, say)
         except (OSError, AudioOverLimit) as error:
             say(f"{path} was not sent: {f'{error.strerror}.' if isinstance(error, OSError) else error}")
             return False

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -66,10 +66,11 @@ def looks_finished(data: bytes) -> bool:
     return True
 
 
-def read_when_finished(path: Path, settle_s: float) -> Snapshot:
+def read_when_finished(path: Path, settle_s: float, say: Callable[[str], None]) -> Snapshot:
     """Waits until nothing has written to the file for `settle_s`, or for longer if it looks cut short."""
     stamp = Stamp.of(path)
     quiet_since = min(stamp.modified_at, time.time())
+    explained = False
     while True:
         if (current := Stamp.of(path)) != stamp:
             stamp, quiet_since = current, time.time()
@@ -77,6 +78,9 @@ def read_when_finished(path: Path, settle_s: float) -> Snapshot:
         file = snapshot(path, stamp) if quiet_s >= settle_s else None
         if file and (quiet_s >= LONG_WAIT * settle_s or looks_finished(file.data)):
             return file
+        if file and not explained:
+            say(f"{path.name} looks unfinished. Waiting up to {LONG_WAIT * settle_s:.0f} s for the rest.")
+            explained = True
         time.sleep(settle_s / 4)
 
 

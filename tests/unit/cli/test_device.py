@@ -170,13 +170,20 @@ def test_a_backlog_never_goes_to_the_next_patient_and_is_not_lost(device, clinic
 
 
 @pytest.mark.parametrize("egg_name", ["X-egg.egg", "x.EGG"])
-@pytest.mark.parametrize("named", [slice(1), slice(1, 2), slice(2)])
+@pytest.mark.parametrize("named", [slice(1), slice(2), slice(None, None, -1)])
 def test_a_kaypentax_pair_is_one_upload(device, clinic, tmp_path, egg_name, named):
     halves = [tmp_path / "X.nsp", tmp_path / egg_name]
     for seed, path in enumerate(halves):
         path.write_bytes(egg(seed, "nsp"))
     assert device.upload(*halves[named]).exit_code == 0
     assert [(upload["voice"], upload["egg"]) for upload in clinic.uploads] == [(egg(0, "nsp"), egg(1, "nsp"))]
+
+
+def test_an_egg_named_alone_goes_alone(device, clinic, tmp_path):
+    for seed, name in enumerate(["X.nsp", "X-egg.egg"]):
+        (tmp_path / name).write_bytes(egg(seed, "nsp"))
+    device.upload(tmp_path / "X-egg.egg")
+    assert [(upload.get("voice"), upload["egg"]) for upload in clinic.uploads] == [(None, egg(1, "nsp"))]
 
 
 def test_a_named_file_is_awaited_while_it_is_written(device, clinic, file):
