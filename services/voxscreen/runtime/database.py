@@ -43,7 +43,9 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
 
 
 def create_engine(url: sa.URL, **options: Any) -> sa.Engine:
-    options = {"hide_parameters": True, "pool_size": 8, "max_overflow": 4, "pool_timeout": 10} | options
+    # No overflow: such connections close after one use, and opening one costs more than a whole job.
+    pool = {"pool_size": 8, "max_overflow": 0, "pool_timeout": 10, "pool_use_lifo": True}
+    options = {"hide_parameters": True} | pool | options
     if url.get_backend_name() != "sqlite":
         return sa.create_engine(url, connect_args=_POSTGRESQL_LIMITS, pool_pre_ping=True, **options)
     engine = sa.create_engine(url, connect_args={"timeout": 15, "isolation_level": "IMMEDIATE"}, **options)
@@ -58,7 +60,7 @@ class Database:
         if self.embedded:
             make_private_folder(settings.data_dir)
         self.engine = create_engine(self.url)
-        self._reader = create_engine(self.url, isolation_level="AUTOCOMMIT", pool_size=4, max_overflow=2)
+        self._reader = create_engine(self.url, isolation_level="AUTOCOMMIT", pool_size=4)
         # SQLite's own wait for the write lock is a series of sleeps; threads queue here instead.
         self._turn: AbstractContextManager[object] = threading.Lock() if self.embedded else nullcontext()
         self.signals = Signals(self.url)

@@ -56,7 +56,7 @@ class Worker:
             application_version=APPLICATION_VERSION,
             executor_id=self._id,
             system_database_url=database.url.render_as_string(hide_password=False),
-            system_database_engine=create_engine(database.url, pool_size=4),
+            system_database_engine=create_engine(database.url, pool_size=6),
             serializer=DBOSPortableJSONSerializer(),
             run_migrations=False,
             log_level="WARNING",
