@@ -73,7 +73,7 @@ class _Backup:
                 for key, data in zip(batch, threads.map(self._fetch, batch), strict=True):
                     if data is None or hashlib.sha256(data).hexdigest() != checksums[key]:
                         self.summary.lost.add(key)
-                    if data is not None:
+                    else:
                         self._archive.add(OBJECTS + key, data)
                         self.summary.objects += 1
         self._seen.update(keys)
