@@ -62,8 +62,8 @@ class Composed:
         self.services = read_compose(**self.settings, port=self.port)["services"]
         passed = {name for service in self.services.values() for name in service.get("environment", ())}
         assert not (lost := {f"VOXSCREEN_{name.upper()}" for name in self.settings} - passed), lost
+        self._finish("setup")
         if not self.processes:
-            self._finish("setup")
             self._describe_servers()
         for name in SERVERS:
             if not self.is_running(name):
