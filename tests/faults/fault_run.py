@@ -18,7 +18,6 @@ from tests.support.deployment import Embedded, Process, answers, environment, ev
 from voxscreen.runtime import tables
 
 SETTINGS = {"uploads_per_minute": 6000, "orphan_grace_s": 10, "chore_interval_s": 1}
-_UPLOADS_BETWEEN_FAULTS = 4
 _UNFINISHED = {
     "pending assessments": sa.select(tables.assessments.c.id).filter_by(status="pending"),
     "unannounced events": sa.select(tables.events.c.id).filter_by(announced=False),
@@ -121,7 +120,7 @@ def fault_run(shape, folder, *, uploads, faults):
         with Traffic(clinic) as traffic:
 
             def let_some_through():
-                goal = len(traffic.acknowledged) + _UPLOADS_BETWEEN_FAULTS
+                goal = len(traffic.acknowledged) + uploads // faults
                 eventually(lambda: traffic.check() or len(traffic.acknowledged) >= goal, timeout_s=120)
 
             for number in count():
