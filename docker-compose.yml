@@ -133,7 +133,9 @@ services:
         cd /volumes/secrets
         cp -u voxscreen_database_password /volumes/database-secret
         cp -u voxscreen_database_password voxscreen_s3_secret_key /volumes/storage-secrets
-        cp -u voxscreen_s3_secret_key minio_kms_secret_key /volumes/minio-secrets
+        cp -u voxscreen_s3_secret_key /volumes/minio-secrets
+        # Never replaced: no other key can read the recordings.
+        test -s /volumes/minio-secrets/minio_kms_secret_key || cp minio_kms_secret_key /volumes/minio-secrets
     environment:
       VOXSCREEN_SECRETS_DIR: /volumes/secrets
       VOXSCREEN_KEYS_DIR: /volumes/signing-keys

@@ -154,11 +154,22 @@ def test_caddy_answers_503_for_a_stopped_gateway_and_logs_no_query(stack, throug
     assert "Lovelace" not in log and through_caddy.token not in log
 
 
-def test_sigterm_stops_each_service_cleanly_and_a_second_start_keeps_everything(stack, clinician):
+def test_sigterm_is_clean_and_a_second_start_with_new_passwords_keeps_everything(stack, clinician):
     assessment_id = clinician.pair(clinician.enrol()).upload(voice=sounds.voice())
+    with stack.engine().begin() as connection:
+        secrets = {path: path.read_text() for path in stack.loopback.volume("secrets").iterdir()}
+        for path in secrets:
+            path.unlink()
+        command, env = stack.container("setup")
+        subprocess.run(command, env=env, check=True)
+        assert all(path.read_text() != old for path, old in secrets.items())
+        connection.exec_driver_sql(f"ALTER ROLE voxscreen PASSWORD '{stack.engine().url.password}'")
     assert stack.stop() == 0
     for name in SERVICES:
         lines = [json.loads(line) for line in stack.processes[name].log.read_text().splitlines()]
         assert lines[-1]["message"] == "stopped", name
     stack.start()
-    assert clinician.settled(assessment_id)["status"] == "decided"
+    assessment = clinician.settled(assessment_id)
+    assert assessment["status"] == "decided"
+    original = clinician.get(f"/v1/recordings/{assessment['recordings'][0]['id']}/original")
+    assert original.content == sounds.voice()

@@ -1,0 +1,115 @@
+"""What docker-compose.yml promises and only a Docker engine would act on."""
+
+import re
+
+import pytest
+
+from tests.support.compose_file import ROOT, SERVICES, read_compose
+from voxscreen.runtime.settings import Settings
+
+# These tie the containers to each other.
+WIRING = {"host", "port", "metrics_port", "data_dir", "secrets_dir", "keys_dir", "data_manager_url"}
+SECRETS = {"smtp_password": "p" * 32, "token_keys": "t" * 32, "gateway_keys": "g" * 32}
+
+
+@pytest.fixture(scope="module")
+def containers():
+    return read_compose()["services"]
+
+
+def holders(containers, variable):
+    return {name for name, service in containers.items() if service.get("environment", {}).get(variable)}
+
+
+def test_only_the_front_door_is_published(containers):
+    published = {
+        (name, port.get("host_ip"), port["published"])
+        for name, service in containers.items()
+        for port in service.get("ports", ())
+    }
+    assert published == {("gateway", "127.0.0.1", "8000"), ("caddy", None, "80"), ("caddy", None, "443")}
+    assert containers["caddy"]["profiles"] == ["tls"]
+
+
+def test_every_container_is_unprivileged_and_every_server_is_watched(containers):
+    for name, service in containers.items():
+        assert service["cap_drop"] == ["ALL"], name
+        # Prometheus's image and ours name their own users.
+        assert service["image"] == "voxscreen" or name == "prometheus" or service["user"] != "root", name
+        if name not in ("setup", "migrate"):
+            assert service["restart"] == "unless-stopped" and service["healthcheck"]["test"], name
+
+
+def test_each_service_gets_only_the_secrets_that_it_needs():
+    containers = read_compose(smtp_host="mail.clinic.example", **SECRETS)["services"]
+    assert {name: {mount["source"] for mount in containers[name]["volumes"]} for name in SERVICES} == {
+        "gateway": {"database-secret", "signing-keys"},
+        "data-manager": {"storage-secrets", "signing-keys"},
+        "signal-worker": {"storage-secrets"},
+        "ml-worker": {"database-secret"},
+        "notifier": {"database-secret"},
+    }
+    assert all(mount["read_only"] for name in SERVICES for mount in containers[name]["volumes"])
+    assert holders(containers, "VOXSCREEN_SMTP_PASSWORD") == {"notifier"}
+    assert holders(containers, "VOXSCREEN_TOKEN_KEYS") == {"gateway", "setup"}
+    assert holders(containers, "VOXSCREEN_GATEWAY_KEYS") == {"gateway", "data-manager", "setup"}
+
+
+def test_there_is_no_default_password(containers):
+    for service in containers.values():
+        for variable, value in service.get("environment", {}).items():
+            assert not (value and re.search("(PASSWORD|SECRET_KEY|KEYS)$", variable)), variable
+
+
+def test_every_setting_passes_through():
+    # The database and the bucket are the bundled ones here, and the operator's in infra/aws/compose.yml.
+    ours = {name for name in Settings.model_fields if not name.startswith(("database_", "s3_"))} - WIRING
+    containers = read_compose(**dict.fromkeys(ours, "given"))["services"]
+    passed = {
+        variable.removeprefix("VOXSCREEN_").lower()
+        for name in SERVICES
+        for variable, value in containers[name]["environment"].items()
+        if value == "given"
+    }
+    assert passed == ours
+
+
+def test_a_real_mail_server_does_not_inherit_mailpits_lack_of_tls():
+    notifier = read_compose(smtp_host="mail.clinic.example")["services"]["notifier"]["environment"]
+    assert not notifier["VOXSCREEN_SMTP_SECURITY"] and not notifier["VOXSCREEN_SMTP_PORT"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "url"),
+    [
+        ({}, "http://localhost:8000"),
+        ({"port": 8080}, "http://localhost:8080"),
+        ({"domain": "voice.clinic.example"}, "https://voice.clinic.example"),
+    ],
+)
+def test_links_follow_the_front_door(settings, url):
+    containers = read_compose(**settings)["services"]
+    assert {containers[name]["environment"]["VOXSCREEN_PUBLIC_URL"] for name in SERVICES} == {url}
+
+
+def test_on_aws_the_bundled_servers_and_their_keys_are_gone():
+    given = {
+        "database_url": "postgresql://db/x",
+        "database_password": "p",
+        "s3_bucket": "b",
+        "s3_region": "r",
+    }
+    containers = read_compose(ROOT / "infra/aws/compose.yml", **given)["services"]
+    assert not {"postgres", "minio", "mailpit"} & set(containers)
+    assert not holders(containers, "VOXSCREEN_S3_ACCESS_KEY") | holders(
+        containers, "VOXSCREEN_S3_ENDPOINT_URL"
+    )
+    assert {containers[name]["environment"]["VOXSCREEN_DATABASE_URL"] for name in SERVICES} == {
+        given["database_url"]
+    }
+
+
+def test_the_operations_page_covers_each_alert():
+    alerts = re.findall(r"alert: (\w+)", (ROOT / "infra/prometheus/alerts.yml").read_text())
+    page = (ROOT / "docs/operations.md").read_text()
+    assert alerts and [alert for alert in alerts if f"`{alert}`" not in page] == []
