@@ -1,11 +1,8 @@
 """The `voxscreen` command. Subcommands import their heavy libraries only when they run."""
 
-from importlib import import_module
-from importlib.util import find_spec
-
 import typer
 
-from voxscreen.cli import jobs, secrets, serve, users
+from voxscreen.cli import analyze, backup, demo, device, evaluate, jobs, secrets, serve, train, users
 from voxscreen.errors import VoxscreenError
 
 app = typer.Typer(
@@ -14,15 +11,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     help='Screens a sustained "ah" for voice disorders. A screening aid, not a diagnosis.',
 )
-for module, name in [(n, n) for n in ("analyze", "train", "evaluate", "demo", "backup")] + [
-    ("backup", "restore")
-]:
-    if find_spec(f"voxscreen.cli.{module}"):
-        app.command()(getattr(import_module(f"voxscreen.cli.{module}"), name))
-if find_spec("voxscreen.cli.device"):
-    app.add_typer(import_module("voxscreen.cli.device").app, name="device")
-for command in (serve.serve, serve.service, serve.migrate):
+for command in (
+    analyze.analyze,
+    train.train,
+    evaluate.evaluate,
+    demo.demo,
+    serve.serve,
+    serve.service,
+    serve.migrate,
+    backup.backup,
+    backup.restore,
+):
     app.command()(command)
+app.add_typer(device.app, name="device")
 app.add_typer(users.app, name="users")
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(secrets.app, name="secrets")

@@ -1,9 +1,10 @@
 """Reading an upload's multipart form, with the size limit held while it streams."""
 
+import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated, Any
 
 from fastapi import Request
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, Json, ValidationError
@@ -17,6 +18,9 @@ from voxscreen.runtime.fields import now
 from voxscreen.runtime.http import TOO_LARGE, Refusal, invalid
 
 _CLOCK_ERROR = timedelta(minutes=15)
+# The first few uploads wait in memory, which is quickest. A crowd waits in temporary files.
+_IN_MEMORY = threading.Semaphore(16)
+_IN_MEMORY_BYTES, _CROWD_BYTES = 2**20, 2**14
 _HOW = "Send multipart/form-data with a file part named voice, egg or both."
 
 
@@ -55,7 +59,6 @@ OPENAPI: dict[str, Any] = {
 class _LimitedParser(MultiPartParser):
     """Starlette limits the size of text parts only."""
 
-    spool_max_size = 2 * 2**20
     _part_bytes = 0
     complete = False
 
@@ -73,8 +76,8 @@ class _LimitedParser(MultiPartParser):
         self.complete = True
 
 
-def _files(form: FormData) -> dict[Channel, BinaryIO]:
-    files: dict[Channel, BinaryIO] = {}
+def _files(form: FormData) -> dict[Channel, UploadFile]:
+    files: dict[Channel, UploadFile] = {}
     for name, part in form.multi_items():
         if isinstance(part, str):
             if name in CHANNELS and part:
@@ -84,22 +87,27 @@ def _files(form: FormData) -> dict[Channel, BinaryIO]:
             if name not in CHANNELS or name in files:
                 raise Refusal(422, "invalid", f"There is a file part too many, or one misnamed. {_HOW}")
             assert isinstance(part, UploadFile)
-            files[CHANNELS[CHANNELS.index(name)]] = part.file
+            files[CHANNELS[CHANNELS.index(name)]] = part
     if not files:
         raise Refusal(422, "no_recording", f"There is no recording. {_HOW}")
     return files
 
 
 @asynccontextmanager
-async def upload_form(request: Request) -> AsyncIterator[tuple[dict[Channel, BinaryIO], UploadFields]]:
+async def upload_form(request: Request) -> AsyncIterator[tuple[dict[Channel, UploadFile], UploadFields]]:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise Refusal(422, "no_recording", f"There is no recording. {_HOW}")
     parser = _LimitedParser(request.headers, request.stream(), max_files=4, max_fields=16, max_part_size=8192)
-    try:
-        form = await parser.parse()
-    except (MultiPartException, FormParserError) as error:
-        raise Refusal(400, "malformed_form", f"The form cannot be read ({error}). {_HOW}") from None
-    try:
+    async with AsyncExitStack() as held:
+        parser.spool_max_size = _CROWD_BYTES
+        if _IN_MEMORY.acquire(blocking=False):
+            held.callback(_IN_MEMORY.release)
+            parser.spool_max_size = _IN_MEMORY_BYTES
+        try:
+            form = await parser.parse()
+        except (MultiPartException, FormParserError) as error:
+            raise Refusal(400, "malformed_form", f"The form cannot be read ({error}). {_HOW}") from None
+        held.push_async_callback(form.close)
         if not parser.complete:
             raise Refusal(400, "malformed_form", "The form was cut off. Send it again.")
         files = _files(form)
@@ -108,5 +116,3 @@ async def upload_form(request: Request) -> AsyncIterator[tuple[dict[Channel, Bin
         except ValidationError as error:
             raise invalid(error.errors()) from None
         yield files, fields
-    finally:
-        await form.close()

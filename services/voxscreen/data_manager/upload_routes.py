@@ -24,7 +24,7 @@ IdempotencyKey = Annotated[
     str | None,
     Header(max_length=255, pattern=r"^[ -~]*$", description="Repeat it on a retry, which is then harmless"),
 ]
-# Uploads wait on disk for their turn. Few are in memory at once, and readers keep their own threads.
+# Few uploads are read whole at once, and other requests keep their own threads.
 _SMALL_UPLOADS, _LARGE_UPLOADS = CapacityLimiter(6), CapacityLimiter(1)
 _SMALL_BYTES = 4 * 2**20
 
@@ -40,13 +40,13 @@ async def _receive(
     async with upload_form(request) as (files, fields):
 
         def take() -> str:
-            contents = {part: file.read() for part, file in files.items()}
+            contents = {part: file.file.read() for part, file in files.items()}
             with STAGE_SECONDS.labels("intake").time():
                 return take_upload(
                     context, sandbox, Upload(sender, patient_id, key or None, fields, contents)
                 )
 
-        small = int(request.headers.get("content-length", _SMALL_BYTES)) < _SMALL_BYTES
+        small = sum(file.size or 0 for file in files.values()) < _SMALL_BYTES
         assessment_id = await to_thread.run_sync(take, limiter=_SMALL_UPLOADS if small else _LARGE_UPLOADS)
     urgent = fields.answers is not None and fields.answers.priority == "urgent"
     return Receipt(assessment_id=assessment_id, urgent_advice=URGENT_ADVICE if urgent else None)

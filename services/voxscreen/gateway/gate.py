@@ -5,7 +5,7 @@ import re
 from limits import RateLimitItemPerMinute
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from voxscreen.gateway.state import Gateway
 from voxscreen.gateway.tokens import identify
@@ -22,19 +22,6 @@ _PASSED_ON = {b"content-type", b"content-length", b"idempotency-key", b"if-none-
 # One clinician may be uploading for a whole clinic.
 _CLINIC_FACTOR = 10
 
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; manifest-src 'self'; "
-    "img-src 'self' data:; media-src blob:; worker-src 'self'; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'; require-trusted-types-for 'script'"
-)
-_SAFETY_HEADERS = [
-    (b"content-security-policy", _POLICY.encode()),
-    (b"x-content-type-options", b"nosniff"),
-    (b"referrer-policy", b"no-referrer"),
-    (b"permissions-policy", b"microphone=(self), camera=(), geolocation=()"),
-    (b"cross-origin-opener-policy", b"same-origin"),
-]
-
 
 class Gate:
     def __init__(self, app: ASGIApp) -> None:
@@ -43,19 +30,11 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         gateway: Gateway = scope["app"].state.gateway
         path = scope["path"]
-        is_api = path.startswith("/v1/")
-
-        async def send_safely(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                caching = (b"cache-control", b"no-store" if is_api else b"no-cache")
-                message["headers"] = [*message["headers"], *_SAFETY_HEADERS, caching]
-            await send(message)
-
-        if is_api and path not in _NEEDS_NO_TOKEN:
+        if path.startswith("/v1/") and path not in _NEEDS_NO_TOKEN:
             scope["caller"] = caller = await _admit(gateway, scope)
             if not _OWN_PATHS.fullmatch(path):
-                return await gateway.data_manager(_vouched(gateway, caller, scope), receive, send_safely)
-        return await self._app(scope, receive, send_safely)
+                return await gateway.data_manager(_vouched(gateway, caller, scope), receive, send)
+        return await self._app(scope, receive, send)
 
 
 async def _admit(gateway: Gateway, scope: Scope) -> Caller:

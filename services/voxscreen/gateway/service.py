@@ -16,6 +16,7 @@ from voxscreen.gateway import (
 from voxscreen.gateway.gate import Gate
 from voxscreen.gateway.pages import add_pages
 from voxscreen.gateway.passwords import decoy_hash
+from voxscreen.gateway.safety_headers import SafetyHeaders
 from voxscreen.gateway.state import Gateway
 from voxscreen.gateway.tokens import forget_expired_logins
 from voxscreen.runtime.context import Context
@@ -36,6 +37,7 @@ def build(context: Context, data_manager: ASGIApp | None = None) -> Service:
         resources.append(remote.connected())
 
     app = create_app(context, "gateway", public=True, gate=Gate)
+    app.add_middleware(SafetyHeaders)
     keys = Keyring(settings, "token_keys"), Keyring(settings, "gateway_keys")
     app.state.gateway = Gateway(context, *keys, data_manager)
     for routes in (login_routes, profile_routes, user_routes, device_routes, webhook_routes, status_routes):

@@ -14,7 +14,8 @@ from voxscreen.runtime.http import Refusal
 
 # Keyed by account and address together, so that a stranger's guesses do not lock the owner out.
 GUESSES_AT_ACCOUNT_FROM_ADDRESS = parse("5 per 5 minutes")
-GUESSES_AT_ACCOUNT = parse("50 per hour")
+# More than one address can spend in an hour, for the same reason.
+GUESSES_AT_ACCOUNT = parse("200 per hour")
 WRONG_PASSWORDS_FROM_ADDRESS = parse("30 per minute")
 WRONG_CODES_FROM_ADDRESS = parse("10 per minute")
 

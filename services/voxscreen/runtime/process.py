@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import os
 import signal
 import socket
 import threading
@@ -132,3 +133,6 @@ async def _run(context: Context, services: Sequence[Service]) -> None:
 def run(context: Context, services: Sequence[Service]) -> None:
     """Only the first service's app gets the port; it reaches any other app directly."""
     uvloop.run(_run(context, services))
+    # Python would wait for any step that is still sitting out an outage. Its job is safe in the database.
+    logging.shutdown()
+    os._exit(0)

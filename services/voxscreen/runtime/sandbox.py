@@ -73,7 +73,11 @@ class _Helper:
 
     def wait_until_warm(self) -> None:
         if not self._warm:
-            self._receive(_START_TIMEOUT_S)
+            try:
+                self._receive(_START_TIMEOUT_S)
+            except HelperLost:
+                # No file is to blame for this, so none may be refused or failed for it.
+                raise Unavailable("a helper process could not start") from None
             self._warm = True
 
     def ask(self, request: tuple[object, ...]) -> tuple[bool, Any]:
