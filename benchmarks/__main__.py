@@ -1,0 +1,30 @@
+"""python -m benchmarks [PART...]: prints each part as a Markdown table."""
+
+import argparse
+import os
+import platform
+from importlib import import_module
+from pathlib import Path
+
+PARTS = ("analysis", "scaling", "commands", "services", "lists", "endurance")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
+    parser.add_argument(
+        "--corpora", type=Path, default=Path("../shared/corpora"), help="else synthetic vowels"
+    )
+    parser.add_argument("--shape", choices=("embedded", "compose"), action="append", help="default: both")
+    parser.add_argument(
+        "--quick", action="store_true", help="a tenth of the sizes, to try the benchmark itself"
+    )
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"unknown parts: {', '.join(unknown)}")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    for part in options.parts or PARTS:
+        import_module(f"benchmarks.{part}").run(options)
+
+
+main()
