@@ -5,12 +5,12 @@ import unicodedata
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 # Joiners, marks of direction and variation selectors steer their neighbours and have no glyph.
 _STEERING = re.compile("[\n\u061c\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _SPACING = str.maketrans({"\t": " ", "\ufeff": "", "\u2060": ""})
-_CODE_POINTS = 0x110000
+_MOST_MARKS = 30
 
 
 class Lettered(TypedDict):
@@ -43,24 +43,22 @@ def _font_files() -> tuple[Path, ...]:
 
 
 @cache
-def _coverage(font_file: Path) -> bytearray:
-    """A bit for each code point."""
-    from fontTools.ttLib import TTFont
+def _font(file: Path) -> Any:
+    """It maps the file, so looking a letter up reads only a few pages of it."""
+    import uharfbuzz  # type: ignore[import-untyped, unused-ignore]
 
-    bits = bytearray(_CODE_POINTS // 8)
-    with TTFont(font_file, lazy=True) as font:
-        # The glyphs' own names are not needed, and reading them takes longer than all the rest.
-        font.setGlyphOrder([".notdef"])
-        for point in font.getBestCmap():
-            bits[point >> 3] |= 1 << (point & 7)
-    return bits
+    return uharfbuzz.Font(uharfbuzz.Face(uharfbuzz.Blob.from_file_path(file)))
 
 
-def _font_for(letter: str) -> Path | None:
-    if letter.isascii() or _STEERING.match(letter):
-        return _font_files()[0]
-    point = ord(letter)
-    return next((file for file in _font_files() if _coverage(file)[point >> 3] >> (point & 7) & 1), None)
+def _font_for(letters: str) -> Path | None:
+    """The first font that has all of them."""
+    drawn = _STEERING.sub("", letters)
+    if any(unicodedata.category(letter) == "Cc" for letter in drawn):
+        return None
+    having = (
+        file for file in _font_files() if all(_font(file).get_nominal_glyph(ord(each)) for each in drawn)
+    )
+    return next(having, None)
 
 
 class Lettering:
@@ -68,6 +66,7 @@ class Lettering:
 
     def __init__(self) -> None:
         self._needed = {_font_files()[0]}
+        self._font_for = cache(_font_for)
 
     @property
     def font_files(self) -> list[Path]:
@@ -75,16 +74,23 @@ class Lettering:
 
     def prepare(self, text: str) -> Lettered:
         text = "\n".join(text.translate(_SPACING).splitlines())
-        fonts = {letter: _font_for(letter) for letter in set(text)}
-        self._needed.update(filter(None, fonts.values()))
-        numbers = {ord(letter): f"[U+{ord(letter):04X}]" for letter, font in fonts.items() if font is None}
-        text = text.translate(numbers)
+        fonts, printed, base = set(), [], ""
+        for letter in text:
+            # An accent needs something to sit on, and a font that has the two of them.
+            is_mark = unicodedata.category(letter)[0] == "M" and not _STEERING.match(letter)
+            cluster = base[-_MOST_MARKS:] + letter if is_mark else letter
+            font = self._font_for(cluster) if base.strip() or not is_mark else None
+            fonts.add(font)
+            printed.append(letter if font else f"[U+{ord(letter):04X}]")
+            base = "" if font is None or letter == "\n" else base if _STEERING.match(letter) else cluster
+        self._needed.update(filter(None, fonts))
+        text = "".join(printed)
         directions = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
         return Lettered(
             text=text,
             right_to_left=next(directions, "L") != "L",
-            language=_han_language(text) if _font_files()[-1] in fonts.values() else "en",
-            spelt_out=bool(numbers),
+            language=_han_language(text) if _font_files()[-1] in fonts else "en",
+            spelt_out=None in fonts,
         )
 
 

@@ -1,10 +1,17 @@
 """Recordings' original bytes, on their way into an archive."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from voxscreen.data_manager.exports.archive import Member
 from voxscreen.runtime.database import Row
 from voxscreen.runtime.objects import MissingObject, ObjectStore
+
+# Most recordings are small, and the time goes in waiting for the store. So a few are read at once.
+_READ_TOGETHER = 8
+_TOGETHER_BYTES = 4 * 2**20
+_READERS = ThreadPoolExecutor(_READ_TOGETHER, thread_name_prefix="export")
 
 
 def audio_name(recording: Row) -> str:
@@ -19,11 +26,29 @@ class Originals:
 
     def members(self, recordings: Sequence[Row]) -> Iterator[Member]:
         """Passes over audio that has just expired or is lost; a store that is down fails the export."""
-        for recording in recordings:
-            name = audio_name(recording)
-            if recording.object_key and name not in self.written:
-                try:
-                    yield Member(name, [self._store.get(recording.object_key)], compress=False)
-                except MissingObject:
-                    continue
-                self.written.add(name)
+        wanted = {each.object_key: each for each in recordings if audio_name(each) not in self.written}
+        for group in _groups([recording for key, recording in wanted.items() if key]):
+            # Taken off one by one, so that nothing here holds on to audio that has been sent.
+            read = deque(_READERS.map(self._read, group))
+            while read:
+                if (member := read.popleft()) and member.name not in self.written:
+                    self.written.add(member.name)
+                    yield member
+                del member
+
+    def _read(self, recording: Row) -> Member | None:
+        try:
+            return Member(audio_name(recording), [self._store.get(recording.object_key)], compress=False)
+        except MissingObject:
+            return None
+
+
+def _groups(recordings: Sequence[Row]) -> Iterator[list[Row]]:
+    group: list[Row] = []
+    for recording in recordings:
+        size_bytes = recording.size_bytes + sum(each.size_bytes for each in group)
+        if group and (len(group) == _READ_TOGETHER or size_bytes > _TOGETHER_BYTES):
+            yield group
+            group = []
+        group.append(recording)
+    yield group

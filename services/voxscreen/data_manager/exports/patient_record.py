@@ -70,7 +70,7 @@ def patient_record(context: Context, clinician: Caller, patient_id: str) -> Iter
     yield _json("patient.json", get_patient(context, clinician, patient_id))
     yield _json("devices.json", [device._asdict() for device in paired])
 
-    versions = set()
+    versions: set[str] = set()
     for batch in assessment_batches(
         database, clinician, Filters(patient_id=patient_id), sa.select(assessments)
     ):

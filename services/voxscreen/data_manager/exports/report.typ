@@ -28,8 +28,9 @@
   word.text.clusters().chunks(8).map(chunk => chunk.join()).join("\u{200b}")
 })
 
-// In a block of its own, so that its direction cannot reorder the words around it.
-#let lettered(words, ..options) = block(..options, {
+// In a block of its own, so that its direction cannot reorder the words around it, nor a pile of accents
+// print over them.
+#let lettered(words, ..options) = block(..options, clip: true, outset: 0.9em, {
   set text(lang: words.language, dir: if words.right_to_left { rtl } else { ltr })
   par(breakable(words.text))
 })
@@ -107,7 +108,7 @@
 #let measures = {
   heading[Measures]
   table(
-    columns: (1fr, auto, auto, auto, auto), align: (left, right, left, right, left),
+    columns: (1fr, auto, auto, auto, auto), align: (left, right, left, right, left).map(side => side + bottom),
     ..for (channel, rows) in content.measures {
       (text(weight: 700, channel), small[Value], [], small[Healthy range], [])
       for row in rows {
@@ -120,7 +121,7 @@
   )
   let rows = content.measures.values().flatten()
   block(above: 6pt, small({
-    [Ranges hold 95% of healthy speakers, of the patient's sex where known.]
+    [Ranges are the central 95% of healthy speakers, of the patient's sex where known.]
     if rows.any(row => row.flag == "unreliable") [ Unreliable: the signal is too irregular for this measure.]
     if rows.any(row => row.value == "–") [ A dash: undefined for this recording.]
   }))
@@ -193,7 +194,7 @@
   let longest = calc.max(0, ..review.texts.map(((_, words)) => words.text.clusters().len()))
   if longest < 4000 and fits(review-panel(longest)) { return review-panel(longest) }
   // From below, since each trial costs time and memory in proportion to its length.
-  let (fitting, too-many) = (0, 400)
+  let (fitting, too-many) = (20, 400)
   while fits(compact(too-many)) {
     if too-many >= longest { return compact(too-many) }
     (fitting, too-many) = (too-many, 2 * too-many)

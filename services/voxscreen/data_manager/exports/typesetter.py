@@ -18,13 +18,13 @@ def typeset(content_json: bytes) -> bytes:
     fonts = typst.Fonts(include_system_fonts=False, include_embedded_fonts=False, font_paths=folders)
     families = {Path(font.path or ""): font.family for font in fonts.fonts()}
     content["fonts"] = [families[file] for file in files]
-    # People's text goes in as data, so it is never read as markup. PDF/A refuses a missing glyph.
-    return typst.compile(
-        Path(__file__).with_name("report.typ"),
-        font_paths=fonts,
-        sys_inputs={"content": json.dumps(content)},
-        pdf_standards="a-2b",
-    )
+    # People's text goes in as data, so it is never read as markup.
+    inputs, template = {"content": json.dumps(content)}, Path(__file__).with_name("report.typ")
+    try:
+        return typst.compile(template, font_paths=fonts, sys_inputs=inputs, pdf_standards="a-2b")
+    except typst.TypstError:
+        # PDF/A forbids the empty box that a stray accent on an emoji can give. The report matters more.
+        return typst.compile(template, font_paths=fonts, sys_inputs=inputs)
 
 
 if __name__ == "__main__":
