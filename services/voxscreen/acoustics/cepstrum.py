@@ -32,7 +32,7 @@ def cpps_db(samples: Samples) -> float:
     """
     emphasised = samples[1:] - _PRE_EMPHASIS * samples[:-1]
     rows = frames(emphasised, _WINDOW)
-    return sum(_prominence_sum(rows[batch]) for batch in batches(len(rows))) / len(rows)
+    return sum(_prominence_sum(rows[batch]) for batch in batches(len(rows), 48)) / len(rows)
 
 
 def _prominence_sum(rows: Samples) -> float:

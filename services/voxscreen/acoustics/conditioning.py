@@ -39,11 +39,11 @@ def without_drift(samples: Samples) -> Samples:
     blocks.ravel()[: len(samples)] = samples
     # Each block is shared between the knots at its two ends, so that no harmonic aliases into the drift.
     ramp = (np.arange(_DRIFT_BLOCK, dtype=np.float32) + 0.5) / _DRIFT_BLOCK
-    knots = np.append(blocks @ (1 - ramp), 0) + np.append(0, blocks @ ramp)
+    knots = np.append(np.vecdot(blocks, 1 - ramp), 0) + np.append(0, np.vecdot(blocks, ramp))
     reach = len(_DRIFT_TAPER) // 2
     weights = np.full(count + 1, float(_DRIFT_BLOCK))
     weights[[0, -1]] /= 2
     drift = (np.convolve(knots, _DRIFT_TAPER) / np.convolve(weights, _DRIFT_TAPER))[reach:-reach]
-    ends = np.column_stack((drift[:-1], drift[1:])).astype(np.float32)
-    blocks -= ends @ np.stack((1 - ramp, ramp))
+    drift = drift.astype(np.float32)
+    blocks -= drift[:-1, None] + np.diff(drift)[:, None] * ramp
     return blocks.ravel()[: len(samples)]

@@ -48,11 +48,13 @@ def find_cycles(samples: Samples, pitch: PitchTrack) -> Cycles:
     # Walking from cycle to cycle cannot be batched. Measuring all periods at guessed marks can, and the
     # marks that those periods imply are near enough for a second pass to give what the walk would.
     for _ in range(2):
-        matched = [_match_next(signal, marks[batch], expected[batch]) for batch in batches(len(marks))]
+        matched = [_match_next(signal, marks[batch], expected[batch]) for batch in batches(len(marks), 384)]
         periods, match = (np.concatenate(part) for part in zip(*matched, strict=True))
         elapsed = np.cumsum(periods) - periods
         marks = np.clip(marks[anchors] + elapsed - elapsed[anchors], 0, len(samples) - 1)
-    amplitudes = np.concatenate([_amplitudes(signal, marks[b], expected[b]) for b in batches(len(marks))])
+    amplitudes = np.concatenate(
+        [_amplitudes(signal, marks[b], expected[b]) for b in batches(len(marks), 384)]
+    )
     periods[(match < _LEAST_MATCH) | (marks < expected / 2) | (marks + 1.5 * expected > len(samples))] = (
         np.nan
     )

@@ -75,11 +75,13 @@ def decode(data: bytes) -> Sound:
     if len(data) > MAX_BYTES:
         raise AudioOverLimit(f"The file is larger than {MAX_BYTES >> 20} MB. Send a shorter recording.")
     try:
-        container = av.open(_Upload(data), "r", container_options=_OPTIONS, metadata_errors="ignore")
+        container = av.open(
+            _Upload(_with_aiff_sizes(data)), "r", container_options=_OPTIONS, metadata_errors="ignore"
+        )
     except (av.FFmpegError, ValueError) as error:
         raise UnreadableAudio(_why_unopened(data)) from error
     with container:
-        sides, rate_hz, source_rate_hz = _gather(_frames(container))
+        sides, rate_hz, source_rate_hz = _gather(_frames(container, big_endian=data.startswith(b"RIFX")))
         kind = _CONTAINERS[container.format.name.partition(",")[0]]
     if data[4:10] == b"ftyp3g":
         kind = ("audio/3gpp", "3gp")
@@ -111,6 +113,17 @@ class _Upload(io.BytesIO):
             return -1
 
 
+def _with_aiff_sizes(data: bytes) -> bytes:
+    """A stopped or streaming recorder leaves its sizes at 0. FFmpeg forgives that only in a WAV."""
+    if data[:4] != b"FORM" or data[8:11] != b"AIF":
+        return data
+    size_at = data.find(b"SSND\0\0\0\0", 0, 1 << 16) + 4
+    if size_at < 4:
+        return data
+    whole, rest = (len(data) - 8).to_bytes(4), (len(data) - size_at - 4).to_bytes(4)
+    return b"".join((b"FORM", whole, data[8:size_at], rest, data[size_at + 4 :]))
+
+
 def _why_unopened(data: bytes) -> str:
     if data[4:8] == b"ftyp" or data.startswith(
         (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"caff", b"ID3", b"#!AMR", b"\x1aE\xdf\xa3")
@@ -121,13 +134,19 @@ def _why_unopened(data: bytes) -> str:
     return f"The file is not audio in a supported format. Send {_FORMATS}."
 
 
-def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+def _frames(container: InputContainer, *, big_endian: bool) -> Iterator[av.AudioFrame]:
     if not container.streams.audio:
         raise UnreadableAudio("The file has no audio track. Send a sound recording.")
     stream = container.streams.audio[0]
     codec = stream.codec_context
     if codec is None:
         raise UnreadableAudio(f"The file's audio codec is not supported. Send {_FORMATS}.")
+    if big_endian and codec.name.startswith("pcm") and codec.name.endswith("le"):
+        # FFmpeg reads a big-endian WAV's header and then takes its samples for little-endian.
+        swapped = av.CodecContext.create(codec.name[:-2] + "be", "r")
+        assert isinstance(swapped, av.AudioCodecContext)
+        swapped.sample_rate, swapped.layout = codec.sample_rate, codec.layout
+        codec = swapped
     codec.thread_count = 1
     limit_s = MAX_DURATION_S + (0 if codec.name.startswith(("pcm", "flac", "alac")) else _CODEC_PADDING_S)
     samples = 0

@@ -15,8 +15,6 @@ HOP_S = HOP / RATE_HZ
 # Keeps logarithms and ratios finite on digital silence. Signals are scaled to about 1 before analysis.
 TINY = 1e-20
 
-_BATCH = 256
-
 
 def frames(samples: Samples, length: int, hop: int = HOP) -> Samples:
     """A (frames, length) view with no copy. A signal shorter than one frame is padded to one."""
@@ -31,9 +29,12 @@ def padded(samples: Samples, before: int, after: int) -> Samples:
     return np.concatenate((np.zeros(before, np.float32), samples, np.zeros(after, np.float32)))
 
 
-def batches(count: int) -> Iterator[slice]:
-    """Rows in groups that stay in the processor's cache, so that time and memory are linear in length."""
-    return (slice(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH))
+def batches(count: int, size: int = 128) -> Iterator[slice]:
+    """Rows in groups that stay in the processor's cache, so that time and memory are linear in length.
+
+    They also keep matrix products too small for BLAS to start threads, which would cost more than they save.
+    """
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
 def power_spectra(rows: Samples, size: int, bins: int | None = None) -> Samples:
@@ -45,7 +46,8 @@ def power_spectra(rows: Samples, size: int, bins: int | None = None) -> Samples:
 
 
 def decibels(power: Values) -> Values:
-    return 10 * np.log10(power + TINY)
+    levels: Values = 10 * np.log10(power + TINY)
+    return levels
 
 
 def moving_mean(values: Values, width: int) -> Values:

@@ -72,7 +72,7 @@ def cross_correlation(windows: Samples, spans: Samples, size: int) -> Samples:
     spectra = np.fft.rfft(windows, size, norm="ortho")
     np.conjugate(spectra, out=spectra)
     spectra *= np.fft.rfft(spans, size, norm="ortho")
-    products: Samples = np.fft.irfft(spectra, size)
+    products = np.asarray(np.fft.irfft(spectra, size), np.float32)
     products *= size
     return products
 

@@ -5,6 +5,7 @@ The checks look for faults of the recording, never of the voice: a rough, weak o
 
 from voxscreen.acoustics import signs
 from voxscreen.acoustics.clinical import hnr_db
+from voxscreen.acoustics.framing import median
 from voxscreen.acoustics.pitch import CEILING_HZ
 from voxscreen.acoustics.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.acoustics.survey import Survey
@@ -28,8 +29,8 @@ ADVICE: dict[Channel, dict[str, str]] = {
         "no_vowel": f"No held vowel was found, only talk or changing sounds. Without speaking, {_SAY_AH}.",
         "wrong_channel": "This looks like an EGG signal, not a voice. Check whether the voice and EGG files "
         "or cables are swapped, and send them again.",
-        "narrow_band": "The recording has only telephone quality, so the result is less certain and CPPS is "
-        "not comparable with its reference range. Next time use the recording page or a better setting.",
+        "narrow_band": "The recording lacks high frequencies, as a phone call does, so the result is less "
+        "certain and CPPS may read low. Next time use the recording page, or a higher quality setting.",
     },
     "egg": {
         "no_contact": f"The EGG shows no vibration of the vocal folds. {_ELECTRODES}, then {_SAY_AH}.",
@@ -45,9 +46,9 @@ _MAINS_HZ = (50, 60)
 _MACHINE_WANDER = 0.0005
 _CLIPPED_SHARE = 0.02
 _PILED_SHARE = 0.15
-_CLEAR_OF_BACKGROUND_DB = 14
+_CLEAR_OF_BACKGROUND_DB = 15
 # Log odds. They lean towards accepting, as a severely disordered signal resembles neither kind.
-_SURELY_EGG = 2.0
+_SURELY_EGG = 1.3
 _SURELY_VOICE = -3.0
 
 
@@ -80,7 +81,9 @@ def _voice_fault(found: Survey) -> str | None:
         return "background"
     if signs.egg_likeness(vowel) > _SURELY_EGG:
         return "wrong_channel"
-    return "clipping" if piled > _PILED_SHARE else None
+    # A nearly sinusoidal voice lingers at its peaks by nature.
+    tilted = signs.purity_db(vowel.spectrum) < 8 and signs.tilted_clipped_share(vowel) > 2 * _PILED_SHARE
+    return "clipping" if piled > _PILED_SHARE or tilted else None
 
 
 def _egg_fault(found: Survey) -> str | None:
@@ -130,7 +133,12 @@ def _nothing_held(found: Survey, otherwise: str) -> str:
 
 def _machine(found: Survey) -> str | None:
     line_hz, wander_hz = signs.strongest_line(found.vowel)
+    pitch = found.vowel.pitch
+    # In a buzz no single line is clear of the noise, but all of them together fix the pitch.
+    fixed_hz = float(median(pitch.f0_hz)) if pitch.voiced.all() and signs.glide_semitones(pitch) < 0.08 else 0
     for mains_hz in _MAINS_HZ:
+        if min(abs(fixed_hz - mains_hz), abs(fixed_hz / 2 - mains_hz)) < 0.1:
+            return "hum"
         harmonic = max(round(line_hz / mains_hz), 1)
         on_mains = abs(line_hz / harmonic - mains_hz) < 0.2
         if on_mains and harmonic <= 10 and wander_hz < (0.5 if harmonic == 1 else 0.15):

@@ -194,7 +194,7 @@ def _steady_frames(contour: _Contour) -> tuple[NDArray[np.bool_], NDArray[np.boo
 def _grown(held: NDArray[np.bool_], alike: NDArray[np.bool_], core: slice) -> tuple[int, int]:
     def bridges(gap: slice, beyond: int) -> bool:
         """A gap is a voice break when more of the same vowel follows it than it was silent for."""
-        silent = np.count_nonzero(~alike[gap])
+        silent = int(np.count_nonzero(~alike[gap]))
         return silent <= min(beyond, _LONGEST_BREAK_FRAMES) and (beyond >= 12 or gap.stop - gap.start <= 3)
 
     pieces = runs(held)
@@ -232,7 +232,7 @@ def _clear_of_taps(loud: NDArray[np.bool_], first: int, last: int) -> tuple[int,
 
 
 def _edges(samples: Samples, first: int, last: int, threshold: float) -> tuple[int, int]:
-    """The outermost samples that reach the threshold, which do not move with the frames when silence is added."""
+    """The outermost samples that reach the threshold. Unlike frames, they stay put when silence is added."""
     start = max(first - 1, 0) * HOP
     strong = np.abs(samples[start : (last + 1) * HOP]) >= threshold
     return start + int(strong.argmax()), start + len(strong) - int(strong[::-1].argmax())
@@ -240,13 +240,14 @@ def _edges(samples: Samples, first: int, last: int, threshold: float) -> tuple[i
 
 def _above_background_db(relative_db: Values, outside: NDArray[np.bool_], first: int) -> float | None:
     """Background is what is left in the lulls, on the quieter side of the vowel."""
-    # A recorder's muted start is no evidence of a quiet room.
-    outside = outside & (relative_db > -90)
     if outside.sum() < _STEADY_FRAMES:
         return None
-    sides = (relative_db[:first][outside[:first]], relative_db[first:][outside[first:]])
+    sides = (relative_db[:first][outside[:first]][::-1], relative_db[first:][outside[first:]])
+    # However much someone talks before or after, a pause beside the vowel shows the room to be quiet.
     clear_db = -min(
-        float(np.sort(side)[len(side) // 3]) for side in sides if len(side) >= _STEADY_FRAMES // 2
+        float(min(np.sort(side)[len(side) // 3], median(side[:_STEADY_FRAMES])))
+        for side in sides
+        if len(side) >= _STEADY_FRAMES // 2
     )
     # A short sound nearly as loud as the vowel is more likely its own rough start or end.
     return clear_db if clear_db > 7 or outside.sum() > 80 else None

@@ -7,6 +7,7 @@ import numpy as np
 from voxscreen.acoustics.decoding import Sound
 from voxscreen.acoustics.quality import fault
 from voxscreen.acoustics.signs import egg_likeness
+from voxscreen.acoustics.spectrum import band_db
 from voxscreen.acoustics.survey import Survey, survey
 from voxscreen.measures import CHANNELS, Channel
 
@@ -14,7 +15,8 @@ _SAME_SOUND = 0.995
 _DEAD_POWER = 1e-8
 # In log odds of being an EGG: how far the two sides must differ, and the least that an EGG may have.
 _UNLIKE = 3.0
-_LEAST_EGG = -2.0
+_LEAST_EGG = -2.5
+_CLEAR_EGG = 0.5
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,17 @@ def find_layout(sound: Sound) -> Layout:
     egg = max(sides, key=lambda side: likeness[side.index])
     microphones = [side for side in sides if likeness[side.index] < likeness[egg.index] - _UNLIKE]
     if microphones and likeness[egg.index] > _LEAST_EGG and fault(egg.found, "egg") is None:
-        return Layout({"voice": _best(microphones, "voice"), "egg": egg}, holds_both=True)
+        voice = _best(microphones, "voice")
+        # Two microphones hear the same formants, so a doubtful EGG must also lack them.
+        if likeness[egg.index] > _CLEAR_EGG or _formants_db(egg) < _formants_db(voice) - 5:
+            return Layout({"voice": voice, "egg": egg}, holds_both=True)
     # An EGG too poor to use must still not be taken for the voice, however loud it is.
     voice = _best(microphones + sides if likeness[egg.index] > 2 * _LEAST_EGG else sides, "voice")
-    return Layout({"voice": voice, "egg": _best(sides, "egg")}, holds_both=False)
+    return Layout({"voice": voice, "egg": _best([egg, *sides], "egg")}, holds_both=False)
+
+
+def _formants_db(side: Side) -> float:
+    return band_db(side.found.vowel.spectrum, 500, 3500) if side.found else -np.inf
 
 
 def _best(sides: list[Side], channel: Channel) -> Side:

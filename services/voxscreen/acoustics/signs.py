@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from voxscreen.acoustics.conditioning import without_drift
 from voxscreen.acoustics.framing import RATE_HZ, TINY, Samples, Values, decibels, frames, median, moving_mean
 from voxscreen.acoustics.spectrum import BIN_HZ, band_db
 from voxscreen.acoustics.vowel import PitchTrack, Vowel
@@ -22,6 +23,13 @@ def clipped_shares(samples: Samples) -> tuple[float, float, float]:
     ceiling = len(ordered) - np.searchsorted(ordered, np.float32(0.998) * ordered[-1])
     piled = _piled_share(ordered) + _piled_share(-ordered[::-1])
     return float(floor / len(ordered)), float(ceiling / len(ordered)), piled
+
+
+def tilted_clipped_share(vowel: Vowel) -> float:
+    """The share piled at ceilings that a later high-pass filter has tilted, found by undoing likely ones."""
+    middle = vowel.samples[max(len(vowel.samples) - RATE_HZ // 2, 0) // 2 :][: RATE_HZ // 2]
+    integral = without_drift(np.cumsum(middle))
+    return max(clipped_shares(middle + 2 * np.pi * hz / RATE_HZ * integral)[2] for hz in (30, 70, 120))
 
 
 def _piled_share(ordered: Samples) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 
 from voxscreen.acoustics.framing import RATE_HZ, Samples, Values, decibels, frames, power_spectra
 
-NARROW_BAND_BELOW_HZ = 6000
+NARROW_BAND_BELOW_HZ = 7000
 
 _SIZE = 1024
 BIN_HZ = RATE_HZ / _SIZE
@@ -12,6 +12,7 @@ _TAPER = np.blackman(_SIZE).astype(np.float32)
 _MOST_FRAMES = 64
 _STEP_HZ = 250
 _CLIFF_DB = 25
+_TELEPHONE_DROP_DB = 33
 _OCTAVES_HZ = np.array([62.5, 500, 1000, 2000, 4000])
 
 
@@ -37,7 +38,15 @@ def bandwidth_hz(spectrum: Values, source_rate_hz: int) -> float:
     edges = np.arange(3000 // _STEP_HZ, 7000 // _STEP_HZ)
     drops = np.minimum(levels[edges - 3], levels[edges - 2]) - above[edges + 1]
     cliff_hz = int(edges[drops.argmax()]) * _STEP_HZ if drops.max() > _CLIFF_DB else RATE_HZ
+    # A telephone's filter, or a cheap resampler, takes a kilohertz to fall and leaves images higher up.
+    drop_db = _mean_db(levels, 2500, 3500) - _mean_db(levels, 4750, 6500)
+    if cliff_hz >= NARROW_BAND_BELOW_HZ and drop_db > _TELEPHONE_DROP_DB:
+        cliff_hz = 4000
     return min(cliff_hz, source_rate_hz / 2, RATE_HZ / 2)
+
+
+def _mean_db(levels: Values, low_hz: int, high_hz: int) -> float:
+    return float(levels[low_hz // _STEP_HZ : high_hz // _STEP_HZ].mean())
 
 
 def tilt_db_per_octave(spectrum: Values) -> float:

@@ -73,7 +73,7 @@ def synthesise(
 def _perturbed(random: np.random.Generator, count: int, local_pct: float) -> Values:
     """Values around 1 whose mean difference from one to the next is `local_pct` percent."""
     steps = random.standard_normal(count)
-    return np.maximum(1 + steps * (local_pct / 100 / np.abs(np.diff(steps)).mean()), 0.3)
+    return np.asarray(np.maximum(1 + steps * (local_pct / 100 / np.abs(np.diff(steps)).mean()), 0.3))
 
 
 def _contact(phase: Values, quotient: float) -> Values:
@@ -92,7 +92,8 @@ def _vocal_tract(hz: Values, scale: float) -> np.ndarray:
         relative = hz / (centre_hz * scale)
         response /= 1 - relative**2 + 1j * relative * bandwidth_hz / centre_hz
     # A real tract has formants without end. Their skirts keep the top of the spectrum from collapsing.
-    return response * np.exp(0.6 * (np.minimum(hz, 8000) / (4000 * scale)) ** 2)
+    skirts = 0.6 * np.minimum(hz / (4000 * scale), 2) ** 2 + 3 * np.clip((hz / scale - 3800) / 2000, 0, 1)
+    return np.asarray(response * np.exp(skirts))
 
 
 def _finished(signal: Values, rate_hz: int) -> Samples:
