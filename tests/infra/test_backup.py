@@ -18,8 +18,8 @@ from tests.support.deployment import Embedded, eventually, free_port
 from voxscreen.runtime import tables
 from voxscreen.runtime.backup import write_backup
 from voxscreen.runtime.backup_archive import ArchiveWriter, BackupError, read_archive
+from voxscreen.runtime.backup_contents import TABLES
 from voxscreen.runtime.backup_restore import restore_backup
-from voxscreen.runtime.backup_rows import TABLES
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.migrations import migrate
 from voxscreen.runtime.settings import Settings

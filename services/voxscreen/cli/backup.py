@@ -14,7 +14,7 @@ from voxscreen.cli.options import DataDir, existing_deployment
 from voxscreen.errors import VoxscreenError
 
 if TYPE_CHECKING:
-    from voxscreen.runtime.backup_rows import Summary
+    from voxscreen.runtime.backup_contents import Summary
 
 _STREAM = Path("-")
 

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import IO
 
@@ -12,7 +13,7 @@ import sqlalchemy as sa
 
 from voxscreen.runtime import audit
 from voxscreen.runtime.backup_archive import ArchiveWriter
-from voxscreen.runtime.backup_rows import (
+from voxscreen.runtime.backup_contents import (
     FORMAT,
     HEADER,
     OBJECTS,
@@ -21,13 +22,13 @@ from voxscreen.runtime.backup_rows import (
     Summary,
     allow_pauses,
     dump_rows,
+    fetch,
     schema_revision,
 )
 from voxscreen.runtime.callers import OPERATOR
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.database import Database
 from voxscreen.runtime.fields import now
-from voxscreen.runtime.objects import MissingObject
 from voxscreen.runtime.tables import recordings
 
 _ROWS_AT_ONCE = 500
@@ -58,19 +59,13 @@ class _Backup:
         named = connection.execute(_NAMED, execution_options={"yield_per": _ROWS_AT_ONCE})
         return {key: sha256 for key, sha256 in named if key not in self._seen}
 
-    def _fetch(self, key: str) -> bytes | None:
-        try:
-            return self._store.get(key)
-        except MissingObject:
-            return None
-
     def copy_objects(self, checksums: dict[str, str]) -> bool:
         """False if any was missing or altered."""
         keys, lost_before = list(checksums), len(self.summary.lost)
         with ThreadPoolExecutor(_OBJECTS_AT_ONCE) as threads:
             for start in range(0, len(keys), _OBJECTS_AT_ONCE):
                 batch = keys[start : start + _OBJECTS_AT_ONCE]
-                for key, data in zip(batch, threads.map(self._fetch, batch), strict=True):
+                for key, data in zip(batch, threads.map(partial(fetch, self._store), batch), strict=True):
                     if data is None or hashlib.sha256(data).hexdigest() != checksums[key]:
                         self.summary.lost.add(key)
                     else:

@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from itertools import chain
 from typing import IO
 
@@ -12,7 +14,7 @@ import sqlalchemy as sa
 
 from voxscreen.runtime import audit, jobs
 from voxscreen.runtime.backup_archive import BackupError, damaged, read_archive
-from voxscreen.runtime.backup_rows import (
+from voxscreen.runtime.backup_contents import (
     FORMAT,
     HEADER,
     OBJECTS,
@@ -20,6 +22,7 @@ from voxscreen.runtime.backup_rows import (
     TABLES,
     Summary,
     allow_pauses,
+    fetch,
     load_rows,
     schema_revision,
 )
@@ -27,7 +30,6 @@ from voxscreen.runtime.callers import OPERATOR
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.logs import new_request_id, request_id
-from voxscreen.runtime.objects import MissingObject
 from voxscreen.runtime.tables import (
     deliveries,
     events,
@@ -44,6 +46,8 @@ Member = tuple[str, bytes]
 _OBJECT_KEY = re.compile(r"recordings/[\w-]+/[\w-]+")
 # A running data manager sweeps loose objects after an hour, and a restore may take longer.
 _LONGEST_RESTORE = timedelta(days=7)
+_BATCH_BYTES = 16 * 2**20
+_STORE_THREADS = 8
 _NAMED = sa.select(recordings.c.object_key).where(recordings.c.object_key.is_not(None))
 
 
@@ -68,22 +72,17 @@ def _require_readable(connection: sa.Connection, name: str, data: bytes) -> None
         )
 
 
-def _put_object(context: Context, key: str, data: bytes) -> bool:
-    """True if the store did not have it."""
-    if not _OBJECT_KEY.fullmatch(key):
-        raise damaged(f"{key!a} is not a recording's name")
-    try:
-        present = context.store.get(key)
-    except MissingObject:
-        present = None
-        # Only what this adds is listed as loose. A bucket that outlived its database loses nothing.
+def _put_objects(context: Context, threads: ThreadPoolExecutor, objects: dict[str, bytes]) -> list[str]:
+    """Returns the keys that the store did not have."""
+    present = dict(zip(objects, threads.map(partial(fetch, context.store), objects), strict=True))
+    # Only what this adds is listed as loose. A bucket that outlived its database loses nothing.
+    if added := [key for key, data in present.items() if data is None]:
         with context.database.write() as connection:
-            connection.execute(
-                sa.insert(loose_objects), {"object_key": key, "created_at": now() + _LONGEST_RESTORE}
-            )
-    if present != data:
-        context.store.put(key, data)
-    return present is None
+            expected = sa.insert(loose_objects).values(created_at=now() + _LONGEST_RESTORE)
+            connection.execute(expected, [{"object_key": key} for key in added])
+    wanting = {key: data for key, data in objects.items() if present[key] != data}
+    list(threads.map(context.store.put, wanting, wanting.values()))
+    return added
 
 
 def _remove_loose_objects(context: Context) -> None:
@@ -135,14 +134,20 @@ def _resume_work(context: Context, connection: sa.Connection) -> None:
 
 
 def _restore(context: Context, members: Iterator[Member]) -> Summary:
-    summary, stored, added = Summary(), set[str](), set[str]()
-    for name, data in members:
-        if not name.startswith(OBJECTS):
-            members = chain([(name, data)], members)
-            break
-        stored.add(key := name.removeprefix(OBJECTS))
-        if _put_object(context, key, data):
-            added.add(key)
+    summary, stored, added, batch = Summary(), set[str](), set[str](), dict[str, bytes]()
+    with ThreadPoolExecutor(_STORE_THREADS) as threads:
+        for name, data in members:
+            if not name.startswith(OBJECTS):
+                members = chain([(name, data)], members)
+                break
+            if not _OBJECT_KEY.fullmatch(key := name.removeprefix(OBJECTS)):
+                raise damaged(f"{key!a} is not a recording's name")
+            stored.add(key)
+            batch[key] = data
+            if sum(map(len, batch.values())) >= _BATCH_BYTES:
+                added.update(_put_objects(context, threads, batch))
+                batch.clear()
+        added.update(_put_objects(context, threads, batch))
     with context.database.write() as connection:
         allow_pauses(connection)
         if not context.database.embedded:

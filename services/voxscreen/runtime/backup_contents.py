@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from voxscreen.runtime import tables
 from voxscreen.runtime.database import Row
+from voxscreen.runtime.objects import MissingObject, ObjectStore
 
 FORMAT = 1
 HEADER, OBJECTS, ROWS = "voxscreen-backup.json", "objects/", "rows/"
@@ -52,6 +53,13 @@ def load_rows(table: sa.Table, data: bytes) -> list[dict[str, Any]]:
                 if row[column.name] is not None:
                     row[column.name] = parse(row[column.name])
     return rows
+
+
+def fetch(store: ObjectStore, key: str) -> bytes | None:
+    try:
+        return store.get(key)
+    except MissingObject:
+        return None
 
 
 def schema_revision(connection: sa.Connection) -> str:
