@@ -3,7 +3,6 @@
 # Arguments go to `buildah build`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-export STORAGE_DRIVER=vfs BUILDAH_ISOLATION=chroot
 
 if ! buildah inspect --type image localhost/voxscreen-base >/dev/null 2>&1; then
     container=$(buildah from scratch)
@@ -13,5 +12,5 @@ fi
 
 # pip must trust what this machine trusts. The bundle is mounted for the build, and stays out of the image.
 bundle=/etc/ssl/certs/ca-certificates.crt
-buildah build --pull-never --build-arg BASE=localhost/voxscreen-base --volume "$bundle:$bundle:ro" \
-    --file infra/Dockerfile --tag localhost/voxscreen "$@" .
+buildah build --isolation chroot --pull-never --build-arg BASE=localhost/voxscreen-base \
+    --volume "$bundle:$bundle:ro" --file infra/Dockerfile --tag localhost/voxscreen "$@" .

@@ -21,7 +21,7 @@ from tests.support.deployment import eventually
 
 
 def buildah(*arguments):
-    return subprocess.check_output(["buildah", "--storage-driver=vfs", *arguments], text=True).strip()
+    return subprocess.check_output(["buildah", *arguments], text=True).strip()
 
 
 class InImage(Composed):
