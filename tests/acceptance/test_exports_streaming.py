@@ -18,6 +18,7 @@ from voxscreen.data_manager.exports import batches
 from voxscreen.data_manager.exports.patient_record import patient_record
 from voxscreen.data_manager.exports.spreadsheet import INCOMPLETE, assessments_csv
 from voxscreen.data_manager.worklist_routes import Filters
+from voxscreen.measures import MAX_BYTES
 from voxscreen.runtime import tables
 from voxscreen.runtime.assessments import first_rank
 from voxscreen.runtime.callers import Caller
@@ -128,17 +129,17 @@ def test_a_store_that_fails_gives_503_or_breaks_the_download(embedded):
         clinician.upload(
             f"/v1/patients/{patient}/recordings", recorded_at=now - timedelta(days=2 - day), voice=voice
         )
-        for day, voice in enumerate((sounds.voice() + bytes(5 * 2**20), sounds.voice()))
+        for day, voice in enumerate((sounds.voice(duration_s=8), sounds.voice()))
     ]
     for each in sent:
         ok(clinician.review(clinician.settled(each)), 201)
     paths = "/v1/exports/training.zip", f"/v1/patients/{patient}/export.zip"
 
     def make_unreadable(assessment_id):
-        # A folder in place of a file fails to open as a faulty disk would.
+        # A folder in place of a file fails to open as a faulty disk would. A large one is read on its own.
         with embedded.deployment.engine().begin() as connection:
             theirs = sa.update(tables.recordings).filter_by(assessment_id=assessment_id)
-            connection.execute(theirs, {"object_key": "recordings"})
+            connection.execute(theirs, {"object_key": "recordings", "size_bytes": MAX_BYTES})
 
     make_unreadable(sent[1])
     for path in paths:

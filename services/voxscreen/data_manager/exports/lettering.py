@@ -45,7 +45,7 @@ def _font_files() -> tuple[Path, ...]:
 @cache
 def _font(file: Path) -> Any:
     """It maps the file, so looking a letter up reads only a few pages of it."""
-    import uharfbuzz  # type: ignore[import-untyped, unused-ignore]
+    import uharfbuzz
 
     return uharfbuzz.Font(uharfbuzz.Face(uharfbuzz.Blob.from_file_path(file)))
 
