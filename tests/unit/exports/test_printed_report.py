@@ -157,3 +157,8 @@ def test_an_accent_that_cannot_sit_on_its_letter_is_given_by_its_number():
 def test_a_glyph_that_cannot_be_drawn_does_not_withhold_the_report(assessment):
     stray = assessment(report=None, reviews=[{"message": "Rest.\n\U00010efd"}])
     assert "Rest." in words_of(printed_report(stray, None))
+
+
+def test_a_text_is_never_cut_inside_a_number(assessment, facts):
+    words = words_of(printed_report(assessment(reviews=[{"therapy": "1234567890123456 " * 580}]), facts))
+    assert "1234567890123456 …" in words

@@ -39,7 +39,7 @@ def readings(assessment: Assessment, facts: ModelFacts | None) -> list[Reading]:
         if limits.sex == sex
     }
     if assessment.report and any(problem.code == "narrow_band" for problem in assessment.report.problems):
-        # The range is of wide-band recordings, and the problem's message says that it does not apply.
+        # The range is of wide-band recordings, and CPPS reads lower without the high frequencies.
         ranges.pop(("voice", "cpps_db"), None)
     return [
         Reading(

@@ -175,7 +175,10 @@
     ..review.texts.map(((label, words)) => {
       let letters = words.text.clusters()
       let cut = letters.len() > limit
-      let shown = if cut { letters.slice(0, limit).join(default: "").trim() + " …" } else { words.text }
+      // At the end of a word, or "15 minutes" could become "1".
+      let shown = if cut {
+        letters.slice(0, limit).join(default: "").replace(regex("\s+\S{0,24}$"), "") + " …"
+      } else { words.text }
       let notice = text(size: 7.6pt, weight: 700, fill: amber)[ Shortened to fit. The full text is in voxscreen.]
       stack(
         spacing: 6pt,
