@@ -7,12 +7,16 @@ import { chosenPassword, newPassword, presentPassword } from "./passwords.js";
 import { secondFactorCard } from "./second-factor.js";
 import { api } from "./session.js";
 
-const TIMINGS = [["at_once", "At once"], ["daily_digest", "In a daily digest"]];
+const TIMINGS = [
+  ["at_once", "At once"],
+  ["daily_digest", "In a daily digest"],
+];
 
 const notificationsCard = (user) =>
   card(
     "Notifications",
-    !user.mail_enabled && notice("info", "This clinic has no mail server, so news comes only to your inbox here."),
+    !user.mail_enabled &&
+      notice("info", "This clinic has no mail server, so news comes only to your inbox here."),
     form({
       fields: [
         choices("Mail me healthy results", "healthy_results", TIMINGS, { value: user.healthy_results }),
@@ -33,7 +37,10 @@ const passwordCard = () =>
       fields: [presentPassword(), newPassword()],
       action: "Change the password",
       async submit(values, element) {
-        await api.post("/v1/account/password", { password: values.password, new_password: chosenPassword(values) });
+        await api.post("/v1/account/password", {
+          password: values.password,
+          new_password: chosenPassword(values),
+        });
         element.reset();
         toast("Your password is changed, and your other logins have ended.");
       },

@@ -1,6 +1,6 @@
 // One assessment, with everything that a review rests on.
 
-import { button, fill, focusHeading, h, named, notice } from "../shared/dom.js";
+import { fill, focusHeading, h, named, notice } from "../shared/dom.js";
 import { WARNING_SIGNS } from "../shared/questions.js";
 import { birthDay, momentOf, poll } from "../shared/time.js";
 import { POLL_S } from "./listing.js";
@@ -15,22 +15,31 @@ import { flags, OUTCOMES, probabilityText } from "./standing.js";
 const models = new Map();
 
 export async function modelNamed(version) {
-  if (version && !models.has(version)) models.set(version, await api.get(`/v1/models/${encodeURIComponent(version)}`));
+  if (version && !models.has(version))
+    models.set(version, await api.get(`/v1/models/${encodeURIComponent(version)}`));
   return models.get(version);
 }
 
 /** Changes when there is something new to look at before deciding. */
-const edition = ({ status, revision, reviews, recordings }) => [status, revision, reviews.length, recordings.length].join();
+const edition = ({ status, revision, reviews, recordings }) =>
+  [status, revision, reviews.length, recordings.length].join();
 
 function answersCard({ answers }) {
-  const answer = (value) => (value ? badge("danger", "Yes") : h("span.muted", value === null ? "No answer" : "No"));
+  const answer = (value) =>
+    value ? badge("danger", "Yes") : h("span.muted", value === null ? "No answer" : "No");
   const effort = answers.vocal_effort === null ? answer(null) : h("strong", `${answers.vocal_effort} of 10`);
-  const rows = [...WARNING_SIGNS.map(({ name, label }) => [label, answer(answers[name])]), ["Vocal effort", effort]];
+  const rows = [
+    ...WARNING_SIGNS.map(({ name, label }) => [label, answer(answers[name])]),
+    ["Vocal effort", effort],
+  ];
   return card(
     "The patient’s answers",
     Object.values(answers).every((value) => value === null)
       ? h("p.muted", "No question was answered.")
-      : h("dl.answers", rows.map(([label, value]) => h("div", h("dt", label), h("dd", value)))),
+      : h(
+          "dl.answers",
+          rows.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+        ),
   );
 }
 
@@ -62,7 +71,9 @@ function historyCards({ revisions, reviews }) {
 
 function head(assessment, path) {
   const { id, patient } = assessment;
-  const about = [`${assessment.age_years} years`, patient.sex, `born ${birthDay(patient.birth_date)}`].join(", ");
+  const about = [`${assessment.age_years} years`, patient.sex, `born ${birthDay(patient.birth_date)}`].join(
+    ", ",
+  );
   return pageHead(
     named(patient.name),
     `${about} · recorded ${momentOf(assessment.recorded_at)}`,
@@ -86,7 +97,11 @@ export async function assessmentView({ user, signal }, id) {
   async function show(assessment) {
     const model = await modelNamed(assessment.report?.model_version);
     const scoredFirst = (one, other) => (other.state === "scored") - (one.state === "scored");
-    const recordings = assessment.recordings.toSorted(scoredFirst).map((one) => recordingCard(one, model, signal));
+    const recordings = (channel) =>
+      assessment.recordings
+        .filter((recording) => recording.channel === channel)
+        .sort(scoredFirst)
+        .map((recording) => recordingCard(recording, model, signal));
     const undecided = assessment.status === "pending" && !assessment.report;
     shown = assessment;
     fill(
@@ -98,7 +113,13 @@ export async function assessmentView({ user, signal }, id) {
       assessment.status === "pending" && !undecided && notice("info", "Another recording is being analysed."),
       h(
         "div.columns",
-        h("div.stack", resultCard(assessment, model), measuresCard(assessment, model), recordings),
+        h(
+          "div.stack",
+          resultCard(assessment, model),
+          recordings("voice"),
+          measuresCard(assessment, model),
+          recordings("egg"),
+        ),
         h(
           "div.stack",
           answersCard(assessment),
@@ -117,7 +138,8 @@ export async function assessmentView({ user, signal }, id) {
 
   async function onSent() {
     toast("The review is saved, and on its way to the patient.");
-    await showLatest();
+    // Shown in the form, a failure to reload would look like a failure to send.
+    await showLatest().catch(() => location.reload());
   }
 
   /** A result is never swapped under its reader, who could then sign for one that they have not seen. */
@@ -129,7 +151,7 @@ export async function assessmentView({ user, signal }, id) {
     if (shown.status === "pending" && !shown.report) await show(latest);
     else if (!news.hasChildNodes()) {
       const text = h("strong", "This assessment has changed since you opened it.");
-      fill(news, notice("warning", text, button("Show the latest", showLatest)));
+      fill(news, notice("warning", text, action("Show the latest", showLatest)));
     }
   }
 

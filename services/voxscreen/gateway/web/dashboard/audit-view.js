@@ -18,7 +18,8 @@ const cells = (entry) => [
 
 function trail(path, query, last, lastCell) {
   const row = (entry) => [...cells(entry), lastCell(entry)];
-  const render = (entries) => (entries.length ? table(["When", "Who", "What", last], entries.map(row)) : empty("No entries."));
+  const render = (entries) =>
+    entries.length ? table(["When", "Who", "What", last], entries.map(row)) : empty("No entries.");
   return listing({ path, query, limit: 50, render });
 }
 
@@ -39,7 +40,12 @@ export async function patientAuditView(_, id) {
 
 export async function auditView() {
   const query = {};
-  const list = trail("/v1/audit", query, "Patient", (entry) => entry.patient_id && h("code", entry.patient_id));
+  const list = trail(
+    "/v1/audit",
+    query,
+    "Patient",
+    (entry) => entry.patient_id && h("code", entry.patient_id),
+  );
   const users = (await api.get("/v1/users")).items.map((user) => [user.id, `${user.name} (${user.email})`]);
 
   function oninput({ target }) {

@@ -9,7 +9,12 @@ import { api } from "./session.js";
 export async function colleagueChoice(label, name, leftOut, attributes) {
   const colleagues = (await api.get("/v1/clinicians")).items.filter(({ id }) => !leftOut.includes(id));
   const options = colleagues.map((colleague) => [colleague.id, `${colleague.name} (${colleague.email})`]);
-  return select(label, name, [["", options.length ? "Choose" : "There is no other clinician"], ...options], attributes);
+  return select(
+    label,
+    name,
+    [["", options.length ? "Choose" : "There is no other clinician"], ...options],
+    attributes,
+  );
 }
 
 export function careTeamCard(patient, { user, redraw }) {
@@ -18,10 +23,15 @@ export function careTeamCard(patient, { user, redraw }) {
 
   const add = async () =>
     ask("Add to the care team", {
-      fields: await colleagueChoice("Clinician", "id", team.map(({ id }) => id), {
-        required: true,
-        hint: "They will see everything about this patient, and be told of new results.",
-      }),
+      fields: await colleagueChoice(
+        "Clinician",
+        "id",
+        team.map(({ id }) => id),
+        {
+          required: true,
+          hint: "They will see everything about this patient, and be told of new results.",
+        },
+      ),
       action: "Add",
       submit: ({ id }) => api.put(pathOf(id)).then(redraw),
     });

@@ -5,7 +5,10 @@ import { fill, h, svg } from "../shared/dom.js";
 const MARGIN = { left: 42, right: 14, top: 10, bottom: 24 };
 const PIXELS_PER_TICK = { x: 95, y: 42 };
 
-const scale = ([low, high], [from, to]) => (value) => from + ((value - low) / (high - low)) * (to - from);
+const scale =
+  ([low, high], [from, to]) =>
+  (value) =>
+    from + ((value - low) / (high - low)) * (to - from);
 
 /** About `count` round numbers within the range. */
 export function roundTicks([low, high], count) {
@@ -25,30 +28,52 @@ export function rangeOf(values, least) {
 }
 
 export const line = (look, points) =>
-  svg("polyline.line", { class: look, points: points.map((point) => point.map((n) => n.toFixed(1))).join(" ") });
+  svg("polyline.line", {
+    class: look,
+    points: points.map((point) => point.map((n) => n.toFixed(1))).join(" "),
+  });
 
 export const area = (look, [left, right], [top, bottom]) =>
-  svg("rect", { class: look, x: left, y: top, width: Math.max(right - left, 0), height: Math.max(bottom - top, 0) });
+  svg("rect", {
+    class: look,
+    x: left,
+    y: top,
+    width: Math.max(right - left, 0),
+    height: Math.max(bottom - top, 0),
+  });
 
 /** `keys` are [look, text] pairs. */
 export const legend = (keys) =>
-  h("ul.legend", keys.filter(Boolean).map(([look, text]) => h("li", h("span.key", { class: look }), text)));
+  h(
+    "ul.legend",
+    keys.filter(Boolean).map(([look, text]) => h("li", h("span.key", { class: look }), text)),
+  );
 
 /** `x` and `y` are {range, ticks?, label?}. `marks(x, y)` gets functions from values to pixels. */
 export function chart({ title, description, height = 150, x, y, marks, keys, linked = false }) {
   const drawing = svg("svg", { role: linked ? "group" : "img", "aria-label": description ?? title, height });
 
   function draw(width) {
-    const [across, down] = [[MARGIN.left, width - MARGIN.right], [height - MARGIN.bottom, MARGIN.top]];
+    const [across, down] = [
+      [MARGIN.left, width - MARGIN.right],
+      [height - MARGIN.bottom, MARGIN.top],
+    ];
     const [toX, toY] = [scale(x.range, across), scale(y.range, down)];
     const ticks = (axis, count) => (axis.ticks ?? roundTicks)(axis.range, Math.max(Math.round(count), 2));
     const label = (axis, value, place) => svg("text", place, (axis.label ?? String)(value));
     const grid = ticks(y, (down[0] - down[1]) / PIXELS_PER_TICK.y).map((value) => [
-      line("grid", across.map((end) => [end, toY(value)])),
+      line(
+        "grid",
+        across.map((end) => [end, toY(value)]),
+      ),
       label(y, value, { x: across[0] - 6, y: toY(value) + 4, "text-anchor": "end" }),
     ]);
     const along = ticks(x, (across[1] - across[0]) / PIXELS_PER_TICK.x).map((value) =>
-      label(x, value, { x: toX(value), y: height - 6, "text-anchor": toX(value) > width - 32 ? "end" : "middle" }),
+      label(x, value, {
+        x: toX(value),
+        y: height - 6,
+        "text-anchor": toX(value) > width - 32 ? "end" : "middle",
+      }),
     );
     fill(drawing, svg("g", { "aria-hidden": "true" }, grid, along), marks(toX, toY));
   }

@@ -38,7 +38,12 @@ export function uploadInClinic(patient) {
 
   ask("Upload a recording", {
     fields: [
-      h("p", "For ", h("strong", named(patient.name)), ". A stereo file with voice and EGG goes in either field."),
+      h(
+        "p",
+        "For ",
+        h("strong", named(patient.name)),
+        ". A stereo file with voice and EGG goes in either field.",
+      ),
       Object.entries(CHANNELS).map(([channel, label]) =>
         input(`${label} file`, channel, { type: "file", required: false, onchange }),
       ),

@@ -12,7 +12,9 @@ const PAIRED_EVERY_S = 2;
 function stateOf(device) {
   if (device.revoked_at) return `revoked ${dayOf(device.revoked_at)}`;
   if (device.consented_at) return `paired with consent ${dayOf(device.consented_at)}`;
-  return new Date(device.pairing_expires_at) > new Date() ? "waiting to be paired" : "its code expired unused";
+  return new Date(device.pairing_expires_at) > new Date()
+    ? "waiting to be paired"
+    : "its code expired unused";
 }
 
 function instructions(kind, offer) {
@@ -20,7 +22,11 @@ function instructions(kind, offer) {
   const expiry = h("p.hint", `The code works once, until ${momentOf(offer.expires_at)}.`);
   if (kind === "egg") {
     const command = h("code", "voxscreen device pair");
-    return [h("p", "Give this code to ", command, " on the machine’s computer."), secret(offer.pairing_code), expiry];
+    return [
+      h("p", "Give this code to ", command, " on the machine’s computer."),
+      secret(offer.pairing_code),
+      expiry,
+    ];
   }
   return [
     h("p", "Ask the patient to scan this with their phone’s camera."),
@@ -29,7 +35,10 @@ function instructions(kind, offer) {
     secret(offer.pairing_code),
     expiry,
     ["127.0.0.1", "localhost"].includes(new URL(page).hostname) &&
-      notice("info", "This address works only on this computer. For phones, the operator sets VOXSCREEN_PUBLIC_URL."),
+      notice(
+        "info",
+        "This address works only on this computer. For phones, the operator sets VOXSCREEN_PUBLIC_URL.",
+      ),
   ];
 }
 
@@ -38,7 +47,11 @@ export async function devicesCard(patient) {
 
   const revoke = (device) =>
     ask("Revoke this device?", {
-      fields: h("p", named(device.name), " can then send nothing and read nothing. What it has sent is kept."),
+      fields: h(
+        "p",
+        named(device.name),
+        " can then send nothing and read nothing. What it has sent is kept.",
+      ),
       action: "Revoke",
       look: "destructive",
       submit: () => api.delete(`/v1/devices/${device.id}`).then(load),
@@ -53,13 +66,19 @@ export async function devicesCard(patient) {
 
   async function load() {
     const { items } = await api.get(path);
-    fill(list, items.length ? h("ul.rows", items.map(item)) : h("p.muted", "None yet. Pair the patient’s phone."));
+    fill(
+      list,
+      items.length ? h("ul.rows", items.map(item)) : h("p.muted", "None yet. Pair the patient’s phone."),
+    );
     return items;
   }
 
   function showOffer(kind, offer) {
-    const [content, watching] = [h("div.stack", { role: "status" }, instructions(kind, offer)), new AbortController()];
-    const shown = dialog(["Pair a device of ", named(patient.name)], (close) => [content, button("Close", close)]);
+    const [content, watching] = [
+      h("div.stack", { role: "status" }, instructions(kind, offer)),
+      new AbortController(),
+    ];
+    const shown = dialog(["Pairing for ", named(patient.name)], (close) => [content, button("Close", close)]);
     shown.addEventListener("close", () => watching.abort());
     poll(PAIRED_EVERY_S, watching.signal, async () => {
       const devices = await load().catch(() => []);

@@ -18,7 +18,11 @@ const HEADLINES = {
 
 const row = (notification) => [
   h("a.row-link", { href: `#/assessments/${notification.assessment_id}` }, named(notification.patient_name)),
-  h("span.badges", !notification.read && badge("info", "Unread"), HEADLINES[notification.kind] ?? notification.kind),
+  h(
+    "span.badges",
+    !notification.read && badge("info", "Unread"),
+    HEADLINES[notification.kind] ?? notification.kind,
+  ),
   h(
     "span.badges",
     notification.outcome && badge(...OUTCOMES[notification.outcome]),
@@ -35,7 +39,9 @@ export async function inboxView({ signal, countUnread }) {
     signal,
     render(items) {
       newestSeen = Math.max(newestSeen, ...items.map(({ id }) => id));
-      return items.length ? table(["Patient", "News", "At that time", "When"], items.map(row)) : empty("No news yet.");
+      return items.length
+        ? table(["Patient", "News", "At that time", "When"], items.map(row))
+        : empty("No news yet.");
     },
   });
 
@@ -45,5 +51,8 @@ export async function inboxView({ signal, countUnread }) {
   }
 
   await list.ready;
-  return [pageHead("Inbox", "Newest first.", action("Mark all as read", markRead)), h("div.card", list.element)];
+  return [
+    pageHead("Inbox", "Newest first.", action("Mark all as read", markRead)),
+    h("div.card", list.element),
+  ];
 }

@@ -1,9 +1,8 @@
 // The views for someone who is not logged in.
 
-import { fill, h } from "../shared/dom.js";
+import { button, fill, focusHeading, h } from "../shared/dom.js";
 import { form, input } from "../shared/forms.js";
 import { request } from "../shared/http.js";
-import { toast } from "./parts.js";
 import { chosenPassword, newPassword, oneTimeCode, presentPassword } from "./passwords.js";
 import { logIn } from "./session.js";
 
@@ -21,7 +20,11 @@ export function loginView({ redraw }) {
     await redraw();
   }
 
-  const email = input("Email", "username", { inputmode: "email", autocomplete: "username", autocapitalize: "none" });
+  const email = input("Email", "username", {
+    inputmode: "email",
+    autocomplete: "username",
+    autocapitalize: "none",
+  });
   return h(
     "div.card.narrow",
     h("h1", "Log in"),
@@ -31,17 +34,18 @@ export function loginView({ redraw }) {
   );
 }
 
-export function resetView(_, token) {
+export function resetView({ redraw }, token) {
   async function submit(values) {
     await request("POST", "/v1/auth/password-reset", { json: { token, password: chosenPassword(values) } });
-    toast("Your password is set. Log in with it.");
-    location.replace("#/");
+    history.replaceState(null, "", "/");
+    focusHeading(fill(view, h("h1", "Your password is set"), button("Go on to log in", redraw, "primary")));
   }
 
-  return h(
+  const view = h(
     "div.card.narrow",
     h("h1", "Choose a new password"),
     form({ fields: newPassword(), action: "Set the password", submit }),
     h("p.hint", "If you use an authenticator, you will still be asked for its code."),
   );
+  return view;
 }

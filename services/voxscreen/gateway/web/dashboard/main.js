@@ -9,7 +9,6 @@ import { inboxView } from "./inbox-view.js";
 import { loginView, resetView } from "./login-views.js";
 import { patientView } from "./patient-view.js";
 import { patientsView } from "./patients-view.js";
-import { forgetDrafts } from "./review-card.js";
 import { requiredEnrolmentView } from "./second-factor.js";
 import { api, isLoggedIn, logOut } from "./session.js";
 import { usersView } from "./users-view.js";
@@ -50,7 +49,11 @@ let leaving = new AbortController();
 const mustEnrol = (user) => user.second_factor_required && !user.second_factor;
 const dead = (title, text, ...more) => h("div.card.narrow", h("h1", title), h("p", text), more);
 const missing = () =>
-  dead("Not found", "It does not exist, or it is not yours to see.", h("a", { href: "#/" }, "Go to the first page"));
+  dead(
+    "Not found",
+    "It does not exist, or it is not yours to see.",
+    h("a", { href: "#/" }, "Go to the first page"),
+  );
 
 async function countUnread() {
   // The view itself says so when the server cannot be reached.
@@ -61,14 +64,18 @@ async function countUnread() {
 }
 
 function leave() {
-  forgetDrafts();
   history.replaceState(null, "", "/");
-  logOut();
+  logOut({ forgetDrafts: true });
 }
 
 function showNavigation(user, current) {
   const tab = ({ path, title }) =>
-    h("a", { href: `#${path}`, "aria-current": path === current && "page" }, title, path === "/inbox" && unread);
+    h(
+      "a",
+      { href: `#${path}`, "aria-current": path === current && "page" },
+      title,
+      path === "/inbox" && unread,
+    );
   const tabs = user && !mustEnrol(user) && ROUTES[user.role].filter((one) => one.tab).map(tab);
   fill(navigation, tabs, user && h("span.user", named(user.name), button("Log out", leave, "quiet")));
 }
@@ -94,7 +101,10 @@ async function redraw() {
     content = await chosen.view({ user, signal, redraw, countUnread }, chosen.pattern?.exec(path)[1]);
   } catch (problem) {
     if (problem.status === undefined) reportError(problem);
-    content = problem.status === 404 ? missing() : dead("Not available", problem.message, button("Try again", redraw));
+    content =
+      problem.status === 404
+        ? missing()
+        : dead("Not available", problem.message, button("Try again", redraw));
   }
   if (signal.aborted) return;
 

@@ -8,7 +8,9 @@ const digits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 export const figure = (value, unit) => `${digits.format(value).replace("-", "−")} ${unit ?? ""}`.trim();
 
 function rangeFor(model, { channel, name }, sex) {
-  const ranges = model.reference_ranges.filter((range) => range.channel === channel && range.measure === name);
+  const ranges = model.reference_ranges.filter(
+    (range) => range.channel === channel && range.measure === name,
+  );
   return ranges.find((range) => range.sex === sex) ?? ranges.find((range) => range.sex === "any");
 }
 
@@ -25,12 +27,18 @@ function judgement(value, range, doubt) {
   if (doubt) return badge("plain", doubt);
   if (!range) return "";
   const outside = value < range.low ? "Low" : value > range.high && "High";
-  return h("span.badges", strip(value, range), outside ? badge("warning", outside) : h("span.unseen", "In range"));
+  return h(
+    "span.badges",
+    strip(value, range),
+    outside ? badge("warning", outside) : h("span.unseen", "In range"),
+  );
 }
 
 function doubtOf({ channel, name }, values, report) {
   if (values.unreliable?.includes(name)) return "Unreliable in this signal";
-  const narrow = report.problems.some((problem) => problem.channel === channel && problem.code === "narrow_band");
+  const narrow = report.problems.some(
+    (problem) => problem.channel === channel && problem.code === "narrow_band",
+  );
   return narrow && name === "cpps_db" && "Not comparable";
 }
 
@@ -46,14 +54,18 @@ function measureTable(channel, report, model, sex) {
     ];
   };
   const measures = model.measures.filter((measure) => measure.channel === channel);
-  const columns = [CHANNELS[channel], "Value", "Reference", "Against it"];
-  return values && h("div.measures", { "data-channel": CHANNELS[channel] }, table(columns, measures.map(row)));
+  const columns = [CHANNELS[channel], "Value", "Reference range", "Position"];
+  return (
+    values && h("div.measures", { "data-channel": CHANNELS[channel] }, table(columns, measures.map(row)))
+  );
 }
 
 export function measuresCard({ report, patient }, model) {
   if (!model || !(report.voice_measures || report.egg_measures)) return null;
   const whose = { female: "healthy women", male: "healthy men" }[patient.sex];
-  const source = whose ? `${whose}, or from both sexes where there were too few` : "healthy speakers of both sexes";
+  const source = whose
+    ? `${whose}, or from both sexes where there were too few`
+    : "healthy speakers of both sexes";
   return card(
     "Measures",
     Object.keys(CHANNELS).map((channel) => measureTable(channel, report, model, patient.sex)),

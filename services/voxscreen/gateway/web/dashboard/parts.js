@@ -12,6 +12,8 @@ export function toast(text, tone = "good") {
   toastTimer = setTimeout(() => fill(region), TOAST_MS);
 }
 
+export const showFailure = (error) => toast(error.message, "danger");
+
 /** A button whose work takes a while and may fail. */
 export function action(label, work, look) {
   const element = button(label, run, look);
@@ -21,7 +23,7 @@ export function action(label, work, look) {
     try {
       await work();
     } catch (error) {
-      toast(error.message, "danger");
+      showFailure(error);
     } finally {
       element.removeAttribute("aria-disabled");
     }
@@ -47,7 +49,14 @@ export const cardWith = (title, controls, ...content) =>
 export function table(columns, rows) {
   const cell = (content, index) => h("td", { "data-column": columns[index] }, content);
   const heading = (name) => h("th", { scope: "col" }, name || h("span.unseen", "Actions"));
-  return h("table", h("thead", h("tr", columns.map(heading))), h("tbody", rows.map((row) => h("tr", row.map(cell)))));
+  return h(
+    "table",
+    h("thead", h("tr", columns.map(heading))),
+    h(
+      "tbody",
+      rows.map((row) => h("tr", row.map(cell))),
+    ),
+  );
 }
 
 export const empty = (text) => h("p.empty", text);

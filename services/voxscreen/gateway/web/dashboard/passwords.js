@@ -6,7 +6,12 @@ export const presentPassword = (label = "Present password") =>
   input(label, "password", { type: "password", autocomplete: "current-password" });
 
 export const newPassword = (label = "New password") => [
-  input(label, "chosen", { type: "password", autocomplete: "new-password", minlength: 12, hint: "At least 12 characters." }),
+  input(label, "chosen", {
+    type: "password",
+    autocomplete: "new-password",
+    minlength: 12,
+    hint: "At least 12 characters.",
+  }),
   input("The same again", "repeated", { type: "password", autocomplete: "new-password" }),
 ];
 
@@ -16,4 +21,7 @@ export function chosenPassword({ chosen, repeated }) {
 }
 
 export const oneTimeCode = () =>
-  input("Six-digit code from your authenticator", "otp", { inputmode: "numeric", autocomplete: "one-time-code" });
+  input("Six-digit code from your authenticator", "otp", {
+    inputmode: "numeric",
+    autocomplete: "one-time-code",
+  });

@@ -8,7 +8,7 @@ import { careTeamCard } from "./care-team-card.js";
 import { uploadInClinic } from "./clinic-upload.js";
 import { devicesCard } from "./devices-card.js";
 import { listing } from "./listing.js";
-import { card, download, empty, pageHead, toast } from "./parts.js";
+import { card, download, empty, pageHead, showFailure, toast } from "./parts.js";
 import { patientFields } from "./patients-view.js";
 import { api } from "./session.js";
 import { assessmentTable } from "./standing.js";
@@ -41,7 +41,7 @@ const dataCard = (patient, path) =>
       "div.actions",
       download("Export everything", `${path}/export.zip`, `patient-${patient.id}.zip`),
       h("a.button", { href: `#/patients/${patient.id}/audit` }, "Audit trail"),
-      button("Erase…", () => erase(patient, path)),
+      button("Erase this patient…", () => erase(patient, path), "quiet"),
     ),
   );
 
@@ -63,7 +63,7 @@ export async function patientView({ user, signal, redraw }, id) {
     signal,
     render(entries) {
       // A list that has changed since it was first drawn means that the trend has too.
-      if (assessments.element.isConnected) api.get(`${path}/trend`).then(showTrend);
+      if (assessments.element.isConnected) api.get(`${path}/trend`).then(showTrend).catch(showFailure);
       return entries.length ? assessmentTable(entries) : empty("No recordings yet.");
     },
   });

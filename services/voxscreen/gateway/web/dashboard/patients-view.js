@@ -7,11 +7,22 @@ import { listing, searchField } from "./listing.js";
 import { empty, pageHead, table } from "./parts.js";
 import { api } from "./session.js";
 
-const SEXES = [["", "Choose"], ["female", "Female"], ["male", "Male"], ["other", "Other"], ["unknown", "Unknown"]];
+const SEXES = [
+  ["", "Choose"],
+  ["female", "Female"],
+  ["male", "Male"],
+  ["other", "Other"],
+  ["unknown", "Unknown"],
+];
 
 export const patientFields = (patient = {}) => [
   input("Name", "name", { value: patient.name, maxlength: 200 }),
-  input("Date of birth", "birth_date", { type: "date", value: patient.birth_date, min: "1900-01-01", max: "9999-12-31" }),
+  input("Date of birth", "birth_date", {
+    type: "date",
+    value: patient.birth_date,
+    min: "1900-01-01",
+    max: "9999-12-31",
+  }),
   select("Sex", "sex", SEXES, {
     value: patient.sex,
     required: true,

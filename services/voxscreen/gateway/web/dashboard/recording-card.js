@@ -29,7 +29,11 @@ function player(path, title, signal) {
 export function recordingCard(recording, model, signal) {
   const [path, title] = [`/v1/recordings/${recording.id}`, `${CHANNELS[recording.channel]} recording`];
   const extension = recording.extension.replace(/^\./, "");
-  const facts = [momentOf(recording.recorded_at), `${recording.duration_s.toFixed(1)} s`, extension.toUpperCase()];
+  const facts = [
+    momentOf(recording.recorded_at),
+    `${recording.duration_s.toFixed(1)} s`,
+    extension.toUpperCase(),
+  ];
   const means = model?.csd_means.find(({ channel }) => channel === recording.channel);
   const csd = means && recording.csd.length > 0 && csdChart(recording.csd, means);
   const plotted = h("div.stack", h("p.hint", "Drawing…"));
@@ -46,7 +50,9 @@ export function recordingCard(recording, model, signal) {
 
   if (recording.has_audio) plot();
   else fill(plotted, notice("info", "The audio was removed when its retention time ended."), csd);
-  const original = download("Download original", `${path}/original`, `${recording.id}.${extension}`, { look: "quiet" });
+  const original = download("Download original", `${path}/original`, `${recording.id}.${extension}`, {
+    look: "quiet",
+  });
   return cardWith(
     title,
     recording.has_audio && [original, player(path, title, signal)],

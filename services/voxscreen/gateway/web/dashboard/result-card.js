@@ -16,9 +16,19 @@ function gauge(probability, thresholds) {
     track.style.setProperty("--pathological", percent(Math.min(thresholds.pathological_from, 1)));
   }
   const ends = thresholds
-    ? [`Healthy below ${thresholds.healthy_below.toFixed(2)}`, `Pathological from ${thresholds.pathological_from.toFixed(2)}`]
+    ? [
+        `Healthy below ${thresholds.healthy_below.toFixed(2)}`,
+        `Pathological from ${thresholds.pathological_from.toFixed(2)}`,
+      ]
     : ["0", "1"];
-  return h("div.gauge", track, h("p.hint.ends", ends.map((end) => h("span", end))));
+  return h(
+    "div.gauge",
+    track,
+    h(
+      "p.hint.ends",
+      ends.map((end) => h("span", end)),
+    ),
+  );
 }
 
 export function scoreTable({ scores, probability }) {
@@ -31,7 +41,8 @@ export function scoreTable({ scores, probability }) {
       probabilityText(score.glcm_probability),
       probabilityText(score.csd_probability),
     ]);
-  if (rows.length > 1) rows.push([h("strong", "Fused"), h("strong", probabilityText(probability)), "", "", ""]);
+  if (rows.length > 1)
+    rows.push([h("strong", "Fused"), h("strong", probabilityText(probability)), "", "", ""]);
   return table(["Channel", "Probability", "Weight", "Co-occurrence method", "CSD method"], rows);
 }
 
@@ -40,7 +51,10 @@ export const qualityProblems = ({ problems }) =>
   notice(
     "warning",
     h("h3", "Quality problems, as put to the patient"),
-    h("ul", problems.map(({ channel, message }) => h("li", `${CHANNELS[channel]}: ${message}`))),
+    h(
+      "ul",
+      problems.map(({ channel, message }) => h("li", `${CHANNELS[channel]}: ${message}`)),
+    ),
   );
 
 export const subtypeNote = ({ subtype }) => subtype && h("p", subtype.message);

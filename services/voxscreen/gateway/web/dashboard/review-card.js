@@ -20,17 +20,20 @@ function draftOf(user, assessment) {
   const key = `draft ${user.id} ${assessment.id}`;
   return {
     ...JSON.parse(sessionStorage.getItem(key)),
-    keep: (values) => sessionStorage.setItem(key, JSON.stringify({ ...values, revision: assessment.revision })),
+    keep: (values) =>
+      sessionStorage.setItem(key, JSON.stringify({ ...values, revision: assessment.revision })),
     forget: () => sessionStorage.removeItem(key),
   };
 }
 
-export const forgetDrafts = () => sessionStorage.clear();
-
 function reviewForm(assessment, { user, onSent, onStale }) {
   const draft = draftOf(user, assessment);
-  const text = (label, name) => field(label, h("textarea", { name, rows: 3, maxlength: 10_000, dir: "auto" }, draft[name]));
-  const verdicts = Object.keys(VERDICTS).map((verdict) => [verdict, verdictLabel(verdict, assessment.outcome)]);
+  const text = (label, name) =>
+    field(label, h("textarea", { name, rows: 3, maxlength: 10_000, dir: "auto" }, draft[name]));
+  const verdicts = Object.keys(VERDICTS).map((verdict) => [
+    verdict,
+    verdictLabel(verdict, assessment.outcome),
+  ]);
   // A verdict on an earlier revision must be made afresh.
   const value = draft.revision === assessment.revision ? draft.verdict : undefined;
   const element = form({
@@ -42,7 +45,10 @@ function reviewForm(assessment, { user, onSent, onStale }) {
     action: "Send to the patient",
     async submit(values) {
       try {
-        await api.post(`/v1/assessments/${assessment.id}/review`, { ...values, revision: assessment.revision });
+        await api.post(`/v1/assessments/${assessment.id}/review`, {
+          ...values,
+          revision: assessment.revision,
+        });
       } catch (problem) {
         if (problem.status !== 409) throw problem;
         await onStale();
@@ -71,10 +77,17 @@ export function reviewCard(assessment, handlers) {
   const superseding = h("p.hint", "The patient is told that it replaces the earlier one. Both are kept.");
   return card(
     "Review",
-    review && !reviewed && notice("warning", "The result has changed since this review. Please review it again."),
+    review &&
+      !reviewed &&
+      notice("warning", "The result has changed since this review. Please review it again."),
     review && reviewSummary(review),
     reviewed
-      ? h("details", { open: begun }, h("summary", "Supersede this review"), h("div.stack", superseding, element))
+      ? h(
+          "details",
+          { open: begun },
+          h("summary", "Supersede this review"),
+          h("div.stack", superseding, element),
+        )
       : element,
   );
 }

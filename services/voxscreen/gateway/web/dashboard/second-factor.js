@@ -41,7 +41,8 @@ export const requiredEnrolmentView = ({ redraw }) =>
   );
 
 export function secondFactorCard({ user, redraw }) {
-  const enrol = () => dialog("Set up an authenticator", (close) => enrolment(redraw, button("Cancel", close)));
+  const enrol = () =>
+    dialog("Set up an authenticator", (close) => enrolment(redraw, button("Cancel", close)));
   const remove = () =>
     ask("Remove the second factor?", {
       fields: presentPassword(),
@@ -54,7 +55,9 @@ export function secondFactorCard({ user, redraw }) {
     h(
       "p.badges",
       user.second_factor ? badge("good", "On") : badge("warning", "Off"),
-      user.second_factor_required ? "This clinic requires one." : "A code from an authenticator app at every login.",
+      user.second_factor_required
+        ? "This clinic requires one."
+        : "A code from an authenticator app at every login.",
     ),
     h(
       "div.actions",

@@ -9,8 +9,9 @@ import { pause } from "../shared/time.js";
 
 const state = shelf("state");
 const tabs = new BroadcastChannel("login");
-// Longer than a request may take. After it, the tab that took the token must have been closed.
-const ABANDONED_MS = 50_000;
+const REFRESH_TIMEOUT_S = 10;
+// After this, the tab that took the token must have been closed or reloaded.
+const ABANDONED_MS = (REFRESH_TIMEOUT_S + 2) * 1000;
 // Clinics share computers, and polling would keep a forgotten login alive all day.
 const IDLE_MS = 60 * 60_000;
 const LAST_ACTIVE = "last-active";
@@ -25,11 +26,16 @@ for (const kind of ["pointerdown", "keydown"]) {
 }
 
 /** A reload leaves nothing of the last user on the screen or in memory, and keeps the address. */
-function restartEveryTab() {
-  tabs.postMessage("changed");
+function restart({ forgetDrafts }) {
+  if (forgetDrafts) sessionStorage.clear();
   location.reload();
 }
-tabs.onmessage = () => location.reload();
+tabs.onmessage = ({ data }) => restart(data);
+
+function restartEveryTab(how = {}) {
+  tabs.postMessage(how);
+  restart(how);
+}
 
 export const isLoggedIn = async () => Boolean(await state.get("login"));
 
@@ -37,7 +43,7 @@ export async function logIn(fields) {
   const { body } = await grant({ grant_type: "password", ...fields });
   noteActivity();
   await state.put("login", stored(body));
-  tabs.postMessage("changed");
+  tabs.postMessage({});
 }
 
 async function forgetLogin() {
@@ -48,7 +54,8 @@ async function forgetLogin() {
 
 async function renewed(stale) {
   for (;;) {
-    const taking = (login) => (login?.access === stale && login.refresh ? { access: stale, at: Date.now() } : undefined);
+    const taking = (login) =>
+      login?.access === stale && login.refresh ? { access: stale, at: Date.now() } : undefined;
     const login = await state.swap("login", taking);
     if (!login) throw ended();
     if (login.access !== stale) return login.access;
@@ -61,7 +68,8 @@ async function renewed(stale) {
 async function spend(login) {
   const replace = (next) => state.swap("login", (now) => (now?.access === login.access ? next : undefined));
   try {
-    const { body } = await grant({ grant_type: "refresh_token", refresh_token: login.refresh });
+    const fields = { grant_type: "refresh_token", refresh_token: login.refresh };
+    const { body } = await grant(fields, { timeoutS: REFRESH_TIMEOUT_S });
     await replace(stored(body));
     return body.access_token;
   } catch (problem) {
@@ -82,11 +90,11 @@ async function authorised(method, path, options) {
   }
 }
 
-export async function logOut() {
+export async function logOut({ forgetDrafts = false } = {}) {
   // With no connection the tokens are still forgotten here, and nobody else has them.
   await authorised("POST", "/v1/auth/logout", { timeoutS: 5 }).catch(() => {});
   await state.delete("login");
-  restartEveryTab();
+  restartEveryTab({ forgetDrafts });
 }
 
 /** Resolves to {status, headers, body}. */

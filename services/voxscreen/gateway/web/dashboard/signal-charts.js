@@ -4,13 +4,20 @@ import { h, svg } from "../shared/dom.js";
 import { area, chart, line, rangeOf } from "./chart.js";
 
 // From silent to loud. It only ever gets darker, so it reads the same in grey.
-const SHADES = [[255, 255, 255], [214, 234, 234], [84, 168, 174], [11, 95, 107], [8, 24, 38]];
+const SHADES = [
+  [255, 255, 255],
+  [214, 234, 234],
+  [84, 168, 174],
+  [11, 95, 107],
+  [8, 24, 38],
+];
 
 const seconds = (plots) => ({ range: [0, plots.duration_s], label: (value) => `${value} s` });
 
 export function waveformChart(plots) {
   const { waveform, vowel } = plots;
-  const edge = (values, x, y) => values.map((value, i) => [x(((i + 0.5) / values.length) * plots.duration_s), y(value)]);
+  const edge = (values, x, y) =>
+    values.map((value, i) => [x(((i + 0.5) / values.length) * plots.duration_s), y(value)]);
   return chart({
     title: "Waveform",
     height: 110,
@@ -57,17 +64,40 @@ export const cyclesChart = ({ cycles }) =>
     x: { range: [0, 100], label: (value) => `${value}%` },
     y: { range: [0, 1] },
     marks: (x, y) =>
-      cycles.map((cycle) => line("cycle", cycle.map((value, i) => [x((100 * i) / (cycle.length - 1)), y(value)]))),
+      cycles.map((cycle) =>
+        line(
+          "cycle",
+          cycle.map((value, i) => [x((100 * i) / (cycle.length - 1)), y(value)]),
+        ),
+      ),
   });
 
 export function csdChart(csd, means) {
-  const curves = [["good", means.healthy], ["danger", means.pathological], ["own", csd]];
+  const curves = [
+    ["good", means.healthy],
+    ["danger", means.pathological],
+    ["own", csd],
+  ];
   return chart({
     title: "Correntropy spectral density (CSD)",
     x: { range: [0, (csd.length - 1) * means.bin_hz], label: (value) => `${value} Hz` },
-    y: { range: rangeOf(curves.flatMap(([, values]) => values), 1e-6) },
-    keys: [["own", "This recording"], ["good", "Healthy mean"], ["danger", "Pathological mean"]],
+    y: {
+      range: rangeOf(
+        curves.flatMap(([, values]) => values),
+        1e-6,
+      ),
+    },
+    keys: [
+      ["own", "This recording"],
+      ["good", "Healthy mean"],
+      ["danger", "Pathological mean"],
+    ],
     marks: (x, y) =>
-      curves.map(([look, values]) => line(look, values.map((value, bin) => [x(bin * means.bin_hz), y(value)]))),
+      curves.map(([look, values]) =>
+        line(
+          look,
+          values.map((value, bin) => [x(bin * means.bin_hz), y(value)]),
+        ),
+      ),
   });
 }

@@ -13,7 +13,8 @@ export const OUTCOMES = {
 export const CHANNELS = { voice: "Voice", egg: "EGG" };
 
 /** A calibrated score is never certain, so it is not rounded to 0 or 1. */
-export const probabilityText = (value) => (value > 0.99 ? ">0.99" : value < 0.01 ? "<0.01" : value.toFixed(2));
+export const probabilityText = (value) =>
+  value > 0.99 ? ">0.99" : value < 0.01 ? "<0.01" : value.toFixed(2);
 
 export function outcomeOf({ status, outcome }) {
   if (outcome) return OUTCOMES[outcome];

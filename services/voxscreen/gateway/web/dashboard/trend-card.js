@@ -22,7 +22,11 @@ const valueText = (name, value, unit) => (name === "probability" ? value.toFixed
 function dayTicks([first, last], count) {
   const stepDays = Math.ceil((last - first) / DAY_MS / count);
   const ticks = [];
-  for (const day = new Date(first + DAY_MS); day.setHours(0, 0, 0, 0) <= last; day.setDate(day.getDate() + stepDays)) {
+  for (
+    const day = new Date(first + DAY_MS);
+    day.setHours(0, 0, 0, 0) <= last;
+    day.setDate(day.getDate() + stepDays)
+  ) {
     ticks.push(day.getTime());
   }
   return ticks;
@@ -49,8 +53,15 @@ function trendChart(name, trend, model, range) {
     x: { range, ticks: dayTicks, label: range[1] - range[0] > 300 * DAY_MS ? dayOf : shortDays.format },
     y: { range: name === "probability" ? [0, 1] : rangeOf(values, LEAST_RANGE[name]) },
     marks: (x, y) => [
-      baseline !== undefined && line("baseline", range.map((end) => [x(end), y(baseline)])),
-      line("own", points.map((point) => place(point, x, y))),
+      baseline !== undefined &&
+        line(
+          "baseline",
+          range.map((end) => [x(end), y(baseline)]),
+        ),
+      line(
+        "own",
+        points.map((point) => place(point, x, y)),
+      ),
       points.map((point) => marker(point, ...place(point, x, y), valueText(name, point[name], unit))),
     ],
   });
@@ -80,7 +91,9 @@ export function trendCard(trend, model) {
   const severalModels = new Set(scored.map((point) => point.model_version)).size > 1;
   return card(
     "Trends",
-    ["probability", "cpps_db", "f0_hz"].map((name) => trendChart(name, trend, model, [first - margin, last + margin])),
+    ["probability", "cpps_db", "f0_hz"].map((name) =>
+      trendChart(name, trend, model, [first - margin, last + margin]),
+    ),
     h(
       "div.points",
       legend([
@@ -91,6 +104,7 @@ export function trendCard(trend, model) {
         trend.comparisons.length > 0 && ["baseline", "Baseline: the median of the first recordings"],
       ]),
     ),
-    severalModels && h("p.hint", "More than one model made these probabilities, so a step may not be the patient’s."),
+    severalModels &&
+      h("p.hint", "More than one model made these probabilities, so a step may not be the patient’s."),
   );
 }

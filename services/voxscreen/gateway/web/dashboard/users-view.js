@@ -43,7 +43,8 @@ async function deactivate(user, redraw) {
     fields: [h("p", named(user.name), " is logged out at once, and leaves every care team."), handover],
     action: "Deactivate",
     look: "destructive",
-    submit: ({ successor }) => api.post(`/v1/users/${user.id}/deactivate`, { handover_to: successor || null }).then(redraw),
+    submit: ({ successor }) =>
+      api.post(`/v1/users/${user.id}/deactivate`, { handover_to: successor || null }).then(redraw),
   });
 }
 
@@ -64,7 +65,11 @@ export async function usersView({ user: admin, redraw }) {
   ];
   const { items } = await api.get("/v1/users");
   return [
-    pageHead("Users", "Admins manage accounts, and see no clinical data.", button("Add a user", () => add(redraw), "primary")),
+    pageHead(
+      "Users",
+      "Admins manage accounts, and see no clinical data.",
+      button("Add a user", () => add(redraw), "primary"),
+    ),
     h("div.card", table(["User", "Role", "Second factor", "State", ""], items.map(row))),
   ];
 }

@@ -8,13 +8,19 @@ import { api } from "./session.js";
 
 const add = (redraw) =>
   ask("Add a webhook", {
-    fields: input("Address", "url", { type: "url", hint: "Public HTTPS, or a host that the operator has allowed." }),
+    fields: input("Address", "url", {
+      type: "url",
+      hint: "Public HTTPS, or a host that the operator has allowed.",
+    }),
     action: "Add",
     async submit(address) {
       const webhook = await api.post("/v1/webhooks", address);
       await redraw();
       dialog("Signing secret", (close) => [
-        h("p", "The receiver checks each call with this, as Standard Webhooks describes. It is shown only now."),
+        h(
+          "p",
+          "The receiver checks each call with this, as Standard Webhooks describes. It is shown only now.",
+        ),
         secret(webhook.secret),
         button("Close", close),
       ]);
@@ -33,7 +39,9 @@ export async function webhooksView({ redraw }) {
   const row = (webhook) => [
     named(webhook.url),
     dayOf(webhook.created_at),
-    webhook.last_error ? [badge("danger", "Failing"), h("p.hint", named(webhook.last_error))] : "No failed calls",
+    webhook.last_error
+      ? [badge("danger", "Failing"), h("p.hint", named(webhook.last_error))]
+      : "No failed calls",
     button("Remove", () => remove(webhook, redraw), "quiet"),
   ];
   const { items } = await api.get("/v1/webhooks");
@@ -43,6 +51,9 @@ export async function webhooksView({ redraw }) {
       "Each call carries a result, a reference and a link, never a name.",
       button("Add a webhook", () => add(redraw), "primary"),
     ),
-    h("div.card", items.length ? table(["Address", "Added", "State", ""], items.map(row)) : empty("No webhooks yet.")),
+    h(
+      "div.card",
+      items.length ? table(["Address", "Added", "State", ""], items.map(row)) : empty("No webhooks yet."),
+    ),
   ];
 }

@@ -20,7 +20,9 @@ const SHOW = {
 };
 const RESULTS = {
   any: ["Any", {}],
-  ...Object.fromEntries(Object.entries(OUTCOMES).map(([outcome, [, label]]) => [outcome, [label, { outcome }]])),
+  ...Object.fromEntries(
+    Object.entries(OUTCOMES).map(([outcome, [, label]]) => [outcome, [label, { outcome }]]),
+  ),
   failed: ["Failed", { status: "failed" }],
   pending: ["Analysing", { status: "pending" }],
 };
@@ -30,8 +32,13 @@ const who = (entry) => [named(entry.patient_name), h("p.hint", `Born ${birthDay(
 
 function render(entries) {
   if (entries.length) return assessmentTable(entries, who);
-  if (Object.values(query).some((value) => (value ?? "") !== "")) return empty("Nothing matches these filters.");
-  return empty(["No recordings yet. Start by enrolling someone under ", h("a", { href: "#/patients" }, "Patients"), "."]);
+  if (Object.values(query).some((value) => (value ?? "") !== ""))
+    return empty("Nothing matches these filters.");
+  return empty([
+    "No recordings yet. Start by enrolling someone under ",
+    h("a", { href: "#/patients" }, "Patients"),
+    ".",
+  ]);
 }
 
 export async function worklistView({ signal }) {
@@ -49,16 +56,21 @@ export async function worklistView({ signal }) {
 
   await list.ready;
   return [
-    pageHead(
-      "Worklist",
-      "Unreviewed and most worrying first. It updates by itself.",
-      download("Export this list (CSV)", "/v1/exports/assessments.csv", "assessments.csv", { query }),
-      download("Export reviewed recordings for training", "/v1/exports/training.zip", "training.zip"),
-    ),
+    pageHead("Worklist", "Unreviewed and most worrying first. It updates by itself."),
     h(
       "div.card",
-      h("div.filters", searchField(query, list.restart), filter("Show", "show", SHOW), filter("Screening", "result", RESULTS)),
+      h(
+        "div.filters",
+        searchField(query, list.restart),
+        filter("Show", "show", SHOW),
+        filter("Screening", "result", RESULTS),
+      ),
       list.element,
+    ),
+    h(
+      "div.actions",
+      download("Export this list (CSV)", "/v1/exports/assessments.csv", "assessments.csv", { query }),
+      download("Export reviewed recordings for training", "/v1/exports/training.zip", "training.zip"),
     ),
   ];
 }

@@ -8,7 +8,8 @@ const KEY = "answers";
 
 const kept = () => JSON.parse(localStorage.getItem(KEY));
 
-export const wasJustAsked = (pairing) => kept()?.pairingId === pairing?.id && Date.now() - kept()?.at < FRESH_MS;
+export const wasJustAsked = (pairing) =>
+  kept()?.pairingId === pairing?.id && Date.now() - kept()?.at < FRESH_MS;
 
 export const answersOf = (pairing) => (wasJustAsked(pairing) ? kept().answers : {});
 

@@ -73,6 +73,7 @@ export function homeView({ pairing, go, signal }) {
     h("div.actions", start),
     h("h2", "Messages from your clinic"),
     messages,
+    h("p.hint", "Bookmark this page, and come back to it in the same browser."),
     button("Not you? Disconnect this phone", () => disconnect(go), "quiet"),
   ];
 }

@@ -32,10 +32,7 @@ async function go(name, options) {
   const unsent = name === "connect" && outboxStatus(options?.revoked ? pairing : undefined, signal);
   focusHeading(fill(view, h("div.stack", content, unsent)));
   window.scrollTo(0, 0);
-  if (name === "home") {
-    // The name that was kept still shows if this fails, and the messages report the failure.
-    learnName(pairing).then((learnt) => shownFor === pairing.id && showName(learnt), () => {});
-  }
+  if (name === "home") learnName(pairing).then((learnt) => shownFor === pairing.id && showName(learnt));
 }
 
 /** The code is a secret until it is used, so it leaves the address and the history at once. */
@@ -56,7 +53,8 @@ try {
   // With no connection, the copy from an earlier visit stays as it is.
   keepOfflineCopy().catch(() => {});
 } catch (error) {
-  const advice = "It needs to store recordings on this phone. Allow cookies and site data for it, then reload.";
+  const advice =
+    "It needs to store recordings on this phone. Allow cookies and site data for it, then reload.";
   fill(view, notice("danger", h("h1", "This page cannot start"), h("p", advice)));
   throw error;
 }

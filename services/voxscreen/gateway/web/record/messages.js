@@ -14,16 +14,13 @@ const card = (message) =>
   h(
     "article.card",
     message.superseded && h("p", h("strong", "Replaced by a later message. Do not follow this one.")),
+    h("p.hint", `About your recording of ${dayOf(message.recorded_at)}`),
     h("h3", HEADLINES[message.verdict]),
     message.message && paragraphs(message.message),
     message.therapy && h("div.therapy", h("strong", "To do at home"), paragraphs(message.therapy)),
     message.verdict === "healthy" &&
       h("p", "A recording cannot show every disorder. If your voice still worries you, tell your clinic."),
-    h(
-      "p.hint",
-      [named(message.clinician_name), `, ${dayOf(message.created_at)}. `],
-      `About your recording of ${dayOf(message.recorded_at)}.`,
-    ),
+    h("p.hint", "From ", named(message.clinician_name), `, ${dayOf(message.created_at)}`),
   );
 
 export function messageCards(messages) {

@@ -48,12 +48,16 @@ function beep(context) {
 /** Time is counted in samples, so that a busy phone cannot shorten the recording. */
 function listen(context, track, signal, onProgress) {
   const tap = new AudioWorkletNode(context, "capture", { channelCount: 1, channelCountMode: "explicit" });
-  context.createMediaStreamSource(new MediaStream([track])).connect(tap).connect(context.destination);
+  context
+    .createMediaStreamSource(new MediaStream([track]))
+    .connect(tap)
+    .connect(context.destination);
   const kept = [];
   let [elapsedS, recordedAt, watchdog] = [0];
 
   return new Promise((resolve, reject) => {
-    const interrupted = () => reject(failure("The recording was interrupted. Keep this page open and try again."));
+    const interrupted = () =>
+      reject(failure("The recording was interrupted. Keep this page open and try again."));
     watchdog = setTimeout(interrupted, STALL_MS);
     track.onended = track.onmute = interrupted;
     signal.addEventListener("abort", () => reject(signal.reason));

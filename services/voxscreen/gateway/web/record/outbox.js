@@ -32,13 +32,21 @@ export async function enqueue({ id, secret }, { file, recordedAt, answers }) {
   // The bytes, not the File: that is only a reference to something that may be moved or deleted.
   const audio = await file.arrayBuffer();
   const recording = { audio, fileName: file.name, recordedAt, answers };
-  await outbox.put(key, { key, pairing: { id, secret }, state: "waiting", queuedAt: Date.now(), ...recording });
+  await outbox.put(key, {
+    key,
+    pairing: { id, secret },
+    state: "waiting",
+    queuedAt: Date.now(),
+    ...recording,
+  });
   flush();
 }
 
 /** Another tab may have moved the entry on already, or discarded it. */
 async function advance(entry, change) {
-  await outbox.swap(entry.key, (stored) => (stored?.state === entry.state ? { ...stored, ...change } : undefined));
+  await outbox.swap(entry.key, (stored) =>
+    stored?.state === entry.state ? { ...stored, ...change } : undefined,
+  );
   announce();
 }
 
@@ -71,7 +79,11 @@ async function attempt(entry) {
     else if (await check(entry)) return 0.2;
   } catch (problem) {
     // A form that arrives cut off is the connection's fault, not the recording's.
-    if (!(problem instanceof Problem) || problem.passing || ["malformed_form", "invalid_token"].includes(problem.code)) {
+    if (
+      !(problem instanceof Problem) ||
+      problem.passing ||
+      ["malformed_form", "invalid_token"].includes(problem.code)
+    ) {
       if (!entry.delayed) await advance(entry, { delayed: true });
       return problem.retryAfterS || Math.min(2 ** failures++, LONGEST_PAUSE_S);
     }

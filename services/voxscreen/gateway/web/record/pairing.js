@@ -18,14 +18,16 @@ export async function pair(code) {
   if (body.kind !== "phone") {
     throw new Error("That code was for an EGG machine. Ask your clinic for a code for a phone.");
   }
-  await state.put("pairing", { id: body.client_id, secret: body.client_secret });
+  const pairing = { id: body.client_id, secret: body.client_secret };
+  await state.put("pairing", pairing);
+  await learnName(pairing);
   // Asks the browser not to clear the pairing, or unsent recordings, when it is short of space.
   navigator.storage?.persist();
 }
 
-/** Keeps the patient's name with the pairing, so that it shows offline too. */
+/** Keeps the patient's name with the pairing, so that it shows offline too. A later visit corrects it. */
 export async function learnName(pairing) {
-  const name = (await callAs(pairing, "GET", "/v1/me")).patient_name;
+  const name = (await callAs(pairing, "GET", "/v1/me").catch(() => null))?.patient_name ?? pairing.name;
   await state.swap("pairing", (stored) => (stored?.id === pairing.id ? { ...stored, name } : undefined));
   return name;
 }
@@ -34,7 +36,11 @@ export const isRevoked = (problem) => problem.code === "unknown_device";
 
 async function tokenFor({ id, secret }) {
   if (!(tokens.get(id)?.expiresAt > Date.now())) {
-    const { body, headers } = await grant({ grant_type: "client_credentials", client_id: id, client_secret: secret });
+    const { body, headers } = await grant({
+      grant_type: "client_credentials",
+      client_id: id,
+      client_secret: secret,
+    });
     const behindMs = Date.parse(headers.get("Date")) - Date.now();
     tokens.set(id, {
       token: body.access_token,
@@ -49,7 +55,8 @@ async function tokenFor({ id, secret }) {
 export const serverTime = async (pairing, ms) => new Date(ms + (await tokenFor(pairing)).behindMs);
 
 export async function callAs(pairing, method, path, options) {
-  const call = async () => (await request(method, path, { ...options, token: (await tokenFor(pairing)).token })).body;
+  const call = async () =>
+    (await request(method, path, { ...options, token: (await tokenFor(pairing)).token })).body;
   try {
     return await call();
   } catch (problem) {

@@ -5,12 +5,20 @@ import { choices, form, select, valuesOf } from "../shared/forms.js";
 import { WARNING_SIGNS } from "../shared/questions.js";
 import { answersOf, keepAnswers } from "./answers.js";
 
-const YES_OR_NO = [["true", "Yes"], ["false", "No"]];
+const YES_OR_NO = [
+  ["true", "Yes"],
+  ["false", "No"],
+];
 const ENDS = { 0: "0, no effort", 10: "10, the most effort" };
-const EFFORTS = [["", "No answer"], ...Array.from({ length: 11 }, (_, n) => [String(n), ENDS[n] ?? String(n)])];
+const EFFORTS = [
+  ["", "No answer"],
+  ...Array.from({ length: 11 }, (_, n) => [String(n), ENDS[n] ?? String(n)]),
+];
 
 const parsed = (values) =>
-  Object.fromEntries(Object.entries(values).flatMap(([name, value]) => (value ? [[name, JSON.parse(value)]] : [])));
+  Object.fromEntries(
+    Object.entries(values).flatMap(([name, value]) => (value ? [[name, JSON.parse(value)]] : [])),
+  );
 
 export function questionsView({ pairing, go }) {
   const answers = answersOf(pairing);

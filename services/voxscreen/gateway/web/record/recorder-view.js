@@ -11,6 +11,7 @@ const QUIET_BELOW = 0.01;
 const LOUD_FROM = 0.95;
 // Lets the meter fall gently, so that its words do not flicker.
 const DECAY = 0.85;
+const DOUBLE_TAP_MS = 800;
 
 function levelMeter() {
   const bar = h("div.level", { role: "meter", "aria-label": "Loudness", "aria-valuenow": 0 }, h("div"));
@@ -37,13 +38,15 @@ function levelMeter() {
 
 /** Nothing here is a live region: a screen reader's voice would end up in the recording. */
 function countdownStage(cancel) {
-  const prompt = h("p", { "aria-hidden": "true" });
+  const prompt = h("p", { "aria-hidden": "true" }, "If your phone asks, allow the microphone.");
   const heading = h("h1", "Take a breath");
   const cue = h("h1", { hidden: true }, "Say “aaah”");
   const count = h("div.countdown", { "aria-hidden": "true" });
   const meter = levelMeter();
-  const element = h("div.stack.stage", heading, cue, prompt, count, meter.element, button("Cancel", cancel));
-  prompt.textContent = "If your phone asks, allow the microphone.";
+  // It appears where Start was, so the second tap of an unsteady finger must not count.
+  const stop = h("button", { type: "button", disabled: true, onclick: cancel }, "Cancel");
+  setTimeout(() => (stop.disabled = false), DOUBLE_TAP_MS);
+  const element = h("div.stack.stage", heading, cue, prompt, count, meter.element, stop);
 
   function show({ holding, leftS, done, peak }) {
     element.classList.toggle("holding", holding);
@@ -73,7 +76,10 @@ export function recorderView({ pairing, go, signal }) {
         "ol",
         h("li", "Sit in a quiet room."),
         h("li", "Hold the phone a hand’s width from your mouth."),
-        h("li", `At the beep, say “aaah” in your everyday voice until the next beep, ${HOLD_S} seconds later.`),
+        h(
+          "li",
+          `At the beep, say “aaah” in your everyday voice until the next beep, ${HOLD_S} seconds later.`,
+        ),
       ),
       h("p.hint", "If you cannot hold it that long, do what you can."),
     ),
@@ -110,14 +116,12 @@ export function recorderView({ pairing, go, signal }) {
   }
 
   async function record() {
-    const attempt = new AbortController();
-    signal.addEventListener("abort", () => attempt.abort());
     const stage = countdownStage(() => go("recorder"));
     focusHeading(fill(view, stage.element));
     try {
-      await keep(await captureVowel(attempt.signal, stage.show));
+      await keep(await captureVowel(signal, stage.show));
     } catch (error) {
-      if (!attempt.signal.aborted) explain(h("p", error.message));
+      if (!signal.aborted) explain(h("p", error.message));
     }
   }
 

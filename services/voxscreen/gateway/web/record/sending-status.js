@@ -14,7 +14,8 @@ function refused(entry) {
     "danger",
     h("h2", "A recording was not sent"),
     h("p", entry.reason),
-    warned && h("p", "The answers that went with it were not sent either. Record again, or call your clinic."),
+    warned &&
+      h("p", "The answers that went with it were not sent either. Record again, or call your clinic."),
     button("Save it as a file", () => saveFile(new Blob([entry.audio]), entry.fileName)),
     button("Remove it", () => discard(entry)),
   );
@@ -33,7 +34,11 @@ function waiting(all) {
 function delivered(entry) {
   if (entry.state === "sent") return notice("info", h("h2", "Sent. Checking the sound…"));
   if (needsRetake(entry)) {
-    return notice("warning", h("h2", "Please record again"), entry.advice.map((advice) => h("p", advice)));
+    return notice(
+      "warning",
+      h("h2", "Please record again"),
+      entry.advice.map((advice) => h("p", advice)),
+    );
   }
   return (
     Date.now() - entry.queuedAt < THANKS_MS &&
@@ -41,7 +46,7 @@ function delivered(entry) {
       "good",
       h("h2", "Thank you. Your clinic has your recording."),
       h("p.hint", `Recorded ${momentOf(entry.recordedAt)}`),
-      h("p", "Your clinician’s reply appears below once they have looked at it."),
+      h("p", "This is not a result. Your clinician will look at it and reply here."),
     )
   );
 }

@@ -6,6 +6,15 @@ export function wavFile(blocks, rateHz) {
   const bytes = blocks.reduce((sum, block) => sum + block.byteLength, 0);
   const [shorts, longs] = [(...values) => new Uint16Array(values), (...values) => new Uint32Array(values)];
   const format = [shorts(IEEE_FLOAT, 1), longs(rateHz, rateHz * 4), shorts(4, 32)];
-  const parts = ["RIFF", longs(36 + bytes), "WAVEfmt ", longs(16), ...format, "data", longs(bytes), ...blocks];
+  const parts = [
+    "RIFF",
+    longs(36 + bytes),
+    "WAVEfmt ",
+    longs(16),
+    ...format,
+    "data",
+    longs(bytes),
+    ...blocks,
+  ];
   return new File(parts, "voice.wav", { type: "audio/wav" });
 }

@@ -22,7 +22,11 @@ export function select(label, name, options, { value, hint, ...attributes } = {}
 
 export function choices(legend, name, options, { value, required, look } = {}) {
   const choice = ([own, text]) =>
-    h("label.choice", h("input", { type: "radio", name, value: own, checked: own === value, required }), text);
+    h(
+      "label.choice",
+      h("input", { type: "radio", name, value: own, checked: own === value, required }),
+      text,
+    );
   return h("fieldset", h("legend", legend), h("div.choices", { class: look }, options.map(choice)));
 }
 

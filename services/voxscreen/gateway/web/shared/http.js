@@ -35,8 +35,14 @@ export async function request(method, path, { token, json, body, query, headers,
   } catch {
     throw new Problem(0, UNREACHABLE);
   }
-  if (reply.ok || reply.status === 304) return { status: reply.status, headers: reply.headers, body: content };
-  throw new Problem(reply.status, content.code ? content : UNREACHABLE, Number(reply.headers.get("Retry-After")));
+  if (reply.ok || reply.status === 304)
+    return { status: reply.status, headers: reply.headers, body: content };
+  throw new Problem(
+    reply.status,
+    content.code ? content : UNREACHABLE,
+    Number(reply.headers.get("Retry-After")),
+  );
 }
 
-export const grant = (fields) => request("POST", "/v1/auth/token", { body: new URLSearchParams(fields) });
+export const grant = (fields, options) =>
+  request("POST", "/v1/auth/token", { ...options, body: new URLSearchParams(fields) });

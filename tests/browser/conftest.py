@@ -1,0 +1,89 @@
+"""Both pages in real Chromium. Any console error, a CSP violation included, fails the test that caused it."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.visitors import MICROPHONE_VOWEL, Visitor
+from tests.support.clinic import Clinic
+from tests.support.deployment import Embedded
+from voxscreen.acoustics.encoding import wav_bytes
+from voxscreen.acoustics.synthesis import synthesise
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--use-fake-device-for-media-stream",
+]
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    if path := shutil.which("chromium") or shutil.which("chromium-browser"):
+        return path
+    reason = "needs `chromium` on PATH"
+    return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def clinic(chromium, tmp_path_factory):
+    settings = {"uploads_per_minute": 6000, "webhook_allowed_hosts": "127.0.0.1"}
+    with Embedded(tmp_path_factory.mktemp("pages"), **settings) as deployment:
+        yield Clinic(deployment)
+
+
+@pytest.fixture(scope="session")
+def microphone(tmp_path_factory):
+    vowel, path = synthesise(**MICROPHONE_VOWEL), tmp_path_factory.mktemp("microphone") / "vowel.wav"
+    path.write_bytes(wav_bytes(vowel.voice, vowel.rate_hz))
+    return path
+
+
+# Not for the session: Playwright keeps an event loop running, which other tests could not start theirs under.
+@pytest.fixture(scope="module")
+def browser(chromium, microphone):
+    with sync_playwright() as playwright:
+        flags = [*FLAGS, f"--use-file-for-fake-audio-capture={microphone}"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def visit(browser, clinic):
+    """Makes a visitor with a browser profile of their own."""
+    visitors = []
+
+    def new(url=clinic.url, **options):
+        visitors.append(Visitor(browser.new_context(base_url=url, locale="en-GB", **options)))
+        return visitors[-1]
+
+    yield new
+    errors = [error for visitor in visitors for error in visitor.unexpected_errors()]
+    for visitor in visitors:
+        visitor.context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def clinician(clinic):
+    return clinic.new_user()
+
+
+@pytest.fixture
+def patient(clinician):
+    return clinician.enrol()
+
+
+@pytest.fixture
+def desk(visit):
+    return visit(viewport={"width": 1280, "height": 800})
+
+
+@pytest.fixture
+def phone(visit):
+    return visit(viewport={"width": 360, "height": 720}, is_mobile=True, has_touch=True)

@@ -1,0 +1,185 @@
+"""Logging in and staying in, second factors, and what an admin does."""
+
+import time
+
+import pyotp
+from playwright.sync_api import expect
+
+from tests.support.clinic import PASSWORD, ok, refused
+from tests.support.deployment import Embedded
+
+NEW_PASSWORD = "another long pass phrase"
+CODE = "Six-digit code from your authenticator"
+EXPIRE_ACCESS_TOKEN = """async () => {
+    const { shelf } = await import("/static/shared/store.js");
+    await shelf("state").swap("login", (login) => ({ ...login, access: "expired" }));
+}"""
+CALL_THRICE = """async () => {
+    const { api } = await import("/static/dashboard/session.js");
+    window.calls = Promise.all([1, 2, 3].map(async () => (await api.get("/v1/account")).id));
+}"""
+
+
+def enrol_authenticator(desk):
+    desk.page.get_by_label("Present password").last.fill(PASSWORD)
+    desk.press("Show the QR code")
+    authenticator = pyotp.TOTP(desk.page.locator(".secret").inner_text().replace(" ", ""))
+    desk.type(CODE, authenticator.now())
+    desk.press("Confirm")
+    return authenticator
+
+
+def test_tabs_share_one_login_and_refresh_it_once(desk, clinic, clinician):
+    desk.expects_failed_requests("401")
+    desk.page.goto("/#/account")
+    desk.gives_password(clinician.email, "not the password")
+    desk.sees("The email address or the password is wrong")
+    desk.finds_it_accessible()
+    desk.gives_password(clinician.email)
+    desk.is_at("Account")
+    tabs = [desk.page, desk.context.new_page()]
+    tabs[1].goto("/#/patients")
+    expect(tabs[1].get_by_role("heading", name="Patients")).to_be_visible()
+
+    # The refresh is held back until every call in both tabs has been refused.
+    refreshes = []
+    desk.context.route("**/v1/auth/token", lambda route: refreshes.append(route))
+    desk.page.evaluate(EXPIRE_ACCESS_TOKEN)
+    for tab in tabs:
+        with tab.expect_response(lambda reply: reply.status == 401):
+            tab.evaluate(CALL_THRICE)
+    while not refreshes:
+        desk.page.wait_for_timeout(50)
+    desk.page.wait_for_timeout(300)
+    (refresh,) = refreshes
+    refresh.continue_()
+    assert [tab.evaluate("calls") for tab in tabs] == [[clinician.id] * 3] * 2
+    with desk.page.expect_request("**/v1/account") as asked:
+        desk.page.reload()
+    desk.is_at("Account")
+    assert len(refreshes) == 1
+
+    desk.press("Log out")
+    for tab in tabs:
+        expect(tab.get_by_role("heading", name="Log in")).to_be_visible()
+    refused(
+        clinic.nobody.get("/v1/account", headers={"Authorization": asked.value.headers["authorization"]}), 401
+    )
+
+
+def test_a_login_left_alone_for_an_hour_ends(desk, clinician):
+    desk.context.clock.install()
+    desk.logs_in(clinician, "/#/patients")
+    desk.context.clock.fast_forward("50:00")
+    desk.follow("Account")
+    desk.context.clock.fast_forward("50:00")
+    desk.follow("Patients")
+    desk.is_at("Patients")
+    desk.context.clock.fast_forward("01:02:00")
+    desk.is_at("Log in")
+
+
+def test_settings_a_second_factor_and_a_reset_that_keeps_it(desk, visit, clinic, clinician):
+    desk.expects_failed_requests("401")
+    desk.logs_in(clinician, "/#/account")
+    desk.page.get_by_label("In a daily digest").check()
+    desk.press("Save")
+    desk.sees("Your notification setting is saved")
+    assert ok(clinician.get("/v1/account"))["healthy_results"] == "daily_digest"
+    desk.finds_it_accessible()
+    desk.press("Set up an authenticator")
+    authenticator = enrol_authenticator(desk)
+    desk.sees("Move to another authenticator")
+
+    admin = visit()
+    admin.logs_in(clinic.admin)
+    admin.page.get_by_role("row", name=clinician.email).get_by_role("button", name="Reset password").click()
+    desk.page.goto(admin.page.locator(".secret").inner_text())
+    desk.is_at("Choose a new password")
+    desk.type("New password", NEW_PASSWORD)
+    desk.type("The same again", NEW_PASSWORD + "!")
+    desk.press("Set the password")
+    desk.sees("The two passwords differ")
+    desk.type("The same again", NEW_PASSWORD)
+    desk.press("Set the password")
+    desk.is_at("Your password is set")
+    assert "reset" not in desk.page.url
+    desk.press("Go on to log in")
+    desk.gives_password(clinician.email, NEW_PASSWORD)
+    desk.type(CODE, authenticator.at(int(time.time()) + 30))
+    desk.press("Log in")
+    desk.is_at("Worklist")
+
+    desk.follow("Account")
+    desk.type("Present password", NEW_PASSWORD)
+    desk.type("New password", PASSWORD)
+    desk.type("The same again", PASSWORD)
+    desk.press("Change the password")
+    desk.sees("Your password is changed")
+    desk.press("Remove it")
+    desk.page.get_by_role("dialog").get_by_label("Present password").fill(PASSWORD)
+    desk.closes_dialog_with("Remove")
+    ok(clinic.ask_token(clinician.email))
+
+
+def test_an_operator_can_require_a_second_factor(visit, tmp_path):
+    deployment, email = Embedded(tmp_path, require_second_factor=True), "first@clinic.example"
+    with deployment:
+        deployment.run("users", "add", email, "--role", "clinician", "--password-stdin", input=PASSWORD)
+        desk = visit(deployment.url)
+        desk.page.goto("/#/patients")
+        desk.gives_password(email)
+        desk.is_at("Set up a second factor")
+        enrol_authenticator(desk)
+        desk.is_at("Patients")
+        desk.follow("Account")
+        desk.sees("This clinic requires one")
+        desk.does_not_see("Remove it")
+        desk.page.close()
+
+
+def test_an_admin_adds_users_and_webhooks_and_hands_patients_over(desk, clinic, clinician, patient):
+    desk.expects_failed_requests("409", "422")
+    desk.logs_in(clinic.admin, f"/#/patients/{patient}")
+    desk.is_at("Not found")
+    desk.follow("Users")
+    desk.press("Add a user")
+    for label, text in {"Name": "Test Successor", "Email": "successor@clinic.example"}.items():
+        desk.type(label, text)
+    for label in ("First password", "The same again"):
+        desk.type(label, PASSWORD)
+    desk.closes_dialog_with("Add")
+    successor = clinic.log_in("successor@clinic.example")
+    desk.finds_it_accessible()
+
+    row = desk.page.get_by_role("row", name=clinician.email)
+    row.get_by_role("button", name="Deactivate").click()
+    desk.sees("Deactivate this user?")
+    desk.press("Deactivate")
+    desk.sees("This is the only clinician of 1 patient")
+    desk.page.get_by_label("Hand their patients over to").select_option(successor.id)
+    desk.closes_dialog_with("Deactivate")
+    ok(successor.get(f"/v1/patients/{patient}"))
+    row.get_by_role("button", name="Activate", exact=True).click()
+    expect(row).to_contain_text("Active")
+
+    desk.follow("Audit trail")
+    desk.type("Patient’s whole id", patient)
+    handover = ["read patient", "deactivate user", "hand over: Test Successor", "enrol patient"]
+    expect(desk.page.locator("tbody tr")).to_have_count(len(handover))
+    expect(desk.page.locator("tbody tr")).to_contain_text(handover)
+    desk.does_not_see("Test Patient")
+    desk.finds_it_accessible()
+
+    desk.follow("Webhooks")
+    desk.press("Add a webhook")
+    desk.type("Address", clinic.url.replace("//", "//user:password@"))
+    desk.press("Add")
+    desk.sees("Leave the user name and password out")
+    desk.type("Address", f"{clinic.url}/hook")
+    desk.press("Add")
+    desk.sees("whsec_")
+    desk.closes_dialog_with("Close")
+    desk.press("Remove")
+    desk.closes_dialog_with("Remove")
+    assert clinic.admin.items("/v1/webhooks") == []
