@@ -20,6 +20,4 @@ def run(options):
             name for name in next(iter(readings.values())) if name not in ("postgres", "minio", "mailpit")
         ]
         rows = [(name, *(reading[name] for reading in readings.values())) for name in names]
-        table(
-            f"Resident MB with helper processes, {shape} (target 350 a service)", ("service", *readings), rows
-        )
+        table(f"MB with helper processes, {shape} (target 350 a service)", ("service", *readings), rows)

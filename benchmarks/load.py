@@ -90,27 +90,39 @@ def wait_until_drained(deployment):
         return connection.scalar(count.where(assessments.c.status == "decided"))
 
 
-def _families(deployment):
+def _roots(deployment):
     processes = deployment.processes if deployment.shape == "compose" else {"all five": deployment.process}
-    roots = {name: psutil.Process(process.popen.pid) for name, process in processes.items()}
-    return {name: [root, *root.children(recursive=True)] for name, root in roots.items()}
+    return {name: psutil.Process(process.popen.pid) for name, process in processes.items()}
 
 
-def _summed(deployment, measure):
-    totals = {}
-    for name, family in _families(deployment).items():
-        totals[name] = 0.0
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                totals[name] += measure(process)
-    return totals
+def _family_cpu_s(service):
+    total = 0.0
+    for process in (service, *service.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
 
 
 def cpu_s(deployment):
     """By service or server, with its helper processes."""
-    return _summed(deployment, lambda process: sum(process.cpu_times()[:4]))
+    return {name: _family_cpu_s(root) for name, root in _roots(deployment).items()}
+
+
+def family_mb(service):
+    """As a container counts it: each process's own memory, and each mapped file once."""
+    own, files = 0, {}
+    for process in (service, *service.children(recursive=True)):
+        try:
+            # Until it has started its program, a child shows its parent's memory.
+            if process != service and process.cmdline() == service.cmdline():
+                continue
+            for mapping in process.memory_maps():
+                own += mapping.anonymous
+                files[mapping.path] = max(files.get(mapping.path, 0), mapping.rss - mapping.anonymous)
+        except (psutil.Error, IndexError):
+            continue
+    return (own + sum(files.values())) / 2**20
 
 
 def memory_mb(deployment):
-    """Resident memory by service, with its helper processes. Pages that they share count in each."""
-    return _summed(deployment, lambda process: process.memory_info().rss / 2**20)
+    return {name: family_mb(root) for name, root in _roots(deployment).items()}

@@ -2,17 +2,17 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import groupby
 
 import typer
 
 from voxscreen.cli.terminal import printable
-from voxscreen.measures import CHANNELS, MEASURES, MeasureName
+from voxscreen.measures import CHANNELS
+from voxscreen.readings import CHANNEL_NAMES, Reading, readings, rounded
 from voxscreen.report import ModelFacts, Report
 
 _WIDTH = 88
-_CHANNEL_NAMES = {"voice": "Voice", "egg": "EGG"}
 _COLOURS = {"healthy": "green", "borderline": "yellow", "pathological": "red", "retake": "cyan"}
-_DECIMALS = {"voice_breaks": 0, "signal_type": 0, "cape_v_severity": 0, "f0_hz": 1, "hnr_db": 1, "cpps_db": 1}
 _LISTED = {
     "f0_hz": "F0 Hz",
     "jitter_local_pct": "Jitter %",
@@ -33,7 +33,7 @@ def in_full(recording: str, report: Report, facts: ModelFacts, sex: str) -> str:
         headline += (
             f" (healthy below {facts.healthy_below:.2f}, pathological from {facts.pathological_from:.2f})"
         )
-    remarks = [f"{_CHANNEL_NAMES[problem.channel]}: {problem.message}" for problem in report.problems]
+    remarks = [f"{CHANNEL_NAMES[problem.channel]}: {problem.message}" for problem in report.problems]
     if report.subtype:
         remarks.append(report.subtype.message)
     blocks = [headline, *map(_paragraph, remarks), _scores(report), *_measures(report, facts, sex)]
@@ -90,7 +90,7 @@ def table(rows: Sequence[Sequence[str]], alignments: str) -> str:
 def _scores(report: Report) -> str:
     rows = [
         [
-            _CHANNEL_NAMES[channel],
+            CHANNEL_NAMES[channel],
             *(
                 f"{v:.2f}"
                 for v in (score.probability, score.weight, score.glcm_probability, score.csd_probability)
@@ -107,40 +107,25 @@ def _scores(report: Report) -> str:
 def _measures(report: Report, facts: ModelFacts, sex: str) -> list[str]:
     heading = "Healthy range" if sex == "any" else f"Healthy range ({sex})"
     return [
-        table(
-            [
-                [f"{_CHANNEL_NAMES[channel]} measure", "Value", "", heading, ""],
-                *(
-                    _measure_row(
-                        name, getattr(measures, name.name), getattr(measures, "unreliable", ()), facts, sex
-                    )
-                    for name in MEASURES
-                    if name.channel == channel
-                ),
-            ],
-            "<><<<",
-        )
-        for channel, measures in zip(CHANNELS, (report.voice_measures, report.egg_measures), strict=True)
-        if measures
+        table([[f"{CHANNEL_NAMES[channel]} measure", "Value", "", heading, ""], *map(_row, own)], "<><<<")
+        for channel, own in groupby(readings(report, facts, sex), lambda reading: reading.measure.channel)
     ]
 
 
-def _measure_row(
-    name: MeasureName, value: float | None, unreliable: Sequence[str], facts: ModelFacts, sex: str
-) -> list[str]:
-    by_sex = {r.sex: r for r in facts.reference_ranges if (r.channel, r.measure) == (name.channel, name.name)}
-    limits = next((by_sex[key] for wanted in (sex, "any") for key in by_sex if key == wanted), None)
-    remark = ""
-    if name.name in unreliable:
-        remark = "unreliable on this signal type"
-    elif limits and value is not None:
-        remark = "low" if value < limits.low else "high" if value > limits.high else ""
-    span = f"{_number(name.name, limits.low)} to {_number(name.name, limits.high)}" if limits else ""
-    return [name.label, _number(name.name, value), name.unit, span, remark]
+def _row(reading: Reading) -> list[str]:
+    outside = reading.position if reading.position in ("low", "high") else ""
+    remark = "unreliable on this signal type" if reading.unreliable else outside or ""
+    return [
+        reading.measure.label,
+        reading.value_text or "-",
+        reading.measure.unit,
+        reading.range_text,
+        remark,
+    ]
 
 
 def _number(name: str, value: float | None) -> str:
-    return "-" if value is None else f"{value:.{_DECIMALS.get(name, 2)}f}"
+    return "-" if value is None else rounded(name, value)
 
 
 def _outcome(outcome: str, width: int = 0) -> str:

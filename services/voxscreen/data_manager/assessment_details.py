@@ -10,6 +10,7 @@ from voxscreen.data_manager.answers import Answers
 from voxscreen.data_manager.patient_routes import Patient
 from voxscreen.data_manager.worklist_routes import Standing, channels_of
 from voxscreen.measures import Channel
+from voxscreen.readings import Reading, readings
 from voxscreen.report import ModelFacts, Report
 from voxscreen.runtime.assessments import Verdict
 from voxscreen.runtime.database import Row
@@ -17,6 +18,9 @@ from voxscreen.runtime.tables import models, patients, recordings, reviews, revi
 
 ADULT_YEARS = 18
 MINOR_CAUTION = "This patient is a minor. The model was not validated on children."
+
+# A model's version is a hash of its content, so its facts never change.
+_FACTS: dict[str, ModelFacts] = {}
 
 _ID = sa.bindparam("id", type_=sa.Text)
 _PATIENT = sa.select(patients).filter_by(id=_ID)
@@ -70,6 +74,7 @@ class Assessment(Standing):
     age_years: int = Field(description="On the day of the recording")
     cautions: list[str] = Field(description="To show beside the result")
     answers: Answers
+    readings: list[Reading] = Field(description="The report's measures, each beside its reference range")
     recordings: list[Recording]
     revisions: list[Revision] = Field(description="All of them, oldest first")
     reviews: list[Review] = Field(description="All of them, oldest first")
@@ -99,11 +104,14 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
     answers = Answers()
     for row in received:
         answers = answers.then(Answers(**row.answers)) if row.answers else answers
+    report = history[-1].report if history else None
+    facts = model_facts(connection, report.model_version) if report else None
     age_years = age_on(assessment.recorded_at.date(), patient.birth_date)
     return Assessment(
         **assessment._asdict(),
         channels=channels_of(assessment._mapping),
-        report=history[-1].report if history else None,
+        report=report,
+        readings=readings(report, facts, patient.sex),
         review=reviewed[-1] if reviewed else None,
         patient=patient,
         age_years=age_years,
@@ -116,5 +124,8 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
 
 
 def model_facts(connection: sa.Connection, version: str) -> ModelFacts | None:
-    facts = connection.scalar(sa.select(models.c.facts).filter_by(version=version))
-    return ModelFacts.model_validate(facts) if facts else None
+    if version not in _FACTS and (
+        facts := connection.scalar(sa.select(models.c.facts).filter_by(version=version))
+    ):
+        _FACTS[version] = ModelFacts.model_validate(facts)
+    return _FACTS.get(version)

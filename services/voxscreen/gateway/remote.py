@@ -53,13 +53,20 @@ class RemoteDataManager:
                 headers = [(name.lower(), value) for name, value in reply.raw_headers]
                 kept = [header for header in headers if header[0] not in _HOP_HEADERS]
                 await send({"type": "http.response.start", "status": reply.status, "headers": kept})
-                async for chunk in reply.content.iter_any():
-                    await send({"type": "http.response.body", "body": chunk, "more_body": True})
-                await send({"type": "http.response.body"})
+                await _relay(reply, scope, receive, send)
         except (aiohttp.ClientError, TimeoutError) as error:
             if interruptions:
                 raise interruptions[0] from None
             raise Unavailable(f"the data manager is unavailable: {type(error).__name__}") from error
+
+
+async def _relay(reply: aiohttp.ClientResponse, scope: Scope, receive: Receive, send: Send) -> None:
+    async for chunk in reply.content.iter_any():
+        await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        # Sending to a caller who has gone raises nothing, and an abandoned export would run to its end.
+        if reply.content_length is None and await Request(scope, receive).is_disconnected():
+            return
+    await send({"type": "http.response.body"})
 
 
 def _header_text(value: bytes) -> str:

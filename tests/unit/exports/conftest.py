@@ -5,7 +5,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 from voxscreen.data_manager.assessment_details import Assessment
-from voxscreen.report import ModelFacts
+from voxscreen.readings import readings
+from voxscreen.report import ModelFacts, Report
 
 MOMENT = datetime(2026, 3, 5, 9, 30, tzinfo=UTC)
 PATIENT, ASSESSMENT, CLINICIAN = (f"{digit * 8}-aaaa-4bbb-8ccc-{digit * 12}" for digit in "123")
@@ -48,6 +49,10 @@ RANGES = [
 
 @pytest.fixture(scope="session")
 def facts():
+    return _facts()
+
+
+def _facts():
     fields = "channel", "measure", "sex", "low", "high"
     return ModelFacts(
         version="test-model",
@@ -97,7 +102,8 @@ def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), **
         "recordings": [],
         "revisions": [{"revision": 1, "created_at": MOMENT, "report": report}] if report else [],
     }
-    return Assessment(**fields | changes)
+    measured = readings(report and Report(**report), _facts(), sex)
+    return Assessment(**fields | changes, readings=measured)
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from uuid import UUID, uuid5
 from voxscreen.data_manager.answers import Answers
 from voxscreen.data_manager.assessment_details import Assessment
 from voxscreen.data_manager.exports import findings
-from voxscreen.data_manager.exports.findings import CHANNEL_NAMES, Reading
+from voxscreen.readings import CHANNEL_NAMES, Reading
 from voxscreen.report import ModelFacts
 from voxscreen.runtime.fields import new_id, now
 
@@ -134,7 +134,7 @@ def _results(assessment: Assessment, facts: ModelFacts | None) -> Iterator[tuple
     if report.subtype:
         # As a coded value, "edema" would be read as a diagnosis.
         yield _own("subtype", "Subtype suggestion"), {"valueString": report.subtype.message}
-    for reading in findings.readings(assessment, facts):
+    for reading in assessment.readings:
         measure = reading.measure
         code = _own(f"{measure.channel}.{measure.name}", f"{CHANNEL_NAMES[measure.channel]}: {measure.label}")
         yield code, _measured(reading)

@@ -1,56 +1,11 @@
 """What the printed report and the FHIR Bundle both say of an assessment."""
 
-from dataclasses import dataclass
-from typing import Literal
-
 from voxscreen.data_manager.assessment_details import Assessment, Review
-from voxscreen.measures import MEASURES, MeasureName
-from voxscreen.report import ModelFacts, ReferenceRange
+from voxscreen.readings import CHANNEL_NAMES
 
 DISCLAIMER = "A screening aid, not a diagnosis."
 NOT_REVIEWED = "Not yet reviewed by a clinician."
-CHANNEL_NAMES = {"voice": "Voice", "egg": "EGG"}
 VERDICTS = {"healthy": "Healthy", "pathological": "Pathological", "retake": "Retake requested"}
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One measure of this patient, beside the range of healthy speakers."""
-
-    measure: MeasureName
-    value: float | None
-    limits: ReferenceRange | None
-    unreliable: bool
-
-    @property
-    def position(self) -> Literal["low", "normal", "high"] | None:
-        if self.value is None or self.limits is None or self.unreliable:
-            return None
-        return (
-            "low" if self.value < self.limits.low else "high" if self.value > self.limits.high else "normal"
-        )
-
-
-def readings(assessment: Assessment, facts: ModelFacts | None) -> list[Reading]:
-    ranges = {
-        (limits.channel, limits.measure): limits
-        for sex in ("any", assessment.patient.sex)
-        for limits in (facts.reference_ranges if facts else ())
-        if limits.sex == sex
-    }
-    if assessment.report and any(problem.code == "narrow_band" for problem in assessment.report.problems):
-        # The range is of wide-band recordings, and CPPS reads lower without the high frequencies.
-        ranges.pop(("voice", "cpps_db"), None)
-    return [
-        Reading(
-            measure,
-            getattr(measured, measure.name),
-            ranges.get((measure.channel, measure.name)),
-            measure.name in getattr(measured, "unreliable", ()),
-        )
-        for measure in MEASURES
-        if (measured := getattr(assessment.report, f"{measure.channel}_measures", None))
-    ]
 
 
 def present_review(assessment: Assessment) -> Review | None:

@@ -10,15 +10,13 @@ from typing import Any
 from voxscreen.data_manager.answers import Answers
 from voxscreen.data_manager.assessment_details import Assessment
 from voxscreen.data_manager.exports import findings
-from voxscreen.data_manager.exports.findings import CHANNEL_NAMES, Reading
 from voxscreen.data_manager.exports.lettering import Lettering
-from voxscreen.measures import MAX_DURATION_S
-from voxscreen.report import ModelFacts, ReferenceRange
+from voxscreen.readings import CHANNEL_NAMES, Reading
+from voxscreen.report import ModelFacts
 from voxscreen.runtime.fields import now
 
 _TYPESETTER = (sys.executable, "-P", str(Path(__file__).with_name("typesetter.py")))
 _TIMEOUT_S = 30
-_DECIMALS = {"voice_breaks": 0, "signal_type": 0, "cape_v_severity": 0, "f0_hz": 1, "hnr_db": 1, "cpps_db": 1}
 
 
 def printed_report(assessment: Assessment, facts: ModelFacts | None) -> bytes:
@@ -34,7 +32,6 @@ def printed_report(assessment: Assessment, facts: ModelFacts | None) -> bytes:
 def _content(assessment: Assessment, facts: ModelFacts | None, lettering: Lettering) -> dict[str, Any]:
     patient, report = assessment.patient, assessment.report
     heading, meaning = findings.outcome_in_words(assessment)
-    readings = findings.readings(assessment, facts)
     years = "year" if assessment.age_years == 1 else "years"
     return {
         "name": lettering.prepare(patient.name),
@@ -66,7 +63,11 @@ def _content(assessment: Assessment, facts: ModelFacts | None, lettering: Letter
         "measures": {
             name: rows
             for channel, name in CHANNEL_NAMES.items()
-            if (rows := [_measure(reading) for reading in readings if reading.measure.channel == channel])
+            if (
+                rows := [
+                    _measure(reading) for reading in assessment.readings if reading.measure.channel == channel
+                ]
+            )
         },
         "problems": [
             (CHANNEL_NAMES[problem.channel], lettering.prepare(problem.message))
@@ -116,29 +117,13 @@ def _model(assessment: Assessment, facts: ModelFacts | None) -> str:
 
 
 def _measure(reading: Reading) -> dict[str, str]:
-    limits, decimals = reading.limits, _DECIMALS.get(reading.measure.name, 2)
-    # A value must not be flagged while it reads the same as the limit that it has passed.
-    if limits and reading.value is not None and reading.position in ("low", "high"):
-        passed = limits.low if reading.position == "low" else limits.high
-        while decimals < 4 and _number(reading.value, decimals) == _number(passed, decimals):
-            decimals += 1
     return {
         "label": reading.measure.label,
-        "value": "–" if reading.value is None else _number(reading.value, decimals),
+        "value": reading.value_text.replace("-", "−") or "–",
         "unit": reading.measure.unit,
-        "range": _span(limits, decimals) if limits else "",
+        "range": reading.range_text.replace("-", "−"),
         "flag": "unreliable" if reading.unreliable else reading.position or "",
     }
-
-
-def _span(limits: ReferenceRange, decimals: int) -> str:
-    if limits.measure == "phonation_s" and limits.high >= MAX_DURATION_S:
-        return f"{_number(limits.low, decimals)} or more"
-    return f"{_number(limits.low, decimals)} to {_number(limits.high, decimals)}"
-
-
-def _number(value: float, decimals: int) -> str:
-    return f"{value:z.{decimals}f}".replace("-", "−")
 
 
 def _probability(value: float) -> str:
