@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -20,6 +21,22 @@ FLAGS = [
     "--disable-sync",
     "--use-fake-device-for-media-stream",
 ]
+# No file is known to fail, so a marked one is made to: it is pending until the test says, and then crashes.
+SABOTAGE = """
+import os, sys, time
+
+if "--multiprocessing-fork" in sys.orig_argv:
+    from voxscreen.signal_worker import sandboxed
+
+    def features_of(data, channel, extract=sandboxed.features_of):
+        while data.endswith(b"doomed"):
+            if os.path.exists(os.path.join(os.path.dirname(__file__), "crash")):
+                os._exit(1)
+            time.sleep(0.05)
+        return extract(data, channel)
+
+    sandboxed.features_of = features_of
+"""
 expect.set_options(timeout=30_000)
 
 
@@ -34,8 +51,15 @@ def chromium():
 @pytest.fixture(scope="session")
 def clinic(chromium, tmp_path_factory):
     settings = {"uploads_per_minute": 6000, "webhook_allowed_hosts": "127.0.0.1"}
-    with Embedded(tmp_path_factory.mktemp("pages"), **settings) as deployment:
-        yield Clinic(deployment)
+    folder = tmp_path_factory.mktemp("pages")
+    (folder / "sitecustomize.py").write_text(SABOTAGE)
+    with ExitStack() as running:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PYTHONPATH", str(folder))
+            deployment = running.enter_context(Embedded(folder, helper_timeout_s=90, **settings))
+        clinic = Clinic(deployment)
+        clinic.crash_doomed_files = (folder / "crash").touch
+        yield clinic
 
 
 @pytest.fixture(scope="session")

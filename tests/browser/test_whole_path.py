@@ -100,6 +100,35 @@ def test_a_patient_records_a_clinician_reviews_and_the_patient_is_told(desk, pho
     phone.finds_it_accessible()
 
 
+def test_a_failed_recording_and_repeated_retakes_stay_in_sight(desk, phone, clinic, clinician, patient):
+    phone.pairs(clinician.offer_pairing(patient)["pairing_url"])
+    desk.logs_in(clinician)
+    phone.goes_to_the_recorder()
+    phone.sends_file(sounds.voice() + b"doomed")
+    phone.sees("Sent. Checking the sound")
+    desk.hurry()
+    desk.follow("Test Patient")
+    desk.sees("The recording is being analysed")
+    desk.does_not_see("Send to the patient")
+    clinic.crash_doomed_files()
+    phone.sees("This recording could not be analysed")
+    desk.hurry()
+    desk.sees("No recording could be analysed")
+    desk.reviews("Ask for a retake")
+    desk.sees("on revision 0")
+
+    for _ in range(2):
+        phone.press("Record again")
+        phone.sends_file(sounds.silence())
+        phone.sees("The recording is silent")
+    desk.follow("Worklist")
+    expect(desk.page.locator("tbody tr")).to_contain_text(["Repeated retakes", "Failed"])
+    desk.follow("Test Patient")
+    desk.sees("No channel passed the quality check")
+    desk.sees("Voice: The recording is silent")
+    expect(desk.page.get_by_role("img", name="Waveform")).to_have_count(2)
+
+
 def test_what_users_type_stays_text_on_every_screen(clinic, visit, phone):
     def shows_it_as_text(visitor, times):
         expect(visitor.page.locator("main").get_by_text(HOSTILE)).to_have_count(times)
