@@ -8,6 +8,9 @@ from voxscreen.measures import Channel, EggMeasures, Problem, Value, VoiceMeasur
 
 Outcome = Literal["healthy", "borderline", "pathological", "retake"]
 
+# Probabilities and thresholds are rounded to this, so that a processor's last bits never show in a report.
+DECIMALS = 4
+
 
 class ChannelScore(Value):
     probability: float
@@ -53,6 +56,18 @@ class ChannelResult(Value):
     csd: tuple[float, ...] = Field(default=(), description="The stage-one CSD descriptor, for plotting")
 
 
+class Thresholds(Value):
+    """A `healthy_below` of 0, or a `pathological_from` above 1, means that the outcome is never given."""
+
+    healthy_below: float
+    pathological_from: float
+
+    def outcome(self, probability: float) -> Outcome:
+        if probability >= self.pathological_from:
+            return "pathological"
+        return "healthy" if probability < self.healthy_below else "borderline"
+
+
 class ReferenceRange(Value):
     channel: Channel
     measure: str
@@ -73,8 +88,10 @@ class ModelFacts(Value):
 
     version: str
     error_rates: str = Field(description="The measured error rates on unseen speakers, in a sentence")
-    healthy_below: float
-    pathological_from: float
+    healthy_below: float = Field(description="For a voice alone")
+    pathological_from: float = Field(description="For a voice alone")
+    egg_thresholds: Thresholds | None = Field(default=None, description="For an EGG alone")
+    fused_thresholds: Thresholds | None = Field(default=None, description="For both channels together")
     reference_ranges: tuple[ReferenceRange, ...]
     csd_means: tuple[CsdMeans, ...]
     ordinary_variation: dict[str, float] = Field(

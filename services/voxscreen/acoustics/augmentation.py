@@ -37,7 +37,10 @@ def _narrow_band(samples: Samples, rate_hz: int, random: np.random.Generator) ->
 
 def _telephone(samples: Samples, rate_hz: int, random: np.random.Generator) -> Degraded:
     """Through G.723.1, which stands in for AMR: both are ACELP coders, and PyAV can encode only this one."""
-    pcm = (_half_scale(resample(samples, rate_hz, _TELEPHONE_RATE_HZ)) * 32767).astype(np.int16)
+    # AMR's encoder and decoder each cut the lowest frequencies, which turns the first harmonics' phases.
+    narrow = resample(samples, rate_hz, _TELEPHONE_RATE_HZ)
+    filtered = _high_pass(_high_pass(narrow, _TELEPHONE_RATE_HZ, 2, 80), _TELEPHONE_RATE_HZ, 2, 60)
+    pcm = (_half_scale(filtered) * 32767).astype(np.int16)
     frame = av.AudioFrame.from_ndarray(pcm[None], format="s16", layout="mono")
     frame.sample_rate, frame.pts = _TELEPHONE_RATE_HZ, 0
     file = io.BytesIO()
@@ -73,6 +76,21 @@ def _room(
     return heard.astype(np.float32), RATE_HZ
 
 
+def _microphone(samples: Samples, rate_hz: int, random: np.random.Generator) -> Degraded:
+    """Phones and headsets cut the bass by different amounts, which reshapes the glottal pulse."""
+    order, corner_hz = int(random.integers(1, 3)), random.uniform(40, 150)
+    return _high_pass(resample(samples, rate_hz, RATE_HZ), RATE_HZ, order, corner_hz), RATE_HZ
+
+
+def _high_pass(samples: Samples, rate_hz: int, order: int, corner_hz: float) -> Samples:
+    """A Butterworth filter of order 1 or 2."""
+    size = 1 << (len(samples) + rate_hz // 10).bit_length()
+    s = 1j * np.fft.rfftfreq(size, 1 / rate_hz) / corner_hz
+    response = s / (s + 1) if order == 1 else s**2 / (s**2 + np.sqrt(2) * s + 1)
+    filtered = np.fft.irfft(np.fft.rfft(samples - samples.mean(), size) * response)
+    return filtered[: len(samples)].astype(np.float32)
+
+
 def _half_scale(samples: Samples) -> Samples:
     centred = samples - samples.mean()
     return centred * np.float32(0.5 / (np.abs(centred).max() + 1e-12))
@@ -84,6 +102,7 @@ DEGRADATIONS: dict[str, Degradation] = {
     "mp3": _codec("mp3", (44_100,), (48_000, 64_000, 96_000)),
     "narrowband": _narrow_band,
     "telephone": _telephone,
+    "microphone": _microphone,
     "room_near": partial(_room, (6, 16)),
     "room_far": partial(_room, (-2, 6)),
 }

@@ -1,7 +1,7 @@
 """What the screening model sees of a vowel.
 
 Descriptors come in blocks. A block named `low.*` uses nothing above 3.4 kHz, so it means the same on a
-telephone call as in a studio; `high.*` adds 3.4 to 6 kHz. None depends on level or polarity, and none uses
+telephone call as in a studio; `high.*` adds 3.4 to 7 kHz. None depends on level or polarity, and none uses
 the rumble under 60 Hz, which tells of the room and the microphone.
 """
 
@@ -16,7 +16,7 @@ from voxscreen.acoustics.vowel import Vowel
 from voxscreen.measures import Channel
 
 # Raise this with any change to a descriptor, and refit the bundled model in the same commit.
-VERSION = "1"
+VERSION = "2"
 
 _LONGEST_S = 3.0
 _SHORTEST_S = 0.3

@@ -7,7 +7,7 @@ import numpy as np
 from voxscreen.acoustics.framing import Samples, Values
 
 TELEPHONE_TOP_HZ = 3400
-TOP_HZ = 6000
+TOP_HZ = 7000
 
 
 class Block(NamedTuple):
@@ -24,6 +24,12 @@ def mel_steps_hz(low_hz: float, high_hz: float, count: int) -> Values:
 def log(power: Values) -> Values:
     """With a floor 90 dB down, under which there is only rounding noise."""
     return np.log(power + 1e-9)
+
+
+def weighted_sums(rows: Values, weights: Values) -> Values:
+    """`rows @ weights.T`, but never split over threads, which would change the last bits of the result."""
+    sums: Values = np.vecdot(rows[..., None, :], weights)
+    return sums
 
 
 def hann(length: int) -> Samples:

@@ -4,31 +4,30 @@ Folds that close well strike every band once a cycle. Breath noise fills the tim
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from voxscreen.acoustics.descriptors_bands import TOP_HZ, Block, hann, log, modulation
+from voxscreen.acoustics.descriptors_bands import TOP_HZ, Block, hann, log, modulation, weighted_sums
 from voxscreen.acoustics.descriptors_harmonics import WINDOW_CYCLES, Harmonics, between_samples, unit
 from voxscreen.acoustics.framing import RATE_HZ, Values
 
-_BANDS_HZ = np.array([(80, 700), (500, 1500), (1200, 2300), (2200, 3400), (3400, 4700), (4600, TOP_HZ)])
+_BANDS_HZ = np.array([(80, 700), (500, 1500), (1200, 2300), (2200, 3400), (3400, 5200), (5200, TOP_HZ)])
 _DECIMATION = 4
 _POINTS = 32
+_HOP_CYCLES = 2
 _TAPER = hann(WINDOW_CYCLES * _POINTS)
 _MULTIPLES_OF_F0 = np.array([0, 0.5, 1, 1.5, 2, 3])
 _ANGLES = 2 * np.pi * np.outer(np.arange(len(_TAPER)) / _POINTS, _MULTIPLES_OF_F0)
 # Real and imaginary parts side by side, so that one real product gives the few lines that are wanted.
-_LINES = (_TAPER[:, None] * np.exp(-1j * _ANGLES)).astype(np.complex64).view(np.float32)
+_LINES = (_TAPER[:, None] * np.exp(-1j * _ANGLES)).astype(np.complex64).view(np.float32).T.copy()
 
 
 def envelope_blocks(harmonics: Harmonics) -> dict[str, Block]:
-    cycles, points = harmonics.positions.shape
-    positions = harmonics.positions[:, :: points // _POINTS] / _DECIMATION
+    positions = harmonics.positions[:, :: harmonics.positions.shape[1] // _POINTS] / _DECIMATION
     envelopes = between_samples(_envelopes(harmonics), positions)
-    windows = cycles - WINDOW_CYCLES + 1
-    parts = _LINES.reshape(WINDOW_CYCLES, _POINTS, -1)
-    summed = np.sum([envelopes[:, i : i + windows] @ part for i, part in enumerate(parts)], axis=0)
-    lines = summed.view(np.complex64)
+    windows = sliding_window_view(envelopes.reshape(len(envelopes), -1), len(_TAPER), axis=1)
+    lines = weighted_sums(windows[:, :: _HOP_CYCLES * _POINTS], _LINES).view(np.complex64)
     depth = np.abs(lines[..., 1:]) / (lines[..., :1].real + 1e-12)
-    timing = (unit(lines[..., 2]) * harmonics.phases[:, 0].conj()).mean(axis=1)
+    timing = (unit(lines[..., 2]) * harmonics.phases[::_HOP_CYCLES, 0].conj()).mean(axis=1)
     signed = harmonics.polarity * timing
     top_hz = _BANDS_HZ[:, 1].astype(np.float64)
     flutter = modulation(log(envelopes.mean(axis=2)), harmonics.f0_hz, (0, 2.5, 5, 10, 20, 40))

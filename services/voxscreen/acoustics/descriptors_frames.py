@@ -11,6 +11,7 @@ from voxscreen.acoustics.descriptors_bands import (
     log,
     mel_steps_hz,
     modulation,
+    weighted_sums,
 )
 from voxscreen.acoustics.framing import RATE_HZ, Samples, Values, frames, power_spectra, vertex
 
@@ -21,11 +22,11 @@ _BINS_HZ = np.arange(TOP_HZ * _SIZE // RATE_HZ) * RATE_HZ / _SIZE
 _RUMBLE_BINS = 4
 _TELEPHONE_BINS = TELEPHONE_TOP_HZ * _SIZE // RATE_HZ + 1
 
-_EDGES_HZ = np.append(mel_steps_hz(80, TELEPHONE_TOP_HZ, 20), (3800, 4250, 4750, 5300, TOP_HZ))
+_EDGES_HZ = np.append(mel_steps_hz(80, TELEPHONE_TOP_HZ, 20), (3800, 4250, 4750, 5300, 5900, 6500, TOP_HZ))
 _TRIANGLES = np.array(
     [np.interp(_BINS_HZ, _EDGES_HZ[i : i + 3], (0, 1, 0)) for i in range(len(_EDGES_HZ) - 2)]
 )
-_FILTERS = (_TRIANGLES.T / _TRIANGLES.sum(axis=1)).astype(np.float32)
+_FILTERS = (_TRIANGLES / _TRIANGLES.sum(axis=1, keepdims=True)).astype(np.float32)
 
 _LAGS = 300
 _PERIODS = np.arange(RATE_HZ // 600, RATE_HZ // 60)
@@ -50,7 +51,7 @@ def frame_blocks(samples: Samples) -> tuple[Contour, dict[str, Block]]:
     power[:, :_RUMBLE_BINS] = 0
     energy = power[:, :_TELEPHONE_BINS].sum(axis=1)
     power /= energy.mean() + 1e-12
-    mel = log(power @ _FILTERS)
+    mel = log(weighted_sums(power, _FILTERS))
     periods, strength, prominence = _periodicity(power[:, :_TELEPHONE_BINS])
 
     pitch = -np.log(periods)
@@ -77,7 +78,7 @@ def frame_blocks(samples: Samples) -> tuple[Contour, dict[str, Block]]:
 def _periodicity(power: Values) -> tuple[Values, Values, Values]:
     """For each frame: its period in samples, its correlation at that period, and its cepstral peak."""
     # The exponent flattens the formants, so that no single strong harmonic decides the period.
-    correlation = np.fft.irfft(power**0.6, _SIZE)[:, :_LAGS]
+    correlation = np.fft.irfft(power**0.6, _SIZE, norm="ortho")[:, :_LAGS]
     correlation = correlation / (correlation[:, :1] + 1e-12) * _UNTAPER
     usual = _PERIODS[np.argmax(correlation.mean(axis=0)[_PERIODS] - _OCTAVE_COST)]
     shortest, longest = int(0.85 * usual), min(int(1.18 * usual), _LAGS - 2)
@@ -86,5 +87,5 @@ def _periodicity(power: Values) -> tuple[Values, Values, Values]:
     peaks = correlation[rows, lags]
     offsets, _ = vertex(correlation[rows, lags - 1], peaks, correlation[rows, lags + 1])
     levels = log(power)
-    cepstrum = np.fft.irfft(levels - levels.mean(axis=1, keepdims=True), _SIZE)
-    return lags + offsets, peaks, cepstrum[:, shortest:longest].max(axis=1)
+    cepstrum = np.fft.irfft(levels - levels.mean(axis=1, keepdims=True), _SIZE, norm="ortho")
+    return lags + offsets, peaks, cepstrum[:, shortest:longest].max(axis=1) / _SIZE**0.5

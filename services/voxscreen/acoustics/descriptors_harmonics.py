@@ -10,7 +10,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from voxscreen.acoustics.descriptors_bands import TELEPHONE_TOP_HZ, TOP_HZ, Block, hann, log, mel_steps_hz
+from voxscreen.acoustics.descriptors_bands import (
+    TELEPHONE_TOP_HZ,
+    TOP_HZ,
+    Block,
+    hann,
+    log,
+    mel_steps_hz,
+    weighted_sums,
+)
 from voxscreen.acoustics.descriptors_frames import Contour
 from voxscreen.acoustics.framing import RATE_HZ, Samples, Values, frames, median
 
@@ -21,7 +29,7 @@ WINDOW_CYCLES = 4
 _OVERSAMPLING = 4
 _LONG_WINDOW_CYCLES = 12
 _FIRST_HARMONICS = 8
-_CENTRES_HZ = np.append(mel_steps_hz(250, 3100, 13), (3800, 4500, 5300))
+_CENTRES_HZ = np.append(mel_steps_hz(250, 3100, 13), (3800, 4500, 5200, 5900, 6600))
 _WIDTHS_HZ = np.gradient(_CENTRES_HZ)
 # Lengths with only small prime factors, a few percent apart: others take several times as long.
 _QUICK_SIZES = np.sort(np.outer((16, 18, 20, 24, 25, 27, 30), 2 ** np.arange(8, 13)), axis=None)
@@ -113,7 +121,7 @@ def track_harmonics(samples: Samples, contour: Contour) -> Harmonics:
 def harmonic_blocks(harmonics: Harmonics) -> dict[str, Block]:
     bands = _band_weights(harmonics)
     levels, noise = harmonics.levels.mean(axis=0), harmonics.noise.mean(axis=0)
-    clarity = np.sort((harmonics.levels - harmonics.noise) @ bands.T, axis=0)
+    clarity = np.sort(weighted_sums(harmonics.levels - harmonics.noise, bands), axis=0)
     tenth = len(clarity) // 10
     steps = harmonics.phase_steps
     shape = steps[:, :_FIRST_HARMONICS].mean(axis=0)

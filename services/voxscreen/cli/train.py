@@ -69,7 +69,7 @@ def train(
 
 
 def _summary(model: "Model") -> list[str]:
-    low, high = model.voice.thresholds
+    low, high = model.facts.healthy_below, model.facts.pathological_from
     lines = [model.facts.error_rates]
     if low > 0 and high <= 1:
         lines.append(f"A voice is healthy below {low:.2f}, and pathological from {high:.2f}.")

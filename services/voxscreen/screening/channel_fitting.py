@@ -22,18 +22,20 @@ FEWEST_SPEAKERS = 5
 """In each class, for a channel to be fitted at all."""
 INNER_FOLDS = 5
 
-_SHARPNESS = 0.4
-_RIDGE = 0.5
-_AGE_BALANCE = 0.3
+# With its few speakers, EGG needs a nearly linear machine.
+_SHARPNESS = {"voice": 0.4, "egg": 0.1}
+_RIDGE = {"voice": 0.4, "egg": 2.0}
+_AGE_BALANCE = 0.4
 # How hard a degraded copy's score is tied to its original's. Harder ties cost accuracy on clean audio.
 _TIES = {
-    "aac": 0.3,
-    "opus": 0.3,
-    "mp3": 0.3,
-    "narrowband": 0.3,
+    "aac": 0.4,
+    "opus": 0.4,
+    "mp3": 0.4,
+    "narrowband": 0.4,
     "telephone": 0.6,
-    "room_near": 0.2,
-    "room_far": 0.2,
+    "microphone": 0.2,
+    "room_near": 0.3,
+    "room_far": 0.3,
 }
 
 
@@ -50,7 +52,7 @@ def has_enough(examples: Sequence[Example]) -> bool:
     return min(speaker_count(entries, True), speaker_count(entries, False)) >= FEWEST_SPEAKERS
 
 
-def input_names(features: ChannelFeatures, *, wide: bool) -> list[str]:
+def _input_names(features: ChannelFeatures, *, wide: bool) -> list[str]:
     prefixes = ("low.", "high.") if wide else ("low.",)
     return [*(name for name in features.arrays if name.startswith(prefixes)), MEASURES_INPUT]
 
@@ -94,12 +96,14 @@ def _fit_machine(examples: Sequence[Example], channel: Channel, *, wide: bool) -
     entries = [example.entry for example in examples]
     recordings = [example.features[channel] for example in examples]
     copies = degraded_copies(examples, wide=wide) if channel == "voice" else []
-    design = Design.of(input_names(recordings[0], wide=wide), recordings, copies, sharpness=_SHARPNESS)
+    design = Design.of(
+        _input_names(recordings[0], wide=wide), recordings, copies, sharpness=_SHARPNESS[channel]
+    )
     machine, scores = design.fit(
         2.0 * labels(entries) - 1,
         balanced_weights(entries, age_balance=_AGE_BALANCE),
         fold_numbers(entries, INNER_FOLDS, seed=0),
-        ridge=_RIDGE,
+        ridge=_RIDGE[channel],
     )
     slope, offset = calibrate(scores, entries)
     calibrated = replace(

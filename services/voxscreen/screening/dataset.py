@@ -22,6 +22,7 @@ from voxscreen.screening.entries import Entry
 _DEGRADATION_GROUPS = (
     ("aac", "opus", "mp3"),
     ("narrowband", "telephone", "telephone"),
+    ("microphone",),
     ("room_near",),
     ("room_far",),
 )

@@ -9,10 +9,9 @@ from scipy.special import stdtrit
 
 from voxscreen.acoustics.framing import Values
 from voxscreen.measures import MAX_DURATION_S, MEASURES, Channel, MeasureName
-from voxscreen.report import ChannelResult, ReferenceRange
+from voxscreen.report import ChannelResult, ReferenceRange, Thresholds
 from voxscreen.screening.dataset import Example
 from voxscreen.screening.entries import Entry
-from voxscreen.screening.model import Thresholds
 from voxscreen.screening.thresholds import OLDER_FROM_YEARS
 from voxscreen.screening.weighting import (
     labels,

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from voxscreen.measures import CHANNELS, Channel
-from voxscreen.report import ChannelResult, Outcome, Report, Scores
-from voxscreen.screening.model import Model, Thresholds
+from voxscreen.report import DECIMALS, ChannelResult, Outcome, Report, Scores, Thresholds
+from voxscreen.screening.model import Model
 from voxscreen.screening.scoring import is_aperiodic
 
 # For an EGG that an earlier model scored, when the present one has no thresholds for it.
-_UNDECIDED = Thresholds(0.0, float("inf"))
+_UNDECIDED = Thresholds(healthy_below=0, pathological_from=2)
 
 
 def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
@@ -18,7 +18,7 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
         channel: score for channel in CHANNELS if channel in results and (score := results[channel].score)
     }
     if len(scored) == 2:
-        weights = {"voice": 1 - model.egg_weight, "egg": model.egg_weight}
+        weights = {"voice": round(1 - model.egg_weight, DECIMALS), "egg": model.egg_weight}
         thresholds = model.fused_thresholds
     else:
         weights = dict.fromkeys(CHANNELS, 1.0)
@@ -28,7 +28,7 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
     probability: float | None = None
     outcome: Outcome = "retake"
     if scored:
-        probability = sum(weights[channel] * score.probability for channel, score in scored.items())
+        probability = round(sum(weights[c] * score.probability for c, score in scored.items()), DECIMALS)
         if voice and is_aperiodic(voice.voice_measures):
             probability = max(probability, thresholds.healthy_below)
         outcome = thresholds.outcome(probability)

@@ -11,6 +11,8 @@ from voxscreen.acoustics.framing import Samples, Values
 from voxscreen.measures import VoiceMeasures
 
 MEASURES_INPUT = "measures"
+CPPS_INPUT = "cpps"
+"""Apart from the other measures, since it falls with the bandwidth."""
 _FURTHEST_SD = 4
 
 
@@ -41,8 +43,10 @@ class Machine:
 
     def estimate(self, features: ChannelFeatures) -> float:
         point = self.scaling.apply(input_row(features, self.inputs))
-        similarity = kernel(point[None], *self._landmarks)[0]
-        return float(similarity @ self.coefficients + self.intercept)
+        landmarks, norms = self._landmarks
+        # Row by row, since a matrix product would be split over threads and vary in its last bits.
+        similarities = np.exp(2 * np.vecdot(landmarks, point) - norms - point @ point)
+        return float(similarities @ self.coefficients + self.intercept)
 
     @cached_property
     def _landmarks(self) -> tuple[Samples, Samples]:
@@ -50,21 +54,12 @@ class Machine:
         return landmarks, np.vecdot(landmarks, landmarks)
 
 
-def kernel(points: Samples, landmarks: Samples, squared_norms: Samples) -> Samples:
-    """exp(-squared distance), as (points, landmarks)."""
-    exponent = points @ landmarks.T
-    exponent *= 2
-    exponent -= squared_norms
-    exponent -= np.vecdot(points, points)[:, None]
-    return np.exp(exponent, out=exponent)
-
-
 def input_row(features: ChannelFeatures, inputs: Sequence[str]) -> Values:
     return np.concatenate([input_block(features, name) for name in inputs])
 
 
 def input_block(features: ChannelFeatures, name: str) -> Values:
-    if name != MEASURES_INPUT:
+    if name not in (MEASURES_INPUT, CPPS_INPUT):
         return features.arrays[name]
     measures = features.measures
     assert measures is not None
@@ -75,6 +70,8 @@ def input_block(features: ChannelFeatures, name: str) -> Values:
 
     jitter = np.log(known(measures.jitter_local_pct, 5) + 0.05)
     if isinstance(measures, VoiceMeasures):
+        if name == CPPS_INPUT:
+            return np.array([known(measures.cpps_db, 0)])
         return np.array(
             [
                 jitter,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.framing import Samples, Values
-from voxscreen.screening.machine import Machine, Scaling, input_block, input_row, kernel
+from voxscreen.screening.machine import Machine, Scaling, input_block, input_row
 
 # Bounds the model's size and the time to fit it, however large a clinic's archive grows.
 _MOST_LANDMARKS = 2000
@@ -34,6 +34,7 @@ class Design:
     landmark_sources: NDArray[np.intp]
     similarities: Samples
     """(recordings, landmarks)"""
+    landmark_similarities: Samples
     changes: Samples
     """(copies, landmarks): each copy's similarities less its original's, times the root of its tie."""
     sources: NDArray[np.intp]
@@ -61,14 +62,22 @@ class Design:
         chosen = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_LANDMARKS)).round().astype(np.intp)
         stored = points[chosen].astype(np.float16)
         landmarks = stored.astype(np.float32)
-        norms = np.vecdot(landmarks, landmarks)
-        similarities = kernel(points, landmarks, norms)
+        similarities = _kernel(points, landmarks)
 
         sources = np.array([copy.source for copy in copies], np.intp)
         copied = np.array([input_row(copy.features, inputs) for copy in copies]).reshape(-1, rows.shape[1])
-        changes = kernel(scaling.apply(copied), landmarks, norms) - similarities[sources]
+        changes = _kernel(scaling.apply(copied), landmarks) - similarities[sources]
         changes *= np.sqrt(np.array([copy.tie for copy in copies], np.float32))[:, None]
-        return cls(tuple(inputs), scaling, stored, chosen, similarities, changes, sources)
+        return cls(
+            tuple(inputs),
+            scaling,
+            stored,
+            chosen,
+            similarities,
+            _kernel(landmarks, landmarks),
+            changes,
+            sources,
+        )
 
     def fit(
         self, targets: Values, weights: Values, fold_of: NDArray[np.intp], *, ridge: float
@@ -90,9 +99,9 @@ class Design:
             products[:-1, :-1] += changes.T @ changes
             shares[fold] = products, (weights * targets)[members] @ basis[members]
         products = np.sum([share[0] for share in shares.values()], axis=0, dtype=np.float64)
-        products[:-1, :-1] += ridge * self.similarities[self.landmark_sources]
-        # Keeps the equations solvable when two recordings are the same sound.
-        products[np.diag_indices_from(products)] += 2e-3
+        products[:-1, :-1] += ridge * self.landmark_similarities
+        # Outweighs single precision's rounding, so that even identical recordings leave this solvable.
+        products[np.diag_indices_from(products)] += 2e-3 + 2e-7 * np.trace(products)
         moments = np.sum([share[1] for share in shares.values()], axis=0)
 
         held_out = np.empty(len(targets))
@@ -103,6 +112,14 @@ class Design:
         solution = _solve(products, moments)
         intercept = float(solution[-1] - centre @ solution[:-1])
         return Machine(self.inputs, self.scaling, self.landmarks, solution[:-1], intercept), held_out
+
+
+def _kernel(points: Samples, landmarks: Samples) -> Samples:
+    """exp(-squared distance), as (points, landmarks)."""
+    exponent = points @ (2 * landmarks.T)
+    exponent -= np.vecdot(landmarks, landmarks)
+    exponent -= np.vecdot(points, points)[:, None]
+    return np.exp(exponent, out=exponent)
 
 
 def _solve(products: Values, moments: Values) -> Values:

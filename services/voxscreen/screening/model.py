@@ -8,29 +8,19 @@ import zipfile
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from voxscreen.acoustics.features import FEATURE_VERSION
 from voxscreen.errors import ModelError
-from voxscreen.measures import Channel
-from voxscreen.report import ModelFacts
+from voxscreen.measures import Channel, Value
+from voxscreen.report import ModelFacts, Thresholds
 from voxscreen.screening.machine import Machine, Scaling
 from voxscreen.screening.published import Mixtures, NearestMean
 
 BUNDLED = Path(__file__).with_name("bundled.npz")
 FORMAT_VERSION = 1
-
-
-class Thresholds(NamedTuple):
-    healthy_below: float
-    pathological_from: float
-
-    def outcome(self, probability: float) -> Literal["healthy", "borderline", "pathological"]:
-        if probability >= self.pathological_from:
-            return "pathological"
-        return "healthy" if probability < self.healthy_below else "borderline"
 
 
 @dataclass(frozen=True)
@@ -40,7 +30,7 @@ class ChannelModel:
     narrow: Machine
     """Uses only the telephone band, so it can score any recording."""
     wide: Machine | None
-    """For voices recorded up to 6 kHz or beyond."""
+    """For voices recorded up to 7 kHz or beyond."""
     thresholds: Thresholds
     mixtures: Mixtures
     csd: NearestMean
@@ -63,6 +53,7 @@ class Model:
     fused_thresholds: Thresholds
     subtype: SubtypeModel | None
     severity: Machine | None
+    """Estimates CAPE-V overall severity from a wide-band voice."""
     facts: ModelFacts
 
     @property
@@ -145,7 +136,7 @@ def _pack(value: Any, name: str, arrays: dict[str, Any]) -> Any:
     if isinstance(value, np.ndarray):
         arrays[name] = value
         return {"array": name}
-    if isinstance(value, ModelFacts):
+    if isinstance(value, Value):
         return {"part": part, "plain": value.model_dump(mode="json")}
     if part not in _PARTS:
         return value

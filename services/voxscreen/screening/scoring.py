@@ -4,7 +4,7 @@ from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.errors import ModelError
 from voxscreen.measures import EggMeasures, Problem, VoiceMeasures
-from voxscreen.report import ChannelResult, ChannelScore, Subtype
+from voxscreen.report import DECIMALS, ChannelResult, ChannelScore, Subtype
 from voxscreen.screening.machine import logistic
 from voxscreen.screening.model import Model, SubtypeModel
 
@@ -34,12 +34,12 @@ def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
         )
 
     machine = fitted.wide if fitted.wide and is_wide_band(features) else fitted.narrow
-    probability = float(logistic(machine.estimate(features)))
+    probability = round(float(logistic(machine.estimate(features))), DECIMALS)
     if isinstance(measures, VoiceMeasures):
         if is_aperiodic(measures):
             probability = max(probability, fitted.thresholds.healthy_below)
-        if model.severity:
-            severity = min(max(model.severity.estimate(features), 0.0), 100.0)
+        if model.severity and is_wide_band(features):
+            severity = round(min(max(model.severity.estimate(features), 0.0), 100.0), 1)
             measures = measures.model_copy(update={"cape_v_severity": severity})
     return ChannelResult(
         channel=features.channel,
@@ -47,8 +47,8 @@ def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
         score=ChannelScore(
             probability=probability,
             weight=1.0,
-            glcm_probability=fitted.mixtures.probability(features.arrays["glcm"]),
-            csd_probability=fitted.csd.probability(features.arrays["csd_screen"]),
+            glcm_probability=round(fitted.mixtures.probability(features.arrays["glcm"]), DECIMALS),
+            csd_probability=round(fitted.csd.probability(features.arrays["csd_screen"]), DECIMALS),
         ),
         voice_measures=measures if isinstance(measures, VoiceMeasures) else None,
         egg_measures=measures if isinstance(measures, EggMeasures) else None,

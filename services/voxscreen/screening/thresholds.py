@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from voxscreen.acoustics.framing import Values
+from voxscreen.report import DECIMALS, Thresholds
 from voxscreen.screening.entries import Entry
 from voxscreen.screening.metrics import auc
-from voxscreen.screening.model import Thresholds
 from voxscreen.screening.weighting import balanced_weights, labels, speaker_count
 
 OLDER_FROM_YEARS = 45
@@ -47,14 +47,16 @@ def choose_thresholds(probabilities: Values, entries: Sequence[Entry]) -> Thresh
         for_older = _exceeded_at_most(probabilities[older], speakers[older], _MOST_OLDER_FALSE_ALARMS, _NEVER)
         pathological_from = max(pathological_from, for_older)
     # However well the classes separate, a voice that is more likely sick is not called healthy.
-    return Thresholds(min(healthy_below + 0.0, 0.5), max(pathological_from, 0.5))
+    return Thresholds(
+        healthy_below=min(abs(healthy_below), 0.5), pathological_from=max(pathological_from, 0.5)
+    )
 
 
 def _exceeded_at_most(values: Values, speakers: np.ndarray, limit: float, never: float) -> float:
     rate = limit - _MARGIN_ERRORS * math.sqrt(limit * (1 - limit) / len(set(speakers)))
     if rate <= 0:
         return never
-    return float(np.quantile(values, 1 - rate, method="higher")) + 1e-9
+    return math.ceil(np.quantile(values, 1 - rate, method="higher") * 10**DECIMALS + 0.5) / 10**DECIMALS
 
 
 def choose_egg_weight(voice: Values, egg: Values, entries: Sequence[Entry], thresholds: Thresholds) -> float:
@@ -73,7 +75,7 @@ def choose_egg_weight(voice: Values, egg: Values, entries: Sequence[Entry], thre
     earned = trust * egg_skill / (egg_skill + voice_skill)
     if speakers < _HALF_TRUSTED_SPEAKERS:
         # Too light to carry a voice's score across the borderline, from one verdict to the other.
-        low, high = thresholds
+        low, high = thresholds.healthy_below, thresholds.pathological_from
         earned = min(earned, 0.99 * (high - low) / max(high, 1 - low))
-    weights = np.linspace(earned, 0, 11).tolist()
+    weights = (np.floor(np.linspace(earned, 0, 11) * 100) / 100).tolist()
     return float(next(w for w in weights if auc(sick, (1 - w) * voice + w * egg) >= voice_auc))

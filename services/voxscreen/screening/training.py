@@ -10,7 +10,7 @@ from voxscreen.acoustics.correntropy import SCREEN_BIN_HZ
 from voxscreen.acoustics.features import FEATURE_VERSION
 from voxscreen.errors import ModelError
 from voxscreen.measures import CHANNELS, Channel
-from voxscreen.report import CsdMeans, ModelFacts
+from voxscreen.report import CsdMeans, ModelFacts, Thresholds
 from voxscreen.screening import facts
 from voxscreen.screening.channel_fitting import (
     FEWEST_SPEAKERS,
@@ -19,13 +19,12 @@ from voxscreen.screening.channel_fitting import (
     degraded_copies,
     fit_channel,
     has_enough,
-    input_names,
 )
 from voxscreen.screening.dataset import Example
-from voxscreen.screening.machine import Machine
+from voxscreen.screening.machine import CPPS_INPUT, MEASURES_INPUT, Machine
 from voxscreen.screening.machine_fitting import Design
 from voxscreen.screening.metrics import uar
-from voxscreen.screening.model import Model, SubtypeModel, Thresholds
+from voxscreen.screening.model import Model, SubtypeModel
 from voxscreen.screening.published import subtype_of
 from voxscreen.screening.published_fitting import fit_nearest_mean
 from voxscreen.screening.scoring import is_wide_band, score_channel
@@ -33,8 +32,13 @@ from voxscreen.screening.thresholds import choose_egg_weight, choose_thresholds
 from voxscreen.screening.weighting import fold_numbers, speaker_count, speaker_weights
 
 _FEWEST_RATED_SPEAKERS = 30
-_SEVERITY_SHARPNESS = 0.1
-_SEVERITY_RIDGE = 0.3
+_SEVERITY_SHARPNESS = 0.05
+_SEVERITY_RIDGE = 0.5
+# A hundred ratings cannot support every descriptor. These are what a listener hears as rough or breathy.
+_SEVERITY_INPUTS = (
+    *(MEASURES_INPUT, CPPS_INPUT, "low.periodicity", "low.tremor", "low.clarity", "low.skirts"),
+    *("low.first_level_change", "low.pulse_spread", "high.spectrum", "high.levels"),
+)
 # In each class. With fewer, thresholds of their own would be noisier than the voice's.
 _FEWEST_SPEAKERS_FOR_FUSED_THRESHOLDS = 100
 
@@ -64,7 +68,7 @@ def train(examples: Sequence[Example]) -> Model:
             fused_thresholds=fused_thresholds,
             subtype=_fit_subtype(voices),
             severity=_fit_severity(voices),
-            facts=_decision_facts(voice, egg),
+            facts=_decision_facts(voice, egg, fused_thresholds),
         )
         return _with_measured_facts(model, voices, eggs).named_by_content()
 
@@ -101,25 +105,27 @@ def _fit_subtype(voices: Sequence[Example]) -> SubtypeModel | None:
 
 
 def _fit_severity(voices: Sequence[Example]) -> Machine | None:
-    rated = [example for example in voices if example.entry.severity is not None]
+    rated = [e for e in voices if e.entry.severity is not None and is_wide_band(e.features["voice"])]
     entries = [example.entry for example in rated]
     if speaker_count(entries) < _FEWEST_RATED_SPEAKERS:
         return None
     recordings = [example.features["voice"] for example in rated]
-    inputs, copies = input_names(recordings[0], wide=False), degraded_copies(rated, wide=False)
-    design = Design.of(inputs, recordings, copies, sharpness=_SEVERITY_SHARPNESS)
+    copies = degraded_copies(rated, wide=True)
+    design = Design.of(_SEVERITY_INPUTS, recordings, copies, sharpness=_SEVERITY_SHARPNESS)
     ratings = np.array([entry.severity for entry in entries], dtype=float)
     folds = fold_numbers(entries, INNER_FOLDS, seed=0)
     return design.fit(ratings, speaker_weights(entries), folds, ridge=_SEVERITY_RIDGE)[0]
 
 
-def _decision_facts(voice: FittedChannel, egg: FittedChannel | None) -> ModelFacts:
+def _decision_facts(voice: FittedChannel, egg: FittedChannel | None, fused: Thresholds) -> ModelFacts:
     thresholds = voice.model.thresholds
     return ModelFacts(
         version="",
         error_rates=facts.error_rates(voice.held_out, voice.examples, thresholds),
         healthy_below=thresholds.healthy_below,
         pathological_from=thresholds.pathological_from,
+        egg_thresholds=egg.model.thresholds if egg else None,
+        fused_thresholds=fused if egg else None,
         reference_ranges=(),
         csd_means=tuple(
             CsdMeans(
