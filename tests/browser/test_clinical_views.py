@@ -96,14 +96,17 @@ def test_an_assessment_shows_all_that_a_review_rests_on(desk, clinician):
     desk.sees("The model was not validated on children")
     expect(desk.page.get_by_role("row", name="Fused")).to_be_visible()
     (entry,) = clinician.items("/v1/assessments")
-    report = clinician.settled(entry["id"])["report"]
+    assessment = clinician.settled(entry["id"])
+    report = assessment["report"]
     model = ok(clinician.get(f"/v1/models/{report['model_version']}"))
     desk.sees(model["error_rates"])
     shown = float(desk.page.locator(".result strong").inner_text().lstrip("<>"))
     assert abs(shown - report["probability"]) <= 0.01
-    (reference,) = (r for r in model["reference_ranges"] if (r["measure"], r["sex"]) == ("cpps_db", "male"))
-    cpps = f"{report['voice_measures']['cpps_db']:.3g} dB"
-    expected = ["CPPS", cpps, f"{reference['low']:.3g} to {reference['high']:.3g}", "Low"]
+    upper = float(desk.page.get_by_text("Pathological from").inner_text().split()[-1])
+    assert abs(upper - model["fused_thresholds"]["pathological_from"]) <= 0.0051
+    (cpps,) = (reading for reading in assessment["readings"] if reading["measure"]["name"] == "cpps_db")
+    expected = ["CPPS", f"{report['voice_measures']['cpps_db']:.1f} dB", cpps["range_text"], "Low"]
+    desk.sees("The ranges are of healthy men")
     expect(desk.page.get_by_role("row", name="CPPS").get_by_role("cell")).to_have_text(expected)
     for plot, count in {"Waveform": 2, "Spectrogram": 2, "Correntropy": 2, "EGG cycles": 1}.items():
         drawn = desk.page.get_by_role("img", name=plot).filter(has=desk.page.locator("> polyline, > image"))

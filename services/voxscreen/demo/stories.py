@@ -51,11 +51,11 @@ STORIES = (
         "a voice that worsens",
         58,
         "female",
-        205,
+        190,
         (
-            Visit(42.2, 0.04, reviews=_FINE),
+            Visit(42.2, 0.02, reviews=_FINE),
             Visit(35.1, 0.0, "phone and EGG machine", reviews=_FINE),
-            Visit(28.3, 0.08, reviews=_FINE),
+            Visit(28.3, 0.03, reviews=_FINE),
             Visit(21.2, 0.2, reviews=_FINE),
             Visit(14.1, 0.45),
             Visit(7.2, 0.7, reviews=(_COME_IN,)),
@@ -70,14 +70,14 @@ STORIES = (
     ),
     Story(
         "a voice that recovers",
-        44,
+        27,
         "female",
-        220,
+        255,
         (
             Visit(30.2, 1.0, "clinic", "nsp", reviews=(_COME_IN,)),
             Visit(20.3, 0.7, form="m4a", reviews=_GO_ON),
             Visit(10.1, 0.4, form="m4a", reviews=_GO_ON),
-            Visit(0.9, 0.05, form="m4a", answers=_NO_SIGNS | {"vocal_effort": 2}),
+            Visit(0.9, 0.0, form="m4a", answers=_NO_SIGNS | {"vocal_effort": 2}),
         ),
     ),
     Story(
@@ -91,8 +91,8 @@ STORIES = (
     Story(
         "a clear voice with a warning sign",
         63,
-        "male",
-        130,
+        "female",
+        190,
         (Visit(0.3, 0.0, form="ogg", answers=_NO_SIGNS | {"neck_lump": True}),),
     ),
     Story(

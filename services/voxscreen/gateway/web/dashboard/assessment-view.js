@@ -117,7 +117,7 @@ export async function assessmentView({ user, signal }, id) {
           "div.stack",
           resultCard(assessment, model),
           recordings("voice"),
-          measuresCard(assessment, model),
+          measuresCard(assessment),
           recordings("egg"),
         ),
         h(

@@ -6,29 +6,21 @@ import { CHANNELS, outcomeOf, probabilityText } from "./standing.js";
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
-/** The model's facts give the voice's thresholds. A fused or EGG decision has its own, so it gets no zones. */
-function gauge(probability, thresholds) {
-  const marker = h("span.marker");
-  const track = h("div.track", { class: thresholds && "zoned" }, marker);
+const thresholdsFor = ({ voice, egg }, model) =>
+  voice && egg ? model.fused_thresholds : egg ? model.egg_thresholds : model;
+
+/** A threshold of 0, or above 1, means that the evidence is too weak for that outcome ever to be given. */
+function gauge(probability, { healthy_below: healthy, pathological_from: pathological }) {
+  const track = h("div.track", h("span.marker"));
   track.style.setProperty("--at", percent(probability));
-  if (thresholds) {
-    track.style.setProperty("--healthy", percent(Math.min(thresholds.healthy_below, 1)));
-    track.style.setProperty("--pathological", percent(Math.min(thresholds.pathological_from, 1)));
-  }
-  const ends = thresholds
-    ? [
-        `Healthy below ${thresholds.healthy_below.toFixed(2)}`,
-        `Pathological from ${thresholds.pathological_from.toFixed(2)}`,
-      ]
-    : ["0", "1"];
-  return h(
-    "div.gauge",
-    track,
-    h(
-      "p.hint.ends",
-      ends.map((end) => h("span", end)),
-    ),
-  );
+  track.style.setProperty("--healthy", percent(healthy));
+  track.style.setProperty("--pathological", percent(pathological));
+  const low = healthy > 0 ? `Healthy below ${healthy.toFixed(2)}` : "Too little evidence ever to say healthy";
+  const high =
+    pathological <= 1
+      ? `Pathological from ${pathological.toFixed(2)}`
+      : "Too little evidence ever to say pathological";
+  return h("div", track, h("p.hint.ends", h("span", low), h("span", high)));
 }
 
 export function scoreTable({ scores, probability }) {
@@ -69,6 +61,7 @@ export function resultCard(assessment, model) {
   const { report, revision } = assessment;
   const [tone, label] = outcomeOf(assessment);
   const scored = report && report.probability !== null;
+  const thresholds = scored && thresholdsFor(report.scores, model);
   return card(
     "Screening result",
     h(
@@ -77,10 +70,11 @@ export function resultCard(assessment, model) {
       h("p.outcome", label),
       scored && h("p", h("strong", probabilityText(report.probability)), " probability of pathology"),
     ),
-    scored ? gauge(report.probability, !report.scores.egg && model) : h("p", unscored(assessment)),
+    !scored && h("p", unscored(assessment)),
+    thresholds && gauge(report.probability, thresholds),
     report && [subtypeNote(report), qualityProblems(report)],
     scored && scoreTable(report),
-    scored && model && h("p.error-rates", model.error_rates),
+    scored && h("p.error-rates", model.error_rates),
     report &&
       h(
         "p.hint",

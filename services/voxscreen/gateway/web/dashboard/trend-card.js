@@ -3,7 +3,6 @@
 import { h, notice, svg } from "../shared/dom.js";
 import { dayOf, momentOf } from "../shared/time.js";
 import { chart, legend, line, rangeOf } from "./chart.js";
-import { figure } from "./measures-card.js";
 import { card, empty } from "./parts.js";
 import { OUTCOMES } from "./standing.js";
 
@@ -17,7 +16,8 @@ function describe(name, model) {
   return model.measures.find((measure) => measure.channel === "voice" && measure.name === name);
 }
 
-const valueText = (name, value, unit) => (name === "probability" ? value.toFixed(2) : figure(value, unit));
+const valueText = (name, value, unit) =>
+  name === "probability" ? value.toFixed(2) : `${value.toFixed(1)} ${unit}`;
 
 function dayTicks([first, last], count) {
   const stepDays = Math.ceil((last - first) / DAY_MS / count);
