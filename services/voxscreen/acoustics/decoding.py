@@ -1,6 +1,7 @@
 """A file's bytes to samples. The format is told from the content, and every limit holds while decoding."""
 
 import io
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -48,6 +49,7 @@ _KEPT_RATE_HZ = 50_000
 _CODEC_PADDING_S = 0.3
 # Far more packets than any codec needs for the longest recording. Empty ones would cost time for ever.
 _MAX_PACKETS = 100_000
+_MAX_HEADER_SEEKS = 5000
 _BLOCK_VALUES = 1 << 18
 # Float files may be scaled like 32-bit integers, but nothing real goes beyond that.
 _LARGEST_SAMPLE = 1e12
@@ -74,12 +76,12 @@ def decode(data: bytes) -> Sound:
         raise UnreadableAudio("The file is empty. Record again, or send the file again.")
     if len(data) > MAX_BYTES:
         raise AudioOverLimit(f"The file is larger than {MAX_BYTES >> 20} MB. Send a shorter recording.")
+    upload = _Upload(_with_aiff_sizes(data))
     try:
-        container = av.open(
-            _Upload(_with_aiff_sizes(data)), "r", container_options=_OPTIONS, metadata_errors="ignore"
-        )
+        container = av.open(upload, "r", container_options=_OPTIONS, metadata_errors="ignore")
     except (av.FFmpegError, ValueError) as error:
         raise UnreadableAudio(_why_unopened(data)) from error
+    upload.seeks_left = math.inf
     with container:
         sides, rate_hz, source_rate_hz = _gather(_frames(container, big_endian=data.startswith(b"RIFX")))
         kind = _CONTAINERS[container.format.name.partition(",")[0]]
@@ -105,7 +107,22 @@ def check_rate(rate_hz: int) -> None:
 
 
 class _Upload(io.BytesIO):
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self.read_up_to = 0
+        # An MP4 written as it was recorded really does have thousands of parts.
+        self.seeks_left = math.inf if data[4:8] == b"ftyp" else _MAX_HEADER_SEEKS
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        self.read_up_to = self.tell()
+        return data
+
     def seek(self, offset: int, whence: int = 0, /) -> int:
+        self.seeks_left -= 1
+        if self.seeks_left == 0:
+            # FFmpeg is walking a preallocated file's zeros as millions of empty chunks. End the file there.
+            self.truncate(self.read_up_to)
         # A damaged header can point anywhere. FFmpeg expects -1 for that, not an exception.
         try:
             return super().seek(offset, whence)

@@ -37,10 +37,20 @@ def batches(count: int, size: int = 128) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
+def spectra(rows: Samples, size: int) -> NDArray[np.complex64]:
+    """The transform of each row, padded with zeros to `size` and divided by its square root."""
+    # numpy transforms several rows at once only if it need not pad them, and in single precision only if
+    # the norm is not its default. Each of the two doubles the speed.
+    if rows.shape[-1] < size:
+        whole = np.zeros((*rows.shape[:-1], size), np.float32)
+        whole[..., : rows.shape[-1]] = rows
+        rows = whole
+    return np.asarray(np.fft.rfft(rows, size, norm="ortho"))
+
+
 def power_spectra(rows: Samples, size: int, bins: int | None = None) -> Samples:
     """The squared magnitude of the first `bins` bins of each row, on an arbitrary scale."""
-    # With its default norm numpy transforms float32 in double precision, at twice the cost.
-    power: Samples = np.abs(np.fft.rfft(rows, size, norm="ortho")[..., :bins])
+    power: Samples = np.abs(spectra(rows, size)[..., :bins])
     power *= power
     return power
 

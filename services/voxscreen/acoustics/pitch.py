@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from voxscreen.acoustics.framing import HOP, RATE_HZ, TINY, Samples, Values, batches, frames, vertex
+from voxscreen.acoustics.framing import HOP, RATE_HZ, TINY, Samples, Values, batches, frames, spectra, vertex
 
 FLOOR_HZ = 60
 CEILING_HZ = 600
@@ -69,10 +69,10 @@ def track_pitch(samples: Samples, hop: int = HOP) -> PitchTrack:
 
 def cross_correlation(windows: Samples, spans: Samples, size: int) -> Samples:
     """Row by row, the sum over n of windows[n]·spans[n + lag], for lags that wrap round at `size`."""
-    spectra = np.fft.rfft(windows, size, norm="ortho")
-    np.conjugate(spectra, out=spectra)
-    spectra *= np.fft.rfft(spans, size, norm="ortho")
-    products = np.asarray(np.fft.irfft(spectra, size), np.float32)
+    cross = spectra(windows, size)
+    np.conjugate(cross, out=cross)
+    cross *= spectra(spans, size)
+    products = np.asarray(np.fft.irfft(cross, size), np.float32)
     products *= size
     return products
 

@@ -16,7 +16,7 @@ _DEAD_POWER = 1e-8
 # In log odds of being an EGG: how far the two sides must differ, and the least that an EGG may have.
 _UNLIKE = 3.0
 _LEAST_EGG = -2.5
-_CLEAR_EGG = 0.5
+_CLEAR_EGG = 1.3
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from voxscreen.acoustics.vowel import PitchTrack, Vowel
 
 _LINE_WINDOW = RATE_HZ // 10
 _LINE_HOP = _LINE_WINDOW // 4
+_HEIGHTS = np.linspace(0.51, 1.01, 11, dtype=np.float32)
 _LINE_TAPER = np.hanning(_LINE_WINDOW)
 
 
@@ -35,7 +36,7 @@ def tilted_clipped_share(vowel: Vowel) -> float:
 def _piled_share(ordered: Samples) -> float:
     # A waveform's density thins out towards its peaks. A ceiling, even one blurred by a codec, is a bump.
     peak = ordered[-1 - len(ordered) // 2000]
-    counts = np.diff(np.searchsorted(ordered, peak * np.linspace(0.51, 1.01, 11, dtype=np.float32)))
+    counts = np.diff(np.searchsorted(ordered, peak * _HEIGHTS))
     return float((counts - 1.5 * np.minimum.accumulate(counts)).clip(0).sum() / len(ordered))
 
 

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from voxscreen.acoustics import decoding
 from voxscreen.acoustics.decoding import decode
 from voxscreen.acoustics.encoding import FORMS, encode, wav_bytes
 from voxscreen.acoustics.extraction import extract_upload
@@ -143,6 +144,14 @@ def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(UnreadableAudio, match="playlist"):
         decode(b"ffconcat version 1.0\nfile other.wav\n")
+
+
+def test_a_preallocated_file_is_not_read_to_its_end(monkeypatch):
+    seeks = []
+    seek = decoding._Upload.seek
+    monkeypatch.setattr(decoding._Upload, "seek", lambda *args: seeks.append(1) or seek(*args))
+    np.testing.assert_array_equal(decode(WAV.ljust(MAX_BYTES, b"\0")).sides, decode(WAV).sides)
+    assert len(seeks) < 50_000
 
 
 def test_the_limits_are_exact():
