@@ -72,6 +72,7 @@ def test_a_login_left_alone_for_an_hour_ends(desk, clinician):
     desk.logs_in(clinician, "/#/patients")
     desk.context.clock.fast_forward("50:00")
     desk.follow("Account")
+    desk.is_at("Account")
     desk.context.clock.fast_forward("50:00")
     desk.follow("Patients")
     desk.is_at("Patients")

@@ -111,7 +111,8 @@ async function redraw() {
   for (const open of document.querySelectorAll("dialog")) open.close();
   main.inert = false;
   document.title = `${title} · voxscreen`;
-  showNavigation(user, path);
+  // When the server could not even say who this is, the way to other views and to logging out stays.
+  if (user !== undefined) showNavigation(user, path);
   focusHeading(fill(main, h("div.stack", content)));
   if (user?.role === "clinician" && !mustEnrol(user)) {
     countUnread();
