@@ -11,7 +11,7 @@ const scale =
     from + ((value - low) / (high - low)) * (to - from);
 
 /** About `count` round numbers within the range. */
-export function roundTicks([low, high], count) {
+function roundTicks([low, high], count) {
   const rough = (high - low) / count;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((multiple) => multiple * power * 1.4 >= rough);
