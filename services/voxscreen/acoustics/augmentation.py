@@ -51,7 +51,7 @@ def _telephone(samples: Samples, rate_hz: int, random: np.random.Generator) -> D
         output.mux(stream.encode(None))
     with av.open(io.BytesIO(file.getvalue()), "r", format="g723_1") as coded:
         decoded = np.concatenate([part.to_ndarray()[0] for part in coded.decode(audio=0)])
-    return decoded.astype(np.float32) / 32768, _TELEPHONE_RATE_HZ
+    return (decoded / 32768).astype(np.float32), _TELEPHONE_RATE_HZ
 
 
 def _room(
@@ -93,7 +93,7 @@ def _high_pass(samples: Samples, rate_hz: int, order: int, corner_hz: float) -> 
 
 def _half_scale(samples: Samples) -> Samples:
     centred = samples - samples.mean()
-    return centred * np.float32(0.5 / (np.abs(centred).max() + 1e-12))
+    return np.asarray(centred * np.float32(0.5 / (np.abs(centred).max() + 1e-12)))
 
 
 DEGRADATIONS: dict[str, Degradation] = {

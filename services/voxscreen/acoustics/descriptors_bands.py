@@ -18,7 +18,8 @@ class Block(NamedTuple):
 
 
 def mel_steps_hz(low_hz: float, high_hz: float, count: int) -> Values:
-    return np.round(700 * np.expm1(np.linspace(np.log1p(low_hz / 700), np.log1p(high_hz / 700), count)))
+    mels = np.linspace(np.log1p(low_hz / 700), np.log1p(high_hz / 700), count)
+    return np.asarray(np.round(700 * np.expm1(mels)))
 
 
 def log(power: Values) -> Values:
@@ -47,4 +48,4 @@ def modulation(tracks: Values, rate_hz: float, edges_hz: tuple[float, ...]) -> V
     size = max(128, 1 << steps.bit_length())
     running = np.cumsum(np.abs(np.fft.rfft(wander, size, norm="ortho")) ** 2, axis=1, dtype=np.float64)
     bins = [min(int(edge * size / rate_hz), size // 2) for edge in edges_hz]
-    return np.log(np.diff(running[:, bins]) / (taper @ taper) + 1e-10)
+    return np.asarray(np.log(np.diff(running[:, bins]) / (taper @ taper) + 1e-10))

@@ -6,6 +6,7 @@ however the pitch wanders, and what is left between the bins is noise.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ from voxscreen.acoustics.descriptors_bands import (
 from voxscreen.acoustics.descriptors_frames import Contour
 from voxscreen.acoustics.framing import RATE_HZ, Samples, Values, frames, median
 
-Phasors = NDArray[np.complex64]
+Phasors = NDArray[np.complexfloating[Any, Any]]
 
 WINDOW_CYCLES = 4
 

@@ -20,21 +20,21 @@ from voxscreen.screening.weighting import balanced_weights, fold_numbers, labels
 
 FEWEST_SPEAKERS = 5
 """In each class, for a channel to be fitted at all."""
-INNER_FOLDS = 5
+INNER_FOLDS = 10
 
 # With its few speakers, EGG needs a nearly linear machine.
-_SHARPNESS = {"voice": 0.4, "egg": 0.1}
-_RIDGE = {"voice": 0.4, "egg": 2.0}
-_AGE_BALANCE = 0.4
+_SHARPNESS = {"voice": 0.3, "egg": 0.1}
+_RIDGE = {"voice": 0.35, "egg": 2.0}
+_AGE_BALANCE = 0.3
 # How hard a degraded copy's score is tied to its original's. Harder ties cost accuracy on clean audio.
 _TIES = {
-    "aac": 0.4,
+    "aac": 0.5,
     "opus": 0.4,
     "mp3": 0.4,
     "narrowband": 0.4,
     "telephone": 0.6,
-    "microphone": 0.2,
-    "room_near": 0.3,
+    "microphone": 0.15,
+    "room_near": 0.25,
     "room_far": 0.3,
 }
 
@@ -97,7 +97,11 @@ def _fit_machine(examples: Sequence[Example], channel: Channel, *, wide: bool) -
     recordings = [example.features[channel] for example in examples]
     copies = degraded_copies(examples, wide=wide) if channel == "voice" else []
     design = Design.of(
-        _input_names(recordings[0], wide=wide), recordings, copies, sharpness=_SHARPNESS[channel]
+        _input_names(recordings[0], wide=wide),
+        recordings,
+        copies,
+        sharpness=_SHARPNESS[channel],
+        typical=~labels(entries),
     )
     machine, scores = design.fit(
         2.0 * labels(entries) - 1,

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from voxscreen.acoustics.framing import Values
-from voxscreen.measures import MAX_DURATION_S, MEASURES, Channel, MeasureName
+from voxscreen.measures import MAX_DURATION_S, MEASURES, Channel
 from voxscreen.report import ChannelResult, ReferenceRange, Thresholds
 from voxscreen.screening.dataset import Example
 from voxscreen.screening.entries import Entry
@@ -44,7 +44,7 @@ def reference_ranges(
     )
     ranges = []
     for measure in (name for name in MEASURES if name.channel == channel):
-        values = np.array([_value(result, measure) for result in results])
+        values = np.array([_value(result, measure.name) for result in results])
         for sex in _SEXES:
             chosen = [
                 index
@@ -62,10 +62,13 @@ def reference_ranges(
     return ranges
 
 
-def _value(result: ChannelResult | None, measure: MeasureName) -> float:
+def _value(result: ChannelResult | None, name: str) -> float:
     measures = result and (result.voice_measures or result.egg_measures)
-    value = getattr(measures, measure.name, None)
-    return np.nan if value is None else float(value)
+    value = getattr(measures, name, None)
+    # Only a type 1 signal has one pitch; in the others the track jumps between octaves.
+    if value is None or (name.startswith("f0_") and getattr(measures, "signal_type", 1) != 1):
+        return np.nan
+    return float(value)
 
 
 def _central(values: Values, weights: Values, speakers: int) -> tuple[float, float]:
@@ -98,10 +101,8 @@ def ordinary_variation(
 
 
 def _tracked(result: ChannelResult) -> Values:
-    assert result.score and result.voice_measures
-    return np.array(
-        [result.score.probability, result.voice_measures.cpps_db, result.voice_measures.f0_hz], float
-    )
+    assert result.score
+    return np.array([result.score.probability, _value(result, "cpps_db"), _value(result, "f0_hz")])
 
 
 def error_rates(probabilities: Values, examples: Sequence[Example], thresholds: Thresholds) -> str:

@@ -13,7 +13,7 @@ from voxscreen.measures import VoiceMeasures
 MEASURES_INPUT = "measures"
 CPPS_INPUT = "cpps"
 """Apart from the other measures, since it falls with the bandwidth."""
-_FURTHEST_SD = 4
+_SOFT_LIMIT_SD = 3
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Scaling:
     relevance: Values
 
     def apply(self, rows: Values) -> Samples:
-        # An extreme voice is held at the edge of what was seen. Beyond it every kernel would fade
-        # to nothing, and the sickest voices would get an average score.
-        standard = np.clip((rows - self.centre) / self.spread, -_FURTHEST_SD, _FURTHEST_SD)
-        return (standard * self.relevance).astype(np.float32)
+        # Extreme voices are drawn in. Far from every landmark all kernels would fade to nothing,
+        # and the sickest voices would get an average score.
+        standard = np.tanh((rows - self.centre) / (_SOFT_LIMIT_SD * self.spread))
+        return np.asarray(standard * self.relevance, np.float32)
 
 
 @dataclass(frozen=True)

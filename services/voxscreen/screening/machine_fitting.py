@@ -1,7 +1,7 @@
 """Fits a kernel machine by least squares, with a penalty on any change of score in a degraded copy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,11 @@ from voxscreen.screening.machine import Machine, Scaling, input_block, input_row
 
 # Bounds the model's size and the time to fit it, however large a clinic's archive grows.
 _MOST_LANDMARKS = 2000
+# A few typical recordings borrow their spread from all the others.
+_SPREAD_PRIOR_RECORDINGS = 10
+# Long-term levels are what rooms and codecs disturb least, so they count for more.
+_STEADY_BLOCKS = ("spectrum", "levels", "noise", "clarity", "first_levels", "first_noise", "first_clarity")
+_STEADY_RELEVANCE = 1.4
 
 
 class Copy(NamedTuple):
@@ -47,17 +52,16 @@ class Design:
         copies: Sequence[Copy],
         *,
         sharpness: float,
+        typical: NDArray[np.bool_] | None = None,
     ) -> "Design":
-        """`sharpness` is half the kernel's exponent between two typical recordings."""
+        """`sharpness` is half the kernel's mean exponent between two recordings.
+
+        Descriptors are scaled by their spread among the `typical` recordings. With the healthy ones as
+        typical, the resolution goes to mild disorders and not to telling severe ones apart.
+        """
         rows = np.array([input_row(features, inputs) for features in recordings], np.float64)
-        # A block counts as the root of its size, since its descriptors largely repeat each other.
-        sizes = np.array([len(input_block(recordings[0], name)) for name in inputs])
-        relevance = np.repeat(sizes**-0.25, sizes)
-        scaling = Scaling(
-            rows.mean(axis=0),
-            np.maximum(rows.std(axis=0), 1e-3),
-            relevance * np.sqrt(sharpness) / np.linalg.norm(relevance),
-        )
+        sizes = [len(input_block(recordings[0], name)) for name in inputs]
+        scaling = _scaling(rows, rows if typical is None else rows[typical], inputs, sizes, sharpness)
         points = scaling.apply(rows)
         chosen = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_LANDMARKS)).round().astype(np.intp)
         stored = points[chosen].astype(np.float16)
@@ -114,12 +118,27 @@ class Design:
         return Machine(self.inputs, self.scaling, self.landmarks, solution[:-1], intercept), held_out
 
 
+def _scaling(
+    rows: Values, typical: Values, inputs: Sequence[str], sizes: Sequence[int], sharpness: float
+) -> Scaling:
+    share = len(typical) / (len(typical) + _SPREAD_PRIOR_RECORDINGS)
+    spread = np.sqrt(share * typical.var(axis=0) + (1 - share) * rows.var(axis=0))
+    # A block counts as the root of its size, since its descriptors largely repeat each other.
+    relevance = [
+        size**-0.25 * (_STEADY_RELEVANCE if name.rpartition(".")[2] in _STEADY_BLOCKS else 1)
+        for name, size in zip(inputs, sizes, strict=True)
+    ]
+    scaling = Scaling(typical.mean(axis=0), np.maximum(spread, 1e-3), np.repeat(relevance, sizes))
+    variance = max(scaling.apply(rows).var(axis=0).sum(), 1e-3)
+    return replace(scaling, relevance=scaling.relevance * np.sqrt(sharpness / variance))
+
+
 def _kernel(points: Samples, landmarks: Samples) -> Samples:
     """exp(-squared distance), as (points, landmarks)."""
     exponent = points @ (2 * landmarks.T)
     exponent -= np.vecdot(landmarks, landmarks)
     exponent -= np.vecdot(points, points)[:, None]
-    return np.exp(exponent, out=exponent)
+    return np.asarray(np.exp(exponent, out=exponent))
 
 
 def _solve(products: Values, moments: Values) -> Values:

@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.stats.mstats import hdquantiles
 from sklearn.linear_model import LogisticRegression
 
 from voxscreen.acoustics.framing import Values
@@ -14,12 +17,21 @@ from voxscreen.screening.weighting import balanced_weights, labels, speaker_coun
 
 OLDER_FROM_YEARS = 45
 
-_MOST_MISSED = 0.10
-_MOST_FALSE_ALARMS = 0.10
-_MOST_OLDER_FALSE_ALARMS = 0.15
+
+class _Limit(NamedTuple):
+    rate: float
+    margin_errors: float
+    """How many standard errors inside the limit to aim, so that it holds on new speakers too."""
+
+
+# Margins are paid for in borderline outcomes, which may not pass 40%. Older healthy speakers are so few
+# that any margin for them would cost several points of that.
+_MISSED = _Limit(0.10, 0.4)
+_FALSE_ALARMS = _Limit(0.10, 1.0)
+_OLDER_FALSE_ALARMS = _Limit(0.15, 0.0)
 _FEWEST_OLDER_SPEAKERS = 10
-# The limits must hold on new speakers, so each rate is set this many standard errors inside its limit.
-_MARGIN_ERRORS = 1.0
+# With fewer in a class the evidence is thin, and every limit gets a whole standard error.
+_AMPLE_SPEAKERS = 100
 # With this many speakers in its smaller class, EGG gets half the weight that its AUC would earn.
 _HALF_TRUSTED_SPEAKERS = 30
 _NEVER = 1.01
@@ -41,22 +53,28 @@ def choose_thresholds(probabilities: Values, entries: Sequence[Entry]) -> Thresh
     sick = labels(entries)
     older = ~sick & np.array([(entry.age or 0) >= OLDER_FROM_YEARS for entry in entries])
     speakers = np.array([entry.speaker for entry in entries])
-    healthy_below = -_exceeded_at_most(-probabilities[sick], speakers[sick], _MOST_MISSED, never=0.0)
-    pathological_from = _exceeded_at_most(probabilities[~sick], speakers[~sick], _MOST_FALSE_ALARMS, _NEVER)
-    if len(set(speakers[older])) >= _FEWEST_OLDER_SPEAKERS:
-        for_older = _exceeded_at_most(probabilities[older], speakers[older], _MOST_OLDER_FALSE_ALARMS, _NEVER)
-        pathological_from = max(pathological_from, for_older)
-    # However well the classes separate, a voice that is more likely sick is not called healthy.
-    return Thresholds(
-        healthy_below=min(abs(healthy_below), 0.5), pathological_from=max(pathological_from, 0.5)
+    least_margin = (
+        0.0 if min(speaker_count(entries, True), speaker_count(entries, False)) >= _AMPLE_SPEAKERS else 1.0
     )
 
+    def rarely_exceeded(values: Values, group: NDArray[np.bool_], limit: _Limit, never: float) -> float:
+        count = len(set(speakers[group]))
+        errors = max(limit.margin_errors, least_margin)
+        rate = limit.rate - errors * math.sqrt(limit.rate * (1 - limit.rate) / count)
+        if rate <= 0:
+            return never
+        # Harrell and Davis's quantile averages over neighbours, so no one speaker sets a threshold.
+        smoothed = hdquantiles(values[group], [1 - rate])[0]
+        edge = max(smoothed, np.quantile(values[group], 1 - limit.rate, method="inverted_cdf"))
+        return float(math.ceil(edge * 10**DECIMALS + 0.5) / 10**DECIMALS)
 
-def _exceeded_at_most(values: Values, speakers: np.ndarray, limit: float, never: float) -> float:
-    rate = limit - _MARGIN_ERRORS * math.sqrt(limit * (1 - limit) / len(set(speakers)))
-    if rate <= 0:
-        return never
-    return math.ceil(np.quantile(values, 1 - rate, method="higher") * 10**DECIMALS + 0.5) / 10**DECIMALS
+    healthy_below = max(0.0, -rarely_exceeded(-probabilities, sick, _MISSED, never=0.0))
+    pathological_from = rarely_exceeded(probabilities, ~sick, _FALSE_ALARMS, _NEVER)
+    if len(set(speakers[older])) >= _FEWEST_OLDER_SPEAKERS:
+        for_older = rarely_exceeded(probabilities, older, _OLDER_FALSE_ALARMS, _NEVER)
+        pathological_from = max(pathological_from, for_older)
+    # However well the classes separate, a voice that is more likely sick is not called healthy.
+    return Thresholds(healthy_below=min(healthy_below, 0.5), pathological_from=max(pathological_from, 0.5))
 
 
 def choose_egg_weight(voice: Values, egg: Values, entries: Sequence[Entry], thresholds: Thresholds) -> float:

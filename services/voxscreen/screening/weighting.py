@@ -60,7 +60,7 @@ def balanced_weights(entries: Sequence[Entry], *, age_balance: float = 0.0) -> V
         totals = np.bincount(sick[members], weights[members], minlength=2)
         if totals.all():
             weights[members] *= (totals.mean() / totals)[sick[members].astype(np.intp)]
-    return weights / weights.mean()
+    return np.asarray(weights / weights.mean())
 
 
 def patient_share(entries: Sequence[Entry]) -> Values:
