@@ -24,7 +24,7 @@ def mel_steps_hz(low_hz: float, high_hz: float, count: int) -> Values:
 
 def log(power: Values) -> Values:
     """With a floor 90 dB down, under which there is only rounding noise."""
-    return np.log(power + 1e-9)
+    return np.asarray(np.log(power + 1e-9))
 
 
 def weighted_sums(rows: Values, weights: Values) -> Values:

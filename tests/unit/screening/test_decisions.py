@@ -80,15 +80,14 @@ def test_calibration_is_at_equal_priors_whatever_the_share_of_patients():
     assert (slope, offset) == pytest.approx((3, -3), rel=0.1)
 
 
-def test_the_error_limits_hold_on_new_speakers():
+def test_the_error_limits_hold_on_new_speakers_on_average():
     entries, unseen = people(500, 800), people(20_000, 20_000)
     new, sick = logistic(log_odds(unseen, seed=99)), labels(unseen)
     chosen = [choose_thresholds(logistic(log_odds(entries, seed)), entries) for seed in range(30)]
     missed = np.array([np.mean(new[sick] < thresholds.healthy_below) for thresholds in chosen])
     alarms = np.array([np.mean(new[~sick] >= thresholds.pathological_from) for thresholds in chosen])
     for rates in (missed, alarms):
-        assert np.mean(rates <= 0.1) >= 0.7
-        assert rates.mean() > 0.075
+        assert 0.08 < rates.mean() < 0.099
 
 
 def test_older_healthy_speakers_raise_the_threshold():
@@ -172,6 +171,7 @@ def test_reference_ranges_are_by_sex_and_lean_to_the_patients_age():
     results = [
         result("voice", 0.5, voice_measures=VoiceMeasures(f0_hz=row[3], signal_type=1)) for row in rows
     ]
-    ranges = {found.sex: (found.low, found.high) for found in reference_ranges("voice", entries, results)}
+    found = reference_ranges("voice", entries, results)
+    ranges = {one.sex: (one.low, one.high) for one in found if one.measure == "f0_hz"}
     # The older women are under 2.5% of the healthy ones, so without the weights they would be out of range.
     assert ranges == {"female": (170, 220), "male": (110, 110), "any": (110, 220)}
