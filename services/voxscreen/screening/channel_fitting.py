@@ -28,7 +28,7 @@ _RIDGE = {"voice": 0.35, "egg": 2.0}
 _AGE_BALANCE = 0.3
 # How hard a degraded copy's score is tied to its original's. Harder ties cost accuracy on clean audio.
 _TIES = {
-    "aac": 0.5,
+    "aac": 0.9,
     "opus": 0.4,
     "mp3": 0.4,
     "narrowband": 0.4,
