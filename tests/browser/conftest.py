@@ -13,7 +13,14 @@ from tests.support.deployment import Embedded
 from voxscreen.acoustics.encoding import wav_bytes
 from voxscreen.acoustics.synthesis import synthesise
 
+# The address bar's own web pages double the cost of a new profile. This list replaces Playwright's, so it
+# also names the features that would go looking for the network.
+_FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PaintHolding,HttpsUpgrades,"
+    "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch"
+)
 FLAGS = [
+    f"--disable-features={_FEATURES_OFF}",
     "--disable-gpu",
     "--disable-quic",
     "--disable-background-networking",

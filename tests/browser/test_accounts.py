@@ -68,6 +68,8 @@ def test_tabs_share_one_login_and_refresh_it_once(desk, clinic, clinician):
 
 
 def test_a_login_left_alone_for_an_hour_ends(desk, clinician):
+    # A poll may be on its way as the login ends.
+    desk.expects_failed_requests("401")
     desk.context.clock.install()
     desk.logs_in(clinician, "/#/patients")
     desk.context.clock.fast_forward("50:00")
