@@ -25,7 +25,7 @@ INNER_FOLDS = 10
 # With its few speakers, EGG needs a nearly linear machine.
 _SHARPNESS = {"voice": 0.3, "egg": 0.1}
 _RIDGE = {"voice": 0.35, "egg": 2.0}
-_AGE_BALANCE = 0.3
+_AGE_BALANCE = 0.45
 # How hard a degraded copy's score is tied to its original's. Harder ties cost accuracy on clean audio.
 _TIES = {
     "aac": 0.9,

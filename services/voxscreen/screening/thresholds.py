@@ -26,7 +26,7 @@ class _Limit(NamedTuple):
 
 # Margins are paid for in borderline outcomes, which may not pass 40%. Older healthy speakers are so few
 # that any margin for them would cost several points of that.
-_MISSED = _Limit(0.10, 0.4)
+_MISSED = _Limit(0.10, 0.25)
 _FALSE_ALARMS = _Limit(0.10, 1.0)
 _OLDER_FALSE_ALARMS = _Limit(0.15, 0.0)
 _FEWEST_OLDER_SPEAKERS = 10
