@@ -2,17 +2,20 @@
 
 import http.client
 import json
+import os
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
 import parselmouth
 import psutil
 import sqlalchemy as sa
+from joblib import Parallel, delayed
 
-from benchmarks.measuring import cpu_ms
+from benchmarks.measuring import median_ms
 from benchmarks.praat import praat_measures
 from tests.support.clinic import Clinic
 from tests.support.compose import Composed
@@ -34,7 +37,7 @@ def deployed(shape):
 
 
 class Upload:
-    """A synthetic vowel at 50 kHz as a ready request, and Praat's CPU time for its voice alone."""
+    """A synthetic vowel at 50 kHz as a ready request, and Praat's time for its voice alone."""
 
     def __init__(self, duration_s, channels):
         vowel = synthesise(duration_s=duration_s, rate_hz=50_000, f0_hz=170, seed=5)
@@ -43,10 +46,19 @@ class Upload:
         }
         request = httpx.Request("POST", "http://voxscreen", files=files)
         self.body, self.content_type = request.read(), request.headers["content-type"]
-        self._sound = parselmouth.Sound(vowel.voice.astype(float), vowel.rate_hz)
+        self._voice = vowel.voice.astype(float), vowel.rate_hz
 
     def praat_ms(self):
-        return cpu_ms(lambda: praat_measures(self._sound), 3)
+        return _praat_ms(*self._voice)
+
+    def praat_per_second(self):
+        """With a process on every core at once."""
+        times_ms = Parallel(n_jobs=-1)(delayed(_praat_ms)(*self._voice) for _ in range(os.cpu_count()))
+        return sum(1000 / milliseconds for milliseconds in times_ms)
+
+
+def _praat_ms(samples, rate_hz):
+    return median_ms(partial(praat_measures, parselmouth.Sound(samples, rate_hz)), 3)
 
 
 class Client:

@@ -1,6 +1,5 @@
 """The running services: latency, throughput, polling dashboards and the cost of idling."""
 
-import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -91,8 +90,8 @@ def _other_requests(client, assessment):
 def _measure(clinic, scale):
     clinician, pair, voice = clinic.new_user(), Upload(3, ["voice", "egg"]), Upload(1.26, ["voice"])
     patients, client = [clinician.enrol() for _ in range(40)], Client(clinic, clinician)
-    praat_ms, cores = pair.praat_ms(), os.cpu_count()
-    yield "Praat on the 3 s voice, CPU ms", praat_ms
+    praat_ms = pair.praat_ms()
+    yield "Praat on the 3 s voice, ms", praat_ms
     yield "the first upload after a start, ms", latencies_ms(client, patients, pair, 1)[0]
     times = latencies_ms(client, patients, pair, 300 // scale)
     yield "upload to decision, median ms", median(times)
@@ -106,11 +105,11 @@ def _measure(clinic, scale):
     rate = burst(clinic, clinician, patients, pair, count)
     spent = {name: 1000 * (after - before[name]) / count for name, after in cpu_s(clinic.deployment).items()}
     yield f"a burst of {count:,}, assessments a second", rate
-    yield "over Praat on all cores (target 10)", rate * praat_ms / 1000 / cores
+    yield "over Praat on all cores (target 10)", rate / pair.praat_per_second()
     yield "CPU ms an assessment", ", ".join(f"{name} {ms:.1f}" for name, ms in spent.items())
     rate = burst(clinic, clinician, patients, voice, count)
     yield "the same with a 1.26 s voice alone, a second", rate
-    yield "over Praat on that voice, on all cores", rate * voice.praat_ms() / 1000 / cores
+    yield "over Praat on that voice, on all cores", rate / voice.praat_per_second()
     time.sleep(3)
     yield "idle, % of a core (target 15)", 100 * _idle_share(clinic.deployment, 30 / scale)
 

@@ -47,7 +47,7 @@ def create_engine(url: sa.URL, **options: Any) -> sa.Engine:
     pool = {"pool_size": 8, "max_overflow": 0, "pool_timeout": 10, "pool_use_lifo": True}
     options = {"hide_parameters": True} | pool | options
     if url.get_backend_name() != "sqlite":
-        return sa.create_engine(url, connect_args=_POSTGRESQL_LIMITS, pool_pre_ping=True, **options)
+        return sa.create_engine(url, connect_args=_POSTGRESQL_LIMITS, **{"pool_pre_ping": True} | options)
     engine = sa.create_engine(url, connect_args={"timeout": 15, "isolation_level": "IMMEDIATE"}, **options)
     sa.event.listen(engine, "connect", _prepare_sqlite)
     return engine

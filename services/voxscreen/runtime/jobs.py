@@ -1,5 +1,6 @@
 """The jobs that services hand to each other, and how they are put on DBOS's queues."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -14,6 +15,10 @@ APPLICATION = "voxscreen"
 # DBOS recovers only jobs of its own application version. Every job is one idempotent step with the
 # same three arguments, so any release can finish any other's, and this never needs to change.
 APPLICATION_VERSION = "1"
+
+# True in a job whose worker has a backlog. Its patient is waiting anyway, so the next worker is not
+# signalled, and takes a whole batch at its next poll.
+backlogged: ContextVar[bool] = ContextVar("backlogged", default=False)
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,11 @@ class Task:
     attempt: int
 
 
-EXTRACT = Job("extract", 8)
-SCORE = Job("score", 8)
-ANNOUNCE = Job("announce", 8)
-TELL_PATIENT = Job("tell_patient", 4)
-SEND_MAIL = Job("send_mail", 8)
+EXTRACT = Job("extract", 16)
+SCORE = Job("score", 16)
+ANNOUNCE = Job("announce", 16)
+TELL_PATIENT = Job("tell_patient", 8)
+SEND_MAIL = Job("send_mail", 12)
 CALL_WEBHOOK = Job("call_webhook", 16)
 JOBS = {job.name: job for job in (EXTRACT, SCORE, ANNOUNCE, TELL_PATIENT, SEND_MAIL, CALL_WEBHOOK)}
 
@@ -68,7 +73,7 @@ class Queues:
         )
         if delay_s:
             options["delay_seconds"] = delay_s
-        else:
+        elif not backlogged.get():
             signals.send(connection, job.name)
         self.client.enqueue_in_transaction(connection, options, key, attempt, request)
 

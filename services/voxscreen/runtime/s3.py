@@ -43,6 +43,10 @@ class S3Store:
                 read_timeout=10,
                 retries={"total_max_attempts": 2, "mode": "standard"},
                 max_pool_connections=32,
+                # The request's signature covers the body, and scoring and backups check its SHA-256.
+                request_checksum_calculation="when_required",
+                response_checksum_validation="when_required",
+                parameter_validation=False,
             ),
         )
         chosen = settings.s3_encryption

@@ -3,7 +3,6 @@
 import logging
 import os
 import socket
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -17,10 +16,11 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.database import create_engine
 from voxscreen.runtime.fields import new_id, now
-from voxscreen.runtime.jobs import APPLICATION, APPLICATION_VERSION, Job, Task, record_failure
+from voxscreen.runtime.jobs import APPLICATION, APPLICATION_VERSION, Job, Task, backlogged, record_failure
 from voxscreen.runtime.logs import request_id
 from voxscreen.runtime.metrics import STAGE_SECONDS
 from voxscreen.runtime.outages import describe, is_outage
+from voxscreen.runtime.pacing import Pacer
 from voxscreen.runtime.tables import workers
 
 HEARTBEAT_S = 2
@@ -47,6 +47,10 @@ class Worker:
         unique = f"{socket.gethostname()}-{os.getpid()}-{new_id()[:8]}"
         self._id = "embedded" if context.database.embedded else unique
         self._judge_others_from = 0.0
+        self._pacers = {
+            name: Pacer(handler.job.concurrency, partial(self._look, name))
+            for name, handler in self._handlers.items()
+        }
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -56,7 +60,8 @@ class Worker:
             application_version=APPLICATION_VERSION,
             executor_id=self._id,
             system_database_url=database.url.render_as_string(hide_password=False),
-            system_database_engine=create_engine(database.url, pool_size=6),
+            # DBOS retries a lost connection by itself.
+            system_database_engine=create_engine(database.url, pool_size=6, pool_pre_ping=False),
             serializer=DBOSPortableJSONSerializer(),
             run_migrations=False,
             log_level="WARNING",
@@ -69,21 +74,25 @@ class Worker:
         DBOS.launch()
         try:
             with ExitStack() as stack:
-                for name in self._handlers:
-                    stack.enter_context(database.signals.calling(name, partial(DBOS.wake_queue, name)))
-                    DBOS.wake_queue(name)
+                for name, pacer in self._pacers.items():
+                    stack.enter_context(database.signals.calling(name, pacer.signal))
+                    pacer.signal()
                 yield
         finally:
             DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=5)
 
+    def _look(self, queue: str) -> None:
+        if not self._context.stopping.is_set():
+            DBOS.wake_queue(queue)
+
     def _register(self, handler: Handler) -> None:
-        job, busy = handler.job, set[int]()
+        job, pacer = handler.job, self._pacers[handler.job.name]
 
         def run(key: str, attempt: int, request: str) -> None:
             request_id.set(request)
-            busy.add(threading.get_ident())
             try:
-                with STAGE_SECONDS.labels(job.name).time():
+                with pacer.job(), STAGE_SECONDS.labels(job.name).time():
+                    backlogged.set(pacer.crowded)
                     handler.run(Task(key, attempt))
                 log.info("job done", extra={"fields": {"job": job.name, "key": key}})
             except Exception as error:
@@ -91,11 +100,6 @@ class Worker:
                     raise
                 log.exception("job failed", extra={"fields": {"job": job.name, "key": key}})
                 self._give_up(handler, key, describe(error))
-            finally:
-                # A worker that was near its limit may have left jobs in the queue, and no signal will come.
-                if len(busy) * 2 >= job.concurrency and not self._context.stopping.is_set():
-                    DBOS.wake_queue(job.name)
-                busy.discard(threading.get_ident())
 
         # An outage is waited out for as long as it lasts: giving up would lose a recording.
         step = DBOS.step(
