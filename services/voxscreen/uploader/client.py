@@ -1,7 +1,9 @@
 """The device's side of the public API."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -14,6 +16,7 @@ _TIMEOUT_S = 60.0
 _CONNECT_TIMEOUT_S = 10.0
 _LONGEST_WAIT_S = 25
 _LONGEST_RETRY_AFTER_S = 3600.0
+_CLOCK_ERROR = timedelta(minutes=2)
 _PASSING_STATUSES = {408, 425, 429}
 
 
@@ -53,21 +56,30 @@ class Client:
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
         self._http = _connect(pairing.server)
+        self._behind = timedelta()
 
     def close(self) -> None:
         self._http.close()
 
     def send(self, upload: Upload) -> str:
         """The id of the assessment that now holds the recording."""
+        if "Authorization" not in self._http.headers:
+            self._renew_token()
         reply = self._as_device(
             "POST",
             "/v1/recordings",
             # The part's name stands in for the file's, which often holds the patient's.
             files={part.channel: (part.channel, part.data) for part in upload.parts},
-            data={"recorded_at": upload.recorded_at},
+            data={"recorded_at": self._by_server_clock(upload.recorded_at)},
             headers={"Idempotency-Key": upload.key},
         )
         return str(_fields(reply, "assessment_id")[0])
+
+    def _by_server_clock(self, recorded_at: str) -> str:
+        """A wrong clock would keep the EGG from joining its voice, or have it refused as from the future."""
+        captured = datetime.fromisoformat(recorded_at)
+        corrected = min(captured, datetime.now(captured.tzinfo)) + self._behind
+        return corrected.isoformat(timespec="seconds")
 
     def progress(self, assessment_id: str, wait_s: float) -> Progress:
         wait = min(round(wait_s), _LONGEST_WAIT_S)
@@ -76,8 +88,6 @@ class Client:
         return Progress(status, retake, tuple(advice))
 
     def _as_device(self, method: str, path: str, **request: Any) -> httpx.Response:
-        if "Authorization" not in self._http.headers:
-            self._renew_token()
         reply = _request(self._http, method, path, **request)
         if reply.status_code == 401:
             self._renew_token()
@@ -100,6 +110,9 @@ class Client:
             self._http.headers["Authorization"] = f"Bearer {_fields(reply, 'access_token')[0]}"
         except Refused as error:
             raise TryLater(f"no token was given: {error}") from error
+        with suppress(KeyError, ValueError):
+            behind = timedelta(seconds=parsedate_to_datetime(reply.headers["Date"]).timestamp() - time.time())
+            self._behind = behind if abs(behind) > _CLOCK_ERROR else timedelta()
 
 
 def _connect(server: str) -> httpx.Client:
@@ -116,6 +129,9 @@ def _request(http: httpx.Client, method: str, path: str, **request: Any) -> http
         raise TryLater(f"{http.base_url} cannot be reached ({error or type(error).__name__}).") from error
     if reply.is_server_error or reply.status_code in _PASSING_STATUSES:
         raise TryLater(_detail(reply), _retry_after_s(reply))
+    # A proxy or a web filter refuses for reasons of its own, which say nothing of the recording.
+    if reply.is_client_error and reply.headers.get("Content-Type") != "application/problem+json":
+        raise TryLater(f"the answer (HTTP {reply.status_code}) is not voxscreen's.")
     return reply
 
 

@@ -102,9 +102,9 @@ def other_half(path: Path, candidates: Iterable[Path]) -> Path | None:
 
 
 def by_channel(path: Path, partner: Path | None) -> dict[Channel, Path]:
-    """A lone file goes as the EGG. The server recognises a stereo file that holds the voice too."""
+    """A lone file is the EGG, unless it is a KayPENTAX voice. The server notices a file with both."""
     if partner is None:
-        return {"egg": path}
+        return {"voice" if path.suffix.casefold() == ".nsp" else "egg": path}
     voice, egg = (path, partner) if path.suffix.casefold() == ".nsp" else (partner, path)
     return {"voice": voice, "egg": egg}
 

@@ -55,10 +55,15 @@ class Clinic(BaseHTTPRequestHandler):
 
     def reply(self, status, body, retry_after=None):
         self.send_response(status)
+        if status >= 400 and isinstance(body, dict):
+            self.send_header("Content-Type", "application/problem+json")
         if retry_after:
             self.send_header("Retry-After", retry_after)
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
+
+    def date_time_string(self, timestamp=None):
+        return super().date_time_string(time.time() + self.server.ahead_s)
 
     def log_message(self, *_):
         pass
@@ -67,7 +72,7 @@ class Clinic(BaseHTTPRequestHandler):
 @pytest.fixture
 def clinic():
     with HTTPServer(("127.0.0.1", 0), Clinic) as server:
-        server.uploads, server.script, server.tokens = [], [], 0
+        server.uploads, server.script, server.tokens, server.ahead_s = [], [], 0, 0
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -112,6 +117,21 @@ def test_a_file_goes_once_with_its_time_of_capture(device, clinic, file):
     assert captured.timestamp() == 1_700_000_000
 
 
+@pytest.mark.parametrize(("server_ahead_s", "file_ahead_s"), [(-3600, 0), (86_400, 0), (0, 3600)])
+def test_a_wrong_clock_is_corrected_by_the_servers(device, clinic, file, server_ahead_s, file_ahead_s):
+    clinic.ahead_s = server_ahead_s
+    os.utime(file, (time.time() + file_ahead_s,) * 2)
+    assert device.upload(file).exit_code == 0
+    sent = datetime.fromisoformat(clinic.uploads[0]["recorded_at"].decode())
+    assert sent.timestamp() == pytest.approx(time.time() + server_ahead_s, abs=30)
+
+
+def test_a_lone_nsp_is_the_voice(device, clinic, tmp_path):
+    (tmp_path / "X.nsp").write_bytes(egg(0, "nsp"))
+    device.upload(tmp_path / "X.nsp")
+    assert [(upload["voice"], upload.get("egg")) for upload in clinic.uploads] == [(egg(0, "nsp"), None)]
+
+
 def test_credentials_and_spool_are_private(device):
     modes = {path.name: path.stat().st_mode & 0o777 for path in (device.state, *device.state.iterdir())}
     assert modes == {"state": 0o700, "pairing.json": 0o600, "spool.sqlite3": 0o600}
@@ -123,7 +143,18 @@ def test_nothing_is_paired_without_consent(device):
     assert device.pair("second", input="y\n").exit_code == 0
 
 
-@pytest.mark.parametrize("fault", [(500, {}), (503, {}), (408, {}), (200, "a sign-in page"), (302, {})])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        (500, {}),
+        (503, {}),
+        (408, {}),
+        (200, "a sign-in page"),
+        (302, {}),
+        (404, "a proxy"),
+        (403, "a web filter"),
+    ],
+)
 def test_an_unacknowledged_recording_outlives_the_process_and_its_file(device, clinic, file, fault):
     clinic.script = [fault]
     assert device.upload(file).exit_code == 1
