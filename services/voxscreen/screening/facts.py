@@ -1,7 +1,7 @@
 """What a reader needs beside a report: reference ranges, ordinary variation and the error rates."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Literal
 
 import numpy as np
@@ -9,11 +9,13 @@ from scipy.special import stdtrit
 
 from voxscreen.acoustics.framing import Values
 from voxscreen.measures import MAX_DURATION_S, MEASURES, Channel
-from voxscreen.report import ChannelResult, ReferenceRange, Thresholds
+from voxscreen.report import ChannelResult, ReferenceRange
+from voxscreen.screening.channel_fitting import INNER_FOLDS
 from voxscreen.screening.dataset import Example
 from voxscreen.screening.entries import Entry
-from voxscreen.screening.thresholds import OLDER_FROM_YEARS
+from voxscreen.screening.thresholds import OLDER_FROM_YEARS, choose_thresholds
 from voxscreen.screening.weighting import (
+    fold_numbers,
     labels,
     patient_share,
     speaker_count,
@@ -105,9 +107,14 @@ def _tracked(result: ChannelResult) -> Values:
     return np.array([result.score.probability, _value(result, "cpps_db"), _value(result, "f0_hz")])
 
 
-def error_rates(probabilities: Values, examples: Sequence[Example], thresholds: Thresholds) -> str:
+def error_rates(probabilities: Values, examples: Sequence[Example]) -> str:
+    """Each fold is judged by thresholds chosen on the others, as the final ones have seen every score."""
     entries = [example.entry for example in examples]
-    outcomes = np.array([thresholds.outcome(probability) for probability in probabilities.tolist()])
+    folds, outcomes = fold_numbers(entries, INNER_FOLDS, seed=0), np.empty(len(entries), object)
+    for fold in np.unique(folds):
+        own = folds == fold
+        thresholds = choose_thresholds(probabilities[~own], list(compress(entries, ~own)))
+        outcomes[own] = [thresholds.outcome(probability) for probability in probabilities[own].tolist()]
     sick = labels(entries)
     older = ~sick & np.array([(entry.age or 0) >= OLDER_FROM_YEARS for entry in entries])
     alarms = outcomes == "pathological"

@@ -121,7 +121,7 @@ def _decision_facts(voice: FittedChannel, egg: FittedChannel | None, fused: Thre
     thresholds = voice.model.thresholds
     return ModelFacts(
         version="",
-        error_rates=facts.error_rates(voice.held_out, voice.examples, thresholds),
+        error_rates=facts.error_rates(voice.held_out, voice.examples),
         healthy_below=thresholds.healthy_below,
         pathological_from=thresholds.pathological_from,
         egg_thresholds=egg.model.thresholds if egg else None,
