@@ -59,6 +59,16 @@ def _reading(
     )
 
 
+def cautions(report: Report | None) -> list[str]:
+    """What a reader must know before relying on the model's stated error rates."""
+    if report and report.scores.egg and not report.scores.voice:
+        return [
+            "This result rests on the EGG alone. The model's stated error rates are those of the voice; "
+            "its EGG part was fitted on other, usually far fewer, speakers."
+        ]
+    return []
+
+
 def readings(report: Report | None, facts: ModelFacts | None, sex: str) -> list[Reading]:
     """The range is that of the patient's sex where the model has one, and else that of all speakers."""
     ranges = {

@@ -24,7 +24,8 @@ def test_joining_a_care_team_shows_its_history_and_leaving_hides_everything(
 def test_deactivating_a_patients_only_clinician_needs_an_audited_handover(clinic):
     leaver, successor = clinic.new_user(), clinic.new_user()
     patient = leaver.enrol()
-    assessment_id = leaver.pair(patient).upload(voice=sounds.voice())
+    assessment_id = leaver.pair(patient).upload(voice=sounds.voice(hoarse=True))
+    eventually(lambda: leaver.items("/v1/notifications"))
     path = f"/v1/users/{leaver.id}/deactivate"
     assert refused(clinic.admin.post(path), 409, "handover_required")["patients"] == 1
     for unfit in (leaver, clinic.admin):
@@ -35,6 +36,8 @@ def test_deactivating_a_patients_only_clinician_needs_an_audited_handover(clinic
     refused(leaver.get("/v1/patients"), 401)
     refused(clinic.ask_token(leaver.email), 401)
     assert [item["id"] for item in successor.items("/v1/assessments")] == [assessment_id]
+    (told,) = eventually(lambda: successor.items("/v1/notifications"))
+    assert (told["kind"], told["assessment_id"]) == ("escalation", assessment_id)
     trail = successor.items(f"/v1/patients/{patient}/audit")
     handovers = [
         (entry["actor_id"], entry["subject_id"]) for entry in trail if entry["action"] == "hand_over"

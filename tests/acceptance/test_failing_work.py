@@ -62,6 +62,8 @@ def test_such_files_fail_in_the_clinicians_sight_hold_up_nobody_and_can_be_retri
     assert {item["id"] for item in clinician.items("/v1/assessments", status="failed", worrying=True)} == set(
         failing
     )
+    assert {item["id"] for item in clinician.items("/v1/assessments", worrying=True)} == {*failing, half}
+    assert "could not be processed" in clinician.settled(half)["cautions"][0]
     assert phone.settled_for_device(hanging)["retake"]
     eventually(lambda: [item["kind"] for item in clinician.items("/v1/notifications")].count("failure") == 4)
     ok(clinician.review(clinician.settled(hanging), "retake"), 201)
@@ -73,6 +75,7 @@ def test_such_files_fail_in_the_clinicians_sight_hold_up_nobody_and_can_be_retri
     assert sabotaged.deployment.run("jobs", "retry", "--all").stdout.count("queued") == 4
     assert [clinician.settled(each)["revision"] for each in (*failing, half)] == [1, 1, 1, 2]
     assert not clinician.settled(hanging)["reviewed"]
+    assert not clinician.settled(half)["has_failure"]
     assert sabotaged.deployment.run("jobs", "list").stdout == ""
     sabotaged.mended.unlink()
 

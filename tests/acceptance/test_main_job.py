@@ -44,9 +44,10 @@ def test_the_real_nsp_pair_is_fused(clinic, shared):
 
 
 def test_egg_alone_gives_a_decision(clinician, patient):
-    report = clinician.settled(clinician.pair(patient, "egg").upload(egg=sounds.egg()))["report"]
-    assert report["scores"]["voice"] is None
-    assert report["probability"] is not None
+    assessment = clinician.settled(clinician.pair(patient, "egg").upload(egg=sounds.egg()))
+    assert assessment["report"]["scores"]["voice"] is None
+    assert assessment["report"]["probability"] is not None
+    assert "EGG alone" in assessment["cautions"][0]
 
 
 def test_an_egg_machines_stereo_file_gives_both_channels_in_one_revision(clinician, patient):

@@ -152,6 +152,8 @@ def test_a_warning_sign_is_told_at_once_and_escalated_while_unreviewed(clinic):
     assessment_id = phone.upload(voice=sounds.silence(), answers={"trouble_breathing": True})
     eventually(lambda: "escalation" in kinds(clinician))
     assert sorted(kinds(clinician)) == ["escalation", "warning_sign"]
+    phone.upload(voice=sounds.voice(hoarse=True), answers={"trouble_breathing": True, "neck_lump": True})
+    eventually(lambda: sorted(kinds(clinician)) == ["decision", *["escalation"] * 2, *["warning_sign"] * 2])
     assessment = clinician.settled(assessment_id)
     assert assessment["escalated"]
     ok(clinician.review(assessment, "retake"), 201)

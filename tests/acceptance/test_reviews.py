@@ -48,7 +48,8 @@ def test_a_review_is_bound_to_the_revision_that_was_seen(clinician, phone):
     refused(clinician.review(seen), 409)
     fused = clinician.settled(seen["id"])
     refused(clinician.review(seen), 409, "stale_revision")
-    assert ok(clinician.review(fused), 201)["revision"] == 2
+    assert ok(clinician.review(fused, reviews_seen=0), 201)["revision"] == 2
+    refused(clinician.review(fused, reviews_seen=0), 409, "unseen_review")
 
 
 def test_the_worklist_puts_the_most_worrying_first_and_pages_without_gaps(clinic):

@@ -56,10 +56,36 @@ def test_a_form_that_would_lose_a_recording_is_refused(phone):
     form = {"Content-Type": whole.headers["content-type"]}
     refused(phone.post("/v1/recordings", content=whole.read()[:-9000], headers=form), 400)
     refused(phone.send_recording(voice=voice[1], answers={"trouble_breathng": True}), 422)
+    refused(phone.post("/v1/recordings", files={"voice": voice}, data={"trouble_breathing": "true"}), 422)
+
+
+def test_a_file_part_needs_no_file_name(clinician, phone):
+    receipt = ok(
+        phone.post("/v1/recordings", files={"voice": (None, sounds.voice()), "egg": (None, b"")}), 202
+    )
+    assert clinician.settled(receipt["assessment_id"])["channels"] == ["voice"]
+
+
+def test_a_recording_cannot_be_older_than_its_patient(clinician):
+    phone = clinician.pair(clinician.enrol(birth_date="2005-06-07"))
+    assert (
+        "birth"
+        in refused(phone.send_recording(voice=sounds.voice(), recorded_at="2000-01-01T00:00:00Z"), 422)[
+            "detail"
+        ]
+    )
+    refused(clinician.post("/v1/patients", json={"name": "A", "birth_date": 0, "sex": "male"}), 422)
 
 
 def test_recorded_at_needs_an_offset_and_cannot_be_in_the_future(clinician, phone):
-    for moment in ("2020-01-01T10:00:00", ago(hours=-1), "yesterday", "0001-01-01T00:00:00+14:00"):
+    for moment in (
+        "2020-01-01T10:00:00",
+        ago(hours=-1),
+        "yesterday",
+        "0001-01-01T00:00:00+14:00",
+        "20261231",
+        "1970-01-01T00:05:00Z",
+    ):
         assert (
             "recorded_at"
             in refused(phone.send_recording(voice=sounds.voice(), recorded_at=moment), 422)["detail"]
@@ -75,6 +101,9 @@ def test_a_retry_is_harmless_even_at_the_same_instant(clinician, patient, phone)
     assert ids == {phone.upload(voice=sounds.voice(), key="once")}
     assert len(clinician.settled(ids.pop())["recordings"]) == 1
     refused(phone.send_recording(voice=sounds.voice(seed=1), key="once"), 422, "key_reused")
+    refused(
+        phone.send_recording(voice=sounds.voice(), key="once", answers={"neck_lump": True}), 422, "key_reused"
+    )
     assert len(clinician.items("/v1/assessments", patient_id=patient)) == 1
     other = clinician.pair(clinician.enrol())
     assert clinician.settled(other.upload(voice=sounds.voice(), key="once"))["patient_id"] != patient

@@ -16,7 +16,9 @@ VOXSCREEN = str(Path(sys.executable).with_name("voxscreen"))
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()):
+        # Closing first leaves the port in TIME_WAIT: nobody else is given it, yet a server can bind it.
+        listener.accept()[0].close()
         return listener.getsockname()[1]
 
 

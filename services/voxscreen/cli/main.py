@@ -1,5 +1,7 @@
 """The `voxscreen` command. Subcommands import their heavy libraries only when they run."""
 
+from typing import Annotated
+
 import typer
 
 from voxscreen.cli import analyze, backup, demo, device, evaluate, jobs, secrets, serve, train, users
@@ -27,6 +29,23 @@ app.add_typer(device.app, name="device")
 app.add_typer(users.app, name="users")
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(secrets.app, name="secrets")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"voxscreen {version('voxscreen')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

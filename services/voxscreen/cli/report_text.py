@@ -8,7 +8,7 @@ import typer
 
 from voxscreen.cli.terminal import printable
 from voxscreen.measures import CHANNELS
-from voxscreen.readings import CHANNEL_NAMES, Reading, readings, rounded
+from voxscreen.readings import CHANNEL_NAMES, Reading, cautions, readings, rounded
 from voxscreen.report import ModelFacts, Report
 
 _WIDTH = 88
@@ -34,6 +34,7 @@ def in_full(recording: str, report: Report, facts: ModelFacts, sex: str) -> str:
             f" (healthy below {facts.healthy_below:.2f}, pathological from {facts.pathological_from:.2f})"
         )
     remarks = [f"{CHANNEL_NAMES[problem.channel]}: {problem.message}" for problem in report.problems]
+    remarks += cautions(report)
     if report.subtype:
         remarks.append(report.subtype.message)
     blocks = [headline, *map(_paragraph, remarks), _scores(report), *_measures(report, facts, sex)]

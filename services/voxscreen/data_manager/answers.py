@@ -31,7 +31,11 @@ class Answers(BaseModel):
     def priority(self) -> Priority:
         if self.trouble_breathing:
             return "urgent"
-        return "raised" if any(answer is True for _, answer in self) else "routine"
+        return "raised" if self.warning_signs else "routine"
+
+    @property
+    def warning_signs(self) -> set[str]:
+        return {name for name, answer in self if answer is True}
 
     def then(self, later: "Answers") -> "Answers":
         """Both sets as one. A warning sign stands even if a later upload leaves it out or says no."""

@@ -1,5 +1,6 @@
 """Everything about one assessment, as the care team sees it."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Literal
 
@@ -10,7 +11,7 @@ from voxscreen.data_manager.answers import Answers
 from voxscreen.data_manager.patient_routes import Patient
 from voxscreen.data_manager.worklist_routes import Standing, channels_of
 from voxscreen.measures import Channel
-from voxscreen.readings import Reading, readings
+from voxscreen.readings import CHANNEL_NAMES, Reading, cautions, readings
 from voxscreen.report import ModelFacts, Report
 from voxscreen.runtime.assessments import Verdict
 from voxscreen.runtime.database import Row
@@ -89,6 +90,16 @@ def _recording(row: Row) -> Recording:
     return Recording(**row._asdict(), has_audio=row.object_key is not None, csd=csd)
 
 
+def _cautions(report: Report | None, received: Sequence[Row], age_years: int) -> list[str]:
+    failed = {row.channel for row in received if row.state == "failed"}
+    left_out = [
+        f"{name} recording could not be processed, and is not part of this result."
+        for channel, name in CHANNEL_NAMES.items()
+        if channel in failed and report and getattr(report.scores, channel) is None
+    ]
+    return [*left_out, *cautions(report), *([MINOR_CAUTION] if age_years < ADULT_YEARS else [])]
+
+
 def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
     """`assessment` is a row that the caller has been allowed to see."""
     this = {"id": assessment.id}
@@ -115,7 +126,7 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
         review=reviewed[-1] if reviewed else None,
         patient=patient,
         age_years=age_years,
-        cautions=[MINOR_CAUTION] if age_years < ADULT_YEARS else [],
+        cautions=_cautions(report, received, age_years),
         answers=answers,
         recordings=[_recording(row) for row in received],
         revisions=history,

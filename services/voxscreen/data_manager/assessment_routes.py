@@ -28,6 +28,7 @@ router = APIRouter(prefix="/v1", tags=["assessments"])
 
 class NewReview(BaseModel):
     revision: int = Field(description="The revision that the clinician saw; 0 for an assessment that failed")
+    reviews_seen: int | None = Field(None, description="How many reviews they saw; 409 if there are others")
     verdict: Verdict
     message: Paragraphs | None = ""
     therapy: Paragraphs | None = ""
@@ -71,6 +72,9 @@ def review_assessment(context: InContext, clinician: Clinician, assessment_id: I
         earlier = connection.scalar(
             sa.select(sa.func.count()).where(reviews.c.assessment_id == assessment_id)
         )
+        if body.reviews_seen not in (None, earlier):
+            detail = "A colleague has just reviewed this assessment. Read their review before you send yours."
+            raise Refusal(409, "unseen_review", detail)
         review_id = new_id()
         review = {
             "id": review_id,

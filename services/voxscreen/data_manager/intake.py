@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
-from voxscreen.data_manager.answers import PRIORITIES
+from voxscreen.data_manager.answers import PRIORITIES, Answers
 from voxscreen.data_manager.joining import assessment_to_join
 from voxscreen.data_manager.loose_objects import adopt_objects, expect_objects
 from voxscreen.data_manager.upload_form import UploadFields
@@ -62,7 +63,7 @@ def _earlier(connection: sa.Connection, upload: Upload, fingerprint: str) -> str
     earlier = connection.execute(_EARLIER, same).first()
     if earlier and earlier.fingerprint != fingerprint:
         raise Refusal(
-            422, "key_reused", "This Idempotency-Key was used for a different recording. Use a new one."
+            422, "key_reused", "This Idempotency-Key was used for other audio or answers. Use a new one."
         )
     return earlier.assessment_id if earlier else None
 
@@ -88,6 +89,10 @@ def _commit(
     joined = assessment_to_join(connection, upload.patient_id, channels, recorded_at)
     former: Priority = joined["priority"] if joined else "routine"
     priority = max(priority, former, key=PRIORITIES.index)
+    new_signs = answers.warning_signs if answers else set()
+    if joined and new_signs:
+        for earlier in connection.scalars(sa.select(uploads.c.answers).filter_by(assessment_id=joined["id"])):
+            new_signs -= Answers(**earlier or {}).warning_signs
     if joined:
         state = change(context, connection, joined, status="pending", priority=priority, **present)
     else:
@@ -110,7 +115,7 @@ def _commit(
     connection.execute(_INSERT_RECORDING, rows)
     audit.record(connection, upload.sender, "upload", upload.patient_id, subject_id=state["id"])
     context.queues.enqueue(connection, EXTRACT, upload_id)
-    if priority != former:
+    if new_signs:
         tell_care_team(context, connection, state, "warning_sign")
     return str(state["id"])
 
@@ -128,10 +133,17 @@ def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
         supplied = [other for other in CHANNELS if other not in upload.files] if info["holds_both"] else []
         channels |= dict.fromkeys([part, *supplied], file)
     fingerprint = " ".join(f"{channel}:{file['sha256']}" for channel, file in sorted(channels.items()))
+    if answers := upload.fields.answers:
+        fingerprint += "".join(f" {name}:{answer}" for name, answer in answers if answer is not None)
 
     with context.database.write() as connection:
         if assessment_id := _earlier(connection, upload, fingerprint):
             return assessment_id
+        born = own_patient(connection, upload.sender, upload.patient_id).birth_date
+        if upload.fields.recorded_at.date() < born - timedelta(days=1):
+            raise Refusal(
+                422, "invalid", "recorded_at: is before the patient's birth; check the device's clock"
+            )
         expect_objects(connection, objects)
     _store(context, objects)
     with context.database.write() as connection:

@@ -12,10 +12,11 @@ from voxscreen.data_manager.loose_objects import delete_objects, doom_objects
 from voxscreen.data_manager.name_search import Search, index_name, named
 from voxscreen.errors import Unavailable
 from voxscreen.runtime import audit
+from voxscreen.runtime.assessments import escalate_now
 from voxscreen.runtime.callers import Clinician
 from voxscreen.runtime.care_teams import add_member, hold_clinician, own_patient, sort_name
 from voxscreen.runtime.database import Row
-from voxscreen.runtime.fields import Id, Line, Name, now
+from voxscreen.runtime.fields import Day, Id, Line, Name, now
 from voxscreen.runtime.http import InContext, Refusal, not_found
 from voxscreen.runtime.paging import Cursor, Limit, Page, read_cursor, split_page
 from voxscreen.runtime.tables import care_teams, patients, recordings, users
@@ -33,7 +34,7 @@ def _plausible(born: date) -> date:
 
 class PatientDetails(BaseModel):
     name: Name
-    birth_date: Annotated[date, AfterValidator(_plausible)]
+    birth_date: Annotated[Day, AfterValidator(_plausible)]
     sex: Sex = Field(description="Chooses the reference ranges. Like age, it is never an input to the model")
 
 
@@ -159,4 +160,5 @@ def remove_from_care_team(context: InContext, clinician: Clinician, patient_id: 
         if len(members) == 1:
             raise Refusal(409, "last_clinician", "Add another clinician first: a patient needs at least one.")
         connection.execute(sa.delete(care_teams).filter_by(patient_id=patient_id, user_id=user_id))
+        escalate_now(connection, patient_id)
         audit.record(connection, clinician, "remove_from_care_team", patient_id, subject_id=user_id)

@@ -7,14 +7,15 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from fastapi import Request
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, Json, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json, ValidationError
 from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import parse_options_header
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from voxscreen.data_manager.answers import Answers
 from voxscreen.measures import CHANNELS, MAX_BYTES, Channel
-from voxscreen.runtime.fields import now
+from voxscreen.runtime.fields import Instant, now
 from voxscreen.runtime.http import TOO_LARGE, Refusal, invalid
 
 _CLOCK_ERROR = timedelta(minutes=15)
@@ -27,13 +28,16 @@ _HOW = "Send multipart/form-data with a file part named voice, egg or both."
 def _plausible(moment: datetime) -> datetime:
     if moment > now() + _CLOCK_ERROR:
         raise ValueError("is in the future; check the device's clock")
-    if moment < datetime(1970, 1, 1, tzinfo=UTC):
-        raise ValueError("is before 1970; check the device's clock")
+    if moment < datetime(1971, 1, 1, tzinfo=UTC):
+        raise ValueError("is the time of a clock that has been reset; check the device's clock")
     return moment.astimezone(UTC)
 
 
 class UploadFields(BaseModel):
-    recorded_at: Annotated[AwareDatetime, AfterValidator(_plausible)] = Field(default_factory=now)
+    # A misnamed field must be refused: ignoring it would drop a warning sign, or misdate the recording.
+    model_config = ConfigDict(extra="forbid")
+
+    recorded_at: Annotated[Instant, AfterValidator(_plausible)] = Field(default_factory=now)
     answers: Json[Answers] | None = None
 
 
@@ -66,6 +70,14 @@ class _LimitedParser(MultiPartParser):
         self._part_bytes = 0
         super().on_part_begin()
 
+    def on_headers_finished(self) -> None:
+        # Some HTTP clients send a file with no file name, which would make it a text part.
+        disposition = self._current_part.content_disposition
+        options = parse_options_header(disposition)[1]
+        if disposition and options.get(b"name") in (b"voice", b"egg") and b"filename" not in options:
+            self._current_part.content_disposition = disposition + b'; filename=""'
+        super().on_headers_finished()
+
     def on_part_data(self, data: bytes, start: int, end: int) -> None:
         self._part_bytes += end - start
         if self._part_bytes > MAX_BYTES:
@@ -79,14 +91,10 @@ class _LimitedParser(MultiPartParser):
 def _files(form: FormData) -> dict[Channel, UploadFile]:
     files: dict[Channel, UploadFile] = {}
     for name, part in form.multi_items():
-        if isinstance(part, str):
-            if name in CHANNELS and part:
-                raise Refusal(422, "invalid", f"{name}: must be a file part, with a file name.")
-        elif part.filename or part.size:
+        if isinstance(part, UploadFile) and (part.filename or part.size):
             # Ignoring a file would acknowledge a recording that was never stored.
             if name not in CHANNELS or name in files:
                 raise Refusal(422, "invalid", f"There is a file part too many, or one misnamed. {_HOW}")
-            assert isinstance(part, UploadFile)
             files[CHANNELS[CHANNELS.index(name)]] = part
     if not files:
         raise Refusal(422, "no_recording", f"There is no recording. {_HOW}")
@@ -112,7 +120,9 @@ async def upload_form(request: Request) -> AsyncIterator[tuple[dict[Channel, Upl
             raise Refusal(400, "malformed_form", "The form was cut off. Send it again.")
         files = _files(form)
         try:
-            fields = UploadFields.model_validate({name: value for name, value in form.items() if value})
+            fields = UploadFields.model_validate(
+                {name: text for name, text in form.items() if text and isinstance(text, str)}
+            )
         except ValidationError as error:
             raise invalid(error.errors()) from None
         yield files, fields

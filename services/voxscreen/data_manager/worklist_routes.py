@@ -38,6 +38,7 @@ class Standing(BaseModel):
     probability: float | None
     priority: Priority = Field(description="Raised by a warning sign; urgent for trouble breathing")
     repeated_retakes: bool
+    has_failure: bool = Field(description="Whether a recording failed, and no later one has replaced it")
     escalated: bool
     reviewed: bool = Field(description="Whether the present revision has a review")
     verdict: Verdict | None

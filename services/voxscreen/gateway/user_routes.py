@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from voxscreen.gateway.accounts import Account, AccountError, NewUser, account, create_user
 from voxscreen.gateway.tokens import end_logins
 from voxscreen.runtime import audit
+from voxscreen.runtime.assessments import escalate_now
 from voxscreen.runtime.callers import Admin, User
 from voxscreen.runtime.care_teams import add_member, cared_for_only_by, hold_clinician
 from voxscreen.runtime.database import Row
@@ -88,6 +89,7 @@ def deactivate_user(context: InContext, admin: Admin, user_id: Id, body: Deactiv
                 raise Refusal(409, "handover_required", detail, patients=len(alone))
             for patient in alone:
                 add_member(connection, patient, successor)
+                escalate_now(connection, patient.id)
             audit.record(
                 connection, admin, "hand_over", *(patient.id for patient in alone), subject_id=successor
             )

@@ -50,6 +50,10 @@ def _retakes_repeat(connection: sa.Connection, patient_id: str, channel: Channel
     return connection.scalars(latest.limit(REPEATED_RETAKES)).all() == ["retake"] * REPEATED_RETAKES
 
 
+def _replaced(failed: Row, results: Mapping[Channel, ChannelResult]) -> bool:
+    return failed.channel in results and results[failed.channel].score is not None
+
+
 def _news(before: State, after: State) -> list[EventKind]:
     """One retake is the patient's to mend, and is no news."""
     news: list[EventKind] = []
@@ -115,6 +119,7 @@ def revise(
             revision=revision, any_pending=any(r.state == "pending" and r.id not in fresh for r in rows)
         ),
         reviewed=False,
+        has_failure=any(row.state == "failed" and not _replaced(row, results) for row in rows),
         repeated_retakes=any(
             _retakes_repeat(connection, before["patient_id"], channel) for channel in retaking
         ),

@@ -65,6 +65,8 @@ def _concern(state: State) -> str:
     applying = {state["priority"], state["outcome"] or state["status"]}
     if state["repeated_retakes"]:
         applying.add("repeated_retakes")
+    if state["has_failure"]:
+        applying.add("failed")
     return next(concern for concern in CONCERNS if concern in applying)
 
 
@@ -92,7 +94,16 @@ def open_assessment(context: Context, connection: sa.Connection, **values: Any) 
     state = (
         dict.fromkeys(assessments.c.keys())
         | dict.fromkeys(
-            ("has_voice", "has_egg", "voice_scored", "repeated_retakes", "reviewed", "escalated"), False
+            (
+                "has_voice",
+                "has_egg",
+                "voice_scored",
+                "repeated_retakes",
+                "has_failure",
+                "reviewed",
+                "escalated",
+            ),
+            False,
         )
         | {"id": new_id(), "status": "pending", "revision": 0, "created_at": now()}
         | values
@@ -116,6 +127,9 @@ def lock_assessment(connection: sa.Connection, assessment_id: str) -> State | No
 
 def change(context: Context, connection: sa.Connection, before: State, **changes: Any) -> State:
     """Writes the changes and all that follows from them, and wakes anyone waiting on the assessment."""
+    # A new result or a new priority is not what the care team was reminded of, so it gets its own reminder.
+    if any(changes.get(name, before[name]) != before[name] for name in ("revision", "priority")):
+        changes["escalated"] = False
     changes |= _derive(context, {**before, **changes})
     state = {**before, **changes}
     connection.execute(_UPDATE, changes | {"assessment": state["id"]})
@@ -124,6 +138,16 @@ def change(context: Context, connection: sa.Connection, before: State, **changes
     if state["status"] != "pending":
         signals.send(connection, state["id"])
     return state
+
+
+def escalate_now(connection: sa.Connection, patient_id: str) -> None:
+    """For when a clinician leaves: they may have been the only one told of what is still unreviewed."""
+    worrying = (
+        sa.update(assessments)
+        .filter_by(patient_id=patient_id)
+        .where(assessments.c.rank < first_rank("pending"))
+    )
+    connection.execute(worrying, {"escalated": False, "escalate_at": now()})
 
 
 def status_of(*, revision: int, any_pending: bool) -> Status:
@@ -154,7 +178,8 @@ def fail_recordings(context: Context, connection: sa.Connection, upload_id: str,
         sa.select(recordings.c.id).filter_by(assessment_id=state["id"], state="pending")
     )
     status = status_of(revision=state["revision"], any_pending=others is not None)
-    tell_care_team(context, connection, change(context, connection, state, status=status), "failure")
+    failed = change(context, connection, state, status=status, has_failure=True, escalated=False)
+    tell_care_team(context, connection, failed, "failure")
 
 
 def reopen_recordings(context: Context, connection: sa.Connection, upload_id: str) -> bool:

@@ -1,10 +1,10 @@
 """The kinds of value that users type, checked once for every route and command."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated
 from uuid import UUID, uuid4
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, StringConstraints
 
 _ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
 _LINES = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
@@ -17,6 +17,9 @@ Paragraphs = Annotated[str, StringConstraints(strip_whitespace=True, max_length=
 Email = Annotated[
     str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=254, pattern=_MAILBOX)
 ]
+# Parsed as ISO 8601 first: pydantic alone would read 20261231 as seconds since 1970.
+Day = Annotated[date, BeforeValidator(lambda value: date.fromisoformat(str(value).strip()))]
+Instant = Annotated[AwareDatetime, BeforeValidator(lambda value: datetime.fromisoformat(str(value).strip()))]
 Password = Annotated[str, StringConstraints(min_length=12, max_length=1024)]
 
 

@@ -160,6 +160,7 @@ assessments = sa.Table(
     sa.Column("model_version", sa.Text),
     _one_of("priority", "routine", "raised", "urgent"),
     _flag("repeated_retakes"),
+    _flag("has_failure"),
     _one_of("verdict", "healthy", "pathological", "retake", nullable=True),
     _flag("reviewed"),
     _required("rank", sa.BigInteger),

@@ -90,6 +90,7 @@ def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), **
         "probability": report and report["probability"],
         "priority": "routine",
         "repeated_retakes": False,
+        "has_failure": False,
         "escalated": False,
         "reviewed": bool(reviews),
         "verdict": reviews[-1]["verdict"] if reviews else None,

@@ -1,7 +1,6 @@
 """What the printed report and the FHIR Bundle both say of an assessment."""
 
 from voxscreen.data_manager.assessment_details import Assessment, Review
-from voxscreen.readings import CHANNEL_NAMES
 
 DISCLAIMER = "A screening aid, not a diagnosis."
 NOT_REVIEWED = "Not yet reviewed by a clinician."
@@ -28,12 +27,6 @@ def cautions(assessment: Assessment) -> list[str]:
             assessment.status == "pending" and assessment.report is not None
         ),
     }
-    report = assessment.report
-    for channel, name in CHANNEL_NAMES.items():
-        failed = any(r.channel == channel and r.state == "failed" for r in assessment.recordings)
-        applying[f"{name} recording could not be processed, and is not part of this result."] = (
-            failed and report is not None and getattr(report.scores, channel) is None
-        )
     return [caution for caution, applies in applying.items() if applies] + assessment.cautions
 
 

@@ -48,6 +48,7 @@ function reviewForm(assessment, { user, onSent, onStale }) {
         await api.post(`/v1/assessments/${assessment.id}/review`, {
           ...values,
           revision: assessment.revision,
+          reviews_seen: assessment.reviews.length,
         });
       } catch (problem) {
         if (problem.status !== 409) throw problem;

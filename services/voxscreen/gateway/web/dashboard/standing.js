@@ -25,6 +25,7 @@ export const flags = (standing) => [
   standing.priority === "urgent" && badge("urgent", "Urgent: trouble breathing"),
   standing.priority === "raised" && badge("warning", "Warning sign"),
   standing.repeated_retakes && badge("warning", "Repeated retakes"),
+  standing.has_failure && standing.outcome && badge("danger", "A recording failed"),
   standing.escalated && badge("danger", "Overdue"),
 ];
 

@@ -189,6 +189,7 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("repeated_retakes", sa.Boolean(), nullable=False),
+        sa.Column("has_failure", sa.Boolean(), nullable=False),
         sa.Column(
             "verdict",
             sa.Enum(
