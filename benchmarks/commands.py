@@ -12,6 +12,9 @@ from benchmarks import praat
 from benchmarks.measuring import elapsed_ms, median_ms, table, vowel_files
 from tests.support.deployment import VOXSCREEN, environment
 
+# What the long commands make is worth keeping.
+KEPT = Path("build/benchmarks")
+
 
 def _run(*command):
     # "After the first run" means with Python's bytecode cache in place.
@@ -26,7 +29,9 @@ def _children_cpu_s():
 
 def _long_command(name, *arguments):
     before = _children_cpu_s()
-    seconds = elapsed_ms(partial(_run, VOXSCREEN, *arguments)) / 1000
+    KEPT.mkdir(parents=True, exist_ok=True)
+    output = KEPT / f"{arguments[0]}.out"
+    seconds = elapsed_ms(lambda: output.write_text(_run(VOXSCREEN, *arguments).stdout)) / 1000
     return name, seconds, (_children_cpu_s() - before) / seconds
 
 
@@ -58,9 +63,16 @@ def run(options):
                 )
             ]
             if not options.quick:
-                long.append(("`train` on all corpora", "train", *manifests, "--out", folder / "model.npz"))
+                long.append(("`train` on all corpora", "train", *manifests, "--out", KEPT / "model.npz"))
                 long.append(
-                    ("`evaluate` on all corpora", "evaluate", *manifests, "--out", folder / "report.html")
+                    (
+                        "`evaluate` on all corpora",
+                        "evaluate",
+                        *manifests,
+                        "--out",
+                        KEPT / "evaluation.html",
+                        "--json",
+                    )
                 )
             table(
                 "Many files", ("command", "seconds", "cores in use"), (_long_command(*each) for each in long)

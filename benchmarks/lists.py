@@ -50,6 +50,7 @@ def _add_patients(connection, numbers, clinician_id, template):
     )
     for number in numbers:
         key, words = str(UUID(int=chance.getrandbits(128))), (FIRST_NAMES[number % 5], f"n{number}x")
+        words += ("foxtrot",) if 20 <= number < 25 else ()
         details = {"birth_date": date(1960, 1, 1), "sex": "unknown", "created_at": START}
         rows["patients"].append({"id": key, "name": " ".join(words)} | details)
         rows["name_words"] += [{"patient_id": key, "word": word} for word in words]
@@ -75,11 +76,12 @@ def _time_lists(client):
         "reviewed and pathological": "/v1/assessments?reviewed=true&outcome=pathological",
         "failed (none)": "/v1/assessments?status=failed",
         "search, one patient": "/v1/assessments?q=n7x",
+        "search, five patients": "/v1/assessments?q=foxtrot",
         "search, a fifth of all patients": "/v1/assessments?q=delta",
         "search, two words": "/v1/assessments?q=charlie+n7x",
         "search, nobody": "/v1/assessments?q=zulu",
         "patients": "/v1/patients",
-        "patients, searched": "/v1/patients?q=n7x",
+        "patients, searched": "/v1/patients?q=foxtrot",
         "a patient's trend": f"/v1/patients/{patient}/trend",
     }
     return {name: median_ms(partial(client.ask, "GET", path), 31) for name, path in paths.items()}

@@ -1,6 +1,7 @@
 """Finding patients by the start of any word in their name, ignoring case and accents."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeVar
 
 import sqlalchemy as sa
 from fastapi import Query
@@ -10,6 +11,7 @@ from voxscreen.runtime.fields import Line
 from voxscreen.runtime.tables import name_words
 
 Search = Annotated[Line, Query(description="The start of any words of the patient's name")]
+Listing = TypeVar("Listing", bound="sa.Select[*tuple[Any, ...]]")
 _FEW = 200
 _WORD_LETTERS = 64
 
@@ -35,20 +37,29 @@ def _has(patient_id: sa.ColumnElement[str], word: str) -> sa.ColumnElement[bool]
     return sa.exists().where(words.c.patient_id == patient_id, _starts(words, word))
 
 
-def named(
-    connection: sa.Connection, search: str, patient_id: sa.ColumnElement[str]
-) -> sa.ColumnElement[bool]:
-    """A condition on `patient_id`.
+def ordered_matches(
+    connection: sa.Connection,
+    listing: Listing,
+    search: str,
+    patient_id: sa.ColumnElement[str],
+    order: Sequence[sa.ColumnElement[Any]],
+) -> Listing:
+    """The rows of `listing` whose patient matches the search, if there is one, in `order`.
 
-    A rare name becomes a list of ids, to look up. A common one becomes a test on each row of a list that is
-    read in order, and soon fills a page. Neither reads more as the clinic grows.
+    A rare name's rows are looked up and sorted. A common one is tested on each row of the list as it is
+    read in order, which soon fills a page. Neither reads more as the clinic grows.
     """
     words = sorted(_words(search), key=len, reverse=True)[:8]
-    if not words:
-        return sa.false()
-    others = [_has(name_words.c.patient_id, word) for word in words[1:]]
-    matching = sa.select(name_words.c.patient_id).where(_starts(name_words, words[0]), *others)
-    matches = connection.scalars(matching.limit(_FEW + 1)).all()
-    if len(matches) <= _FEW:
-        return patient_id.in_(matches)
-    return sa.and_(*(_has(patient_id, word) for word in words))
+    if search and not words:
+        return listing.where(sa.false())
+    for word in words:
+        matching = sa.select(name_words.c.patient_id).where(_starts(name_words, word))
+        matches = connection.scalars(matching.limit(_FEW + 1)).all()
+        if len(matches) <= _FEW:
+            others = (_has(patient_id, other) for other in words if other != word)
+            # coalesce hides the order's index, or the planner would read the whole list to save a sort.
+            unindexed = (sa.func.coalesce(column, column) for column in order)
+            return listing.where(patient_id.in_(matches) if matches else sa.false(), *others).order_by(
+                *unindexed
+            )
+    return listing.where(*(_has(patient_id, word) for word in words)).order_by(*order)

@@ -9,7 +9,7 @@ from fastapi import APIRouter
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
 from voxscreen.data_manager.loose_objects import delete_objects, doom_objects
-from voxscreen.data_manager.name_search import Search, index_name, named
+from voxscreen.data_manager.name_search import Search, index_name, ordered_matches
 from voxscreen.errors import Unavailable
 from voxscreen.runtime import audit
 from voxscreen.runtime.assessments import escalate_now
@@ -92,9 +92,8 @@ def list_patients(
     if cursor:
         listing = listing.where(sa.tuple_(*order) > read_cursor(cursor, _CURSOR))
     with context.database.read() as connection:
-        if q:
-            listing = listing.where(named(connection, q, care_teams.c.patient_id))
-        found = connection.execute(listing.order_by(*order).limit(limit + 1)).all()
+        listing = ordered_matches(connection, listing, q, care_teams.c.patient_id, order)
+        found = connection.execute(listing.limit(limit + 1)).all()
     rows, next_cursor = split_page(found, limit, lambda row: (row.sort_name, row.id))
     audit.record_read(context.database, clinician, "see_in_list", (row.id for row in rows))
     return Page(items=[Patient(**row._asdict()) for row in rows], next_cursor=next_cursor)

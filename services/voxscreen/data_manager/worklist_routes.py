@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Header, Query, Response
 from pydantic import BaseModel, Field, TypeAdapter
 
-from voxscreen.data_manager.name_search import Search, named
+from voxscreen.data_manager.name_search import Search, ordered_matches
 from voxscreen.measures import CHANNELS, Channel
 from voxscreen.report import Outcome
 from voxscreen.runtime import audit
@@ -66,7 +66,7 @@ class Filters:
 def listed_ids(connection: sa.Connection, clinician: Caller, filters: Filters) -> sa.Select[Any, Any]:
     """The `rank` and `assessment_id` of the clinician's assessments that pass the filters, in order."""
     equal = {name: value for name in ("patient_id", "status", "outcome") if (value := getattr(filters, name))}
-    listing = sa.select(*_ORDER).filter_by(user_id=clinician.id, **equal).order_by(*_ORDER)
+    listing = sa.select(*_ORDER).filter_by(user_id=clinician.id, **equal)
     if filters.reviewed is not None:
         boundary = first_rank("reviewed")
         listing = listing.where(
@@ -74,9 +74,7 @@ def listed_ids(connection: sa.Connection, clinician: Caller, filters: Filters) -
         )
     if filters.worrying:
         listing = listing.where(worklist.c.rank < first_rank("pending"))
-    if filters.q:
-        listing = listing.where(named(connection, filters.q, worklist.c.patient_id))
-    return listing
+    return ordered_matches(connection, listing, filters.q, worklist.c.patient_id, _ORDER)
 
 
 @router.get("/assessments", response_model=Page[WorklistEntry], responses={304: {"description": "Unchanged"}})

@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from voxscreen.data_manager.name_search import named
+from voxscreen.data_manager.name_search import ordered_matches
 from voxscreen.data_manager.worklist_routes import Filters, listed_ids
 from voxscreen.runtime import audit
 from voxscreen.runtime.callers import Caller
@@ -46,12 +46,12 @@ def assessment_batches(
 
 def _patient_batches(database: Database, clinician: Caller, filters: Filters) -> Iterator[Sequence[str]]:
     patient_id, last = care_teams.c.patient_id, ""
-    theirs = sa.select(patient_id).filter_by(user_id=clinician.id).order_by(patient_id)
+    theirs = sa.select(patient_id).filter_by(user_id=clinician.id)
     if filters.patient_id:
         theirs = theirs.filter_by(patient_id=filters.patient_id)
     while True:
         with database.read() as connection:
-            batch = theirs.where(named(connection, filters.q, patient_id)) if filters.q else theirs
+            batch = ordered_matches(connection, theirs, filters.q, patient_id, [patient_id])
             found = connection.scalars(batch.where(patient_id > last).limit(PATIENTS_A_BATCH)).all()
         if not found:
             return
