@@ -42,14 +42,16 @@ ADVICE: dict[Channel, dict[str, str]] = {
     },
 }
 
-_MAINS_HZ = (50, 60)
 _MACHINE_WANDER = 0.0005
 _CLIPPED_SHARE = 0.02
 _PILED_SHARE = 0.15
+_PILED_ON_BOTH_SIDES_SHARE = 0.025
 _CLEAR_OF_BACKGROUND_DB = 15
+_TALK_S = 0.25
+_ROUGH_HNR_DB = 6
 # Log odds. They lean towards accepting, as a severely disordered signal resembles neither kind.
-_SURELY_EGG = 1.3
-_SURELY_VOICE = -3.0
+SURELY_EGG = 1.3
+SURELY_VOICE = -3.0
 
 
 def problems(found: Survey | None, channel: Channel) -> tuple[bool, tuple[Problem, ...]]:
@@ -72,26 +74,31 @@ def _voice_fault(found: Survey) -> str | None:
     vowel = found.vowel
     if code := _not_held(found) or _machine(found):
         return code
+    if _under_hum(found, share=0.35):
+        return "hum"
     if not _voiced(found) and not _whispered(found):
         return _nothing_held(found, "no_voice")
-    floor, ceiling, piled = signs.clipped_shares(found.recorded)
+    floor, ceiling, *piled = signs.clipped_shares(found.recorded)
     if floor + ceiling > _CLIPPED_SHARE:
         return "clipping"
     if _drowned(found):
         return "background"
-    if signs.egg_likeness(vowel) > _SURELY_EGG:
+    if signs.egg_likeness(vowel) > SURELY_EGG:
         return "wrong_channel"
     # A nearly sinusoidal voice lingers at its peaks by nature.
-    tilted = signs.purity_db(vowel.spectrum) < 8 and signs.tilted_clipped_share(vowel) > 2 * _PILED_SHARE
-    return "clipping" if piled > _PILED_SHARE or tilted else None
+    blurred = signs.purity_db(vowel.spectrum) < 8 and (
+        (min(piled) > _PILED_ON_BOTH_SIDES_SHARE and signs.formant_db(vowel.spectrum) > 3.5)
+        or signs.tilted_clipped_share(vowel) > 2 * _PILED_SHARE
+    )
+    return "clipping" if sum(piled) > _PILED_SHARE or blurred else None
 
 
 def _egg_fault(found: Survey) -> str | None:
-    if _machine(found) or found.vowel.pitch.voiced.mean() < 0.25:
+    if _machine(found) or found.vowel.pitch.voiced.mean() < 0.25 or _under_hum(found, share=0.5):
         return _nothing_held(found, "no_contact")
     if code := _not_held(found):
         return code
-    if signs.egg_likeness(found.vowel) < _SURELY_VOICE:
+    if signs.egg_likeness(found.vowel) < SURELY_VOICE:
         return "wrong_channel"
     # An EGG is flat while the folds are apart, so one flat side is no fault.
     return "clipping" if min(signs.clipped_shares(found.recorded)[:2]) > 2 * _CLIPPED_SHARE else None
@@ -105,24 +112,42 @@ def _whispered(found: Survey) -> bool:
     """Breath through a mouth open for "ah", as against the room's own noise."""
     spectrum = found.vowel.spectrum
     traces_of_voice = found.vowel.pitch.voiced.mean() > 0.3
-    return signs.formant_db(spectrum) > 3.5 and (traces_of_voice or signs.peak_db(spectrum) > 2)
+    a_person = traces_of_voice or signs.peak_db(spectrum) > 2 or _held_in_a_quiet_room(found)
+    return signs.formant_db(spectrum) > 3.5 and a_person
+
+
+def _held_in_a_quiet_room(found: Survey) -> bool:
+    return found.stretch.duration_s > 1 and (found.stretch.above_background_db or 0) > _CLEAR_OF_BACKGROUND_DB
 
 
 def _not_held(found: Survey) -> str | None:
     stretch = found.stretch
-    if stretch.talk_s > 0.25 and stretch.steady_s < _longest_syllable_s(found):
+    if stretch.talk_s > _TALK_S and stretch.steady_s < _longest_syllable_s(found):
         return "no_vowel"
-    if stretch.duration_s < SHORTEST_VOWEL_S:
+    if stretch.duration_s < SHORTEST_VOWEL_S or stretch.in_bursts:
         return "too_short"
     # A voice that breaks is unsteady in level too, but it keeps its vowel.
-    return "no_vowel" if stretch.steady_s < stretch.duration_s / 3 and stretch.variation_db > 2.7 else None
+    changing = stretch.steady_s < stretch.duration_s / 3 and stretch.variation_db > 2.7
+    return "no_vowel" if changing and not _rough_ah(found) else None
+
+
+def _rough_ah(found: Survey) -> bool:
+    """A lone "ah" that the voice is too disordered to keep steady. Another try would be no better."""
+    rough = (hnr_db(found.vowel.pitch) or 0) < _ROUGH_HNR_DB
+    return rough and found.stretch.talk_s <= _TALK_S and signs.formant_db(found.vowel.spectrum) > 10
 
 
 def _longest_syllable_s(found: Survey) -> float:
     """Among talk, the less a sound is like a deliberate "ah", the longer it must be held to count as one."""
     if signs.formant_db(found.vowel.spectrum) < -3:
         return 1.0
-    return 0.8 if found.stretch.adjoins_talk or signs.glide_semitones(found.vowel.pitch) > 1.2 else 0.45
+    return 0.8 if found.stretch.adjoins_talk or _glides(found) else 0.45
+
+
+def _glides(found: Survey) -> bool:
+    """A rough voice's pitch jumps to subharmonics while its harmonics stay put. In talk both move."""
+    line_hz, wander_hz = signs.strongest_line(found.vowel)
+    return signs.glide_semitones(found.vowel.pitch) > 1.2 and wander_hz > 0.01 * line_hz
 
 
 def _nothing_held(found: Survey, otherwise: str) -> str:
@@ -136,7 +161,7 @@ def _machine(found: Survey) -> str | None:
     pitch = found.vowel.pitch
     # In a buzz no single line is clear of the noise, but all of them together fix the pitch.
     fixed_hz = float(median(pitch.f0_hz)) if pitch.voiced.all() and signs.glide_semitones(pitch) < 0.08 else 0
-    for mains_hz in _MAINS_HZ:
+    for mains_hz in signs.MAINS_HZ:
         if min(abs(fixed_hz - mains_hz), abs(fixed_hz / 2 - mains_hz)) < 0.1:
             return "hum"
         harmonic = max(round(line_hz / mains_hz), 1)
@@ -145,11 +170,28 @@ def _machine(found: Survey) -> str | None:
             return "hum"
     # A soft "oo" is nearly a pure tone, but no voice is one above the range of its pitch.
     pure = signs.purity_db(found.vowel.spectrum) > (16 if line_hz > CEILING_HZ else 27)
-    return "tone" if pure or wander_hz < min(_MACHINE_WANDER * line_hz, 0.5) else None
+    fixed = wander_hz < min(_MACHINE_WANDER * line_hz, 0.5)
+    swept = signs.glide_semitones(pitch) > 1.2 and signs.unevenness_semitones(pitch) < 0.006
+    return "tone" if pure or fixed or swept or _chord(found) else None
+
+
+def _chord(found: Survey) -> bool:
+    vowel = found.vowel
+    # A telephone takes away a low voice's first harmonics too.
+    if vowel.bandwidth_hz < NARROW_BAND_BELOW_HZ or not _voiced(found):
+        return False
+    return signs.fundamental_db(vowel) < -35 and signs.glide_semitones(vowel.pitch) < 0.3
+
+
+def _under_hum(found: Survey, share: float) -> bool:
+    """Hum mixed with drift, noise or a voice has no steady pitch or line, and passes for a rough voice."""
+    return (hnr_db(found.vowel.pitch) or 0) < _ROUGH_HNR_DB and signs.mains_share(found.vowel) > share
 
 
 def _drowned(found: Survey) -> bool:
-    if signs.hiss_db(found.vowel.spectrum, found.vowel.bandwidth_hz) > (-12.5 if _voiced(found) else -9):
+    hiss_db = signs.hiss_db(found.vowel.spectrum, found.vowel.bandwidth_hz)
+    hissing = hiss_db > -12.5 if _voiced(found) else hiss_db > -9 and not _held_in_a_quiet_room(found)
+    if hissing or found.stretch.talked_over:
         return True
     clear_db = found.stretch.above_background_db
     if clear_db is None or clear_db >= _CLEAR_OF_BACKGROUND_DB:

@@ -38,6 +38,7 @@ _BANDS = np.column_stack(
         for peak in np.eye(len(_BAND_CENTRES_HZ))[1:-1]
     ]
 ).astype(np.float32)
+_AH_BANDS = slice(2, 4)
 _PITCH_LAGS = slice(13, 134)
 _TAPER_CORRELATION = np.fft.irfft(power_spectra(_TAPER, _FFT, _BINS))
 _SHAPE_FLOOR = 10 ** (-35 / 10)
@@ -56,6 +57,10 @@ _LONGEST_BREAK_FRAMES = 40
 _LONGEST_WHISPER_FRAMES = 150
 _ENOUGH_FRAMES = 50
 _FRINGE_FRAMES = 10
+_SYLLABLE_FRAMES = 20
+_OWN_PAUSES_FRAMES = 70
+# The window lengthens a burst of 0.3 s to this.
+_LONGEST_BURST_FRAMES = 35
 # Sample values, as shares of the RMS, that mark the edges of the held part and of the whole phonation.
 _STRONG = 0.6
 _FAINT = 0.06
@@ -79,6 +84,10 @@ class Stretch:
     talk_s: float
     """The length of other voiced sound that is about as loud, or louder."""
     adjoins_talk: bool
+    talked_over: bool
+    """Talk runs up to it and on from it, with less of a pause than its own speaker would need."""
+    in_bursts: bool
+    """It is "ah, ah, ah" with silence between, and none of them is held."""
     louder_s: float
     """The part of that other sound which is much louder."""
     above_background_db: float | None
@@ -140,9 +149,24 @@ def find_stretch(samples: Samples) -> Stretch:
         variation_db=float(median(distance_db[first:last][sounding])) if sounding.any() else 0.0,
         talk_s=float(talk.sum() * HOP_S),
         adjoins_talk=bool(talk[max(first - 25, 0) : last + 25].sum() >= 12),
+        talked_over=_talked_over(talk, distance_db > _ALIKE_DB, first, last),
+        in_bursts=_in_bursts(sounding),
         louder_s=float((talk & (relative_db > 10)).sum() * HOP_S),
         above_background_db=clear_db,
     )
+
+
+def _talked_over(talk: NDArray[np.bool_], unlike: NDArray[np.bool_], first: int, last: int) -> bool:
+    # An unsteady voice strays on both sides of its best stretch too, but stays near the same vowel.
+    other_sounds = talk & unlike
+    if min(other_sounds[:first].sum(), other_sounds[last:].sum()) < _SYLLABLE_FRAMES:
+        return False
+    return bool(talk[:first][::-1].argmax() + talk[last:].argmax() < _OWN_PAUSES_FRAMES)
+
+
+def _in_bursts(sounding: NDArray[np.bool_]) -> bool:
+    longest = max((end - start for start, end in runs(sounding)), default=0)
+    return longest < _LONGEST_BURST_FRAMES and bool(sounding.mean() < 0.75)
 
 
 def _contour(samples: Samples) -> _Contour:
@@ -186,6 +210,9 @@ def _steady_frames(contour: _Contour) -> tuple[NDArray[np.bool_], NDArray[np.boo
         )
         if mechanical[start:end].mean() > 0.5:
             held -= 25
+        # A clear "oo" or "m" in talk must not outweigh a hoarse "ah" beside it.
+        if end - start + width < 60 and contour.shape_db[start : end + width - 1, _AH_BANDS].mean() < -18:
+            held -= 15
         if held > best_merit and merit[start:end].mean() > merit[best] - 30:
             core, best_merit = slice(start, end + width - 1), held
     return steady, np.convolve(mechanical, np.ones(width)) > 0, core

@@ -3,18 +3,33 @@
 import numpy as np
 
 from voxscreen.acoustics.conditioning import without_drift
-from voxscreen.acoustics.framing import RATE_HZ, TINY, Samples, Values, decibels, frames, median, moving_mean
+from voxscreen.acoustics.framing import (
+    RATE_HZ,
+    TINY,
+    Samples,
+    Values,
+    decibels,
+    frames,
+    median,
+    moving_mean,
+    power_spectra,
+)
 from voxscreen.acoustics.spectrum import BIN_HZ, band_db
 from voxscreen.acoustics.vowel import PitchTrack, Vowel
+
+MAINS_HZ = (50, 60)
 
 _LINE_WINDOW = RATE_HZ // 10
 _LINE_HOP = _LINE_WINDOW // 4
 _HEIGHTS = np.linspace(0.51, 1.01, 11, dtype=np.float32)
 _LINE_TAPER = np.hanning(_LINE_WINDOW)
+# A logistic regression on `egg_traits`, printed by `python -m benchmarks.channels`.
+_EGG_INTERCEPT = 12.886
+_EGG_WEIGHTS = np.array([1.933, -6.069, -0.346, 0.356, 3.051, -5.244])
 
 
-def clipped_shares(samples: Samples) -> tuple[float, float, float]:
-    """The share of samples exactly at a floor, exactly at a ceiling, and piled up near either.
+def clipped_shares(samples: Samples) -> tuple[float, float, float, float]:
+    """The share of samples exactly at a floor, exactly at a ceiling, and piled up near each of the two.
 
     None depends on full scale, as the gain may have been lowered after the damage was done.
     """
@@ -22,15 +37,15 @@ def clipped_shares(samples: Samples) -> tuple[float, float, float]:
     ordered -= ordered[len(ordered) // 2]
     floor = np.searchsorted(ordered, np.float32(0.998) * ordered[0], side="right")
     ceiling = len(ordered) - np.searchsorted(ordered, np.float32(0.998) * ordered[-1])
-    piled = _piled_share(ordered) + _piled_share(-ordered[::-1])
-    return float(floor / len(ordered)), float(ceiling / len(ordered)), piled
+    near_floor, near_ceiling = _piled_share(-ordered[::-1]), _piled_share(ordered)
+    return float(floor / len(ordered)), float(ceiling / len(ordered)), near_floor, near_ceiling
 
 
 def tilted_clipped_share(vowel: Vowel) -> float:
     """The share piled at ceilings that a later high-pass filter has tilted, found by undoing likely ones."""
     middle = vowel.samples[max(len(vowel.samples) - RATE_HZ // 2, 0) // 2 :][: RATE_HZ // 2]
     integral = without_drift(np.cumsum(middle))
-    return max(clipped_shares(middle + 2 * np.pi * hz / RATE_HZ * integral)[2] for hz in (30, 70, 120))
+    return max(sum(clipped_shares(middle + 2 * np.pi * hz / RATE_HZ * integral)[2:]) for hz in (30, 70, 120))
 
 
 def _piled_share(ordered: Samples) -> float:
@@ -68,6 +83,13 @@ def glide_semitones(pitch: PitchTrack) -> float:
     return float(12 * np.log2(f0_hz[3 * len(f0_hz) // 4] / f0_hz[len(f0_hz) // 4])) if len(f0_hz) else 0.0
 
 
+def unevenness_semitones(pitch: PitchTrack) -> float:
+    """How far a frame's pitch typically lies from the mean of its neighbours. In a swept tone it does not."""
+    bends = np.abs(np.diff(6 * np.log2(pitch.f0_hz), 2))
+    bends = bends[~np.isnan(bends)]
+    return float(median(bends)) if len(bends) else 1.0
+
+
 def formant_db(spectrum: Values) -> float:
     """How far the spectrum between 0.5 and 1.6 kHz rises above a straight slope from below it to above it.
 
@@ -97,19 +119,49 @@ def hiss_db(spectrum: Values, bandwidth_hz: float) -> float:
     return float(decibels(max(white, valley * np.log(bandwidth_hz / 20))))
 
 
-def egg_likeness(vowel: Vowel) -> float:
-    """The log odds that this is an EGG and not sound from a microphone.
+def mains_share(vowel: Vowel) -> float:
+    """The share of the power from 75 Hz to 2 kHz that lies on harmonics of the mains, beyond chance."""
+    samples = vowel.samples[: 4 * RATE_HZ]
+    size = 1 << 16
+    hz = np.fft.rfftfreq(size, 1 / RATE_HZ)
+    power = power_spectra(samples * np.hanning(len(samples)).astype(np.float32), size)
+    running = np.cumsum(power * ((hz > 75) & (hz < 2000)), dtype=np.float64)
+    reach_hz = 1.5 / vowel.duration_s
+    mains_hz = np.add.outer(MAINS_HZ, np.linspace(-0.2, 0.2, 21)).ravel()
+    lines_hz = np.outer(mains_hz, np.arange(1, 41))
+    on_lines = np.interp(lines_hz + reach_hz, hz, running) - np.interp(lines_hz - reach_hz, hz, running)
+    return float((on_lines.sum(axis=1) / (running[-1] + TINY) - 2 * reach_hz / mains_hz).max())
 
-    An EGG closes abruptly and its harmonics fall away with no formants. The weights are those of a
-    logistic regression on the voices and the EGGs of the training corpora.
-    """
-    slopes = np.diff(vowel.samples)
-    squares = slopes * slopes
-    skew = np.dot(squares, slopes) / len(slopes) / (squares.mean() ** 1.5 + TINY) if len(slopes) else 0
+
+def fundamental_db(vowel: Vowel) -> float:
+    """The level of the first two harmonics. A chord's notes share a period at which nothing sounds."""
+    f0_hz = float(median(vowel.pitch.f0_hz[vowel.pitch.voiced]))
+    return band_db(vowel.spectrum, 0.7 * f0_hz, 2.5 * f0_hz)
+
+
+def egg_likeness(vowel: Vowel) -> float:
+    """The log odds that this is an EGG and not sound from a microphone."""
+    return float(_EGG_INTERCEPT + egg_traits(vowel) @ _EGG_WEIGHTS)
+
+
+def egg_traits(vowel: Vowel) -> Values:
+    """An EGG closes abruptly, does not ring, and its harmonics fall away with no formants."""
+    slope_skew, _ = _skew_and_kurtosis(np.diff(vowel.samples))
+    skew, kurtosis = _skew_and_kurtosis(vowel.samples)
     voiced_hz = vowel.pitch.f0_hz[vowel.pitch.voiced]
     spacing_hz = max(float(median(voiced_hz)) if len(voiced_hz) else 0, 250)
     levels = decibels(vowel.spectrum[3 : round(3500 / BIN_HZ)]).astype(np.float32)
     envelope = frames(levels, int(1.15 * spacing_hz / BIN_HZ) + 1, 1).max(axis=1)
     resonance_db = (envelope - np.minimum.accumulate(envelope)).mean()
     middle_db, high_db = band_db(vowel.spectrum, 500, 1600), band_db(vowel.spectrum, 1750, 3500)
-    return float(4.3 + 1.32 * skew - 4.74 * np.sqrt(resonance_db) - 0.35 * middle_db + 0.23 * high_db)
+    return np.array([slope_skew, np.sqrt(resonance_db), middle_db, high_db, skew, np.log(kurtosis)])
+
+
+def _skew_and_kurtosis(values: Samples) -> tuple[float, float]:
+    squares = values * values
+    power = float(squares.sum()) / max(len(values), 1)
+    if power < TINY:
+        return 0.0, 1.0
+    return float(squares @ values) / len(values) / power**1.5, float(squares @ squares) / len(
+        values
+    ) / power**2

@@ -61,6 +61,20 @@ def buzz(hz, harmonics):
     return 0.1 * sum(np.sin(2 * np.pi * hz * k * TIMES_S + k * k) / k for k in range(1, harmonics + 1))
 
 
+def sawtooth(hz):
+    """`hz` has a value for each sample."""
+    return 0.1 * sum(np.sin(2 * np.pi * k * np.cumsum(hz) / RATE_HZ) / k**1.5 for k in range(1, 20))
+
+
+def chord(*notes_hz):
+    return sum(sawtooth(hz * (1 + 0.005 * np.sin(35 * TIMES_S + hz))) for hz in notes_hz)
+
+
+def talked_over(samples):
+    scene = in_room(quiet(1.5), samples, quiet(1.5))
+    return scene + 0.5 * np.resize(np.append(talk(3), quiet(0.15)), len(scene))
+
+
 TAP = noise(2000, 25) * np.exp(-np.arange(2000) / 250)
 BREATH = 0.3 * synthesise(duration_s=0.8, rate_hz=RATE_HZ, hnr_db=-40).voice
 REFERENCE = extract(file(VOICE), "voice")
@@ -172,11 +186,21 @@ RETAKES = {
     "pink noise throughout": ("voice", in_room(VOICE, level_db=-5), "background"),
     "a loud room": ("voice", in_room(quiet(1), VOICE, quiet(1), level_db=-10, slope=1.3), "background"),
     "talk": ("voice", in_room(quiet(1), talk(15), quiet(1)), "no_vowel"),
+    "talk over the vowel": ("voice", talked_over(VOICE), "background"),
+    "ah, ah, ah": ("voice", in_room(*[VOICE[:5000], quiet(0.2)] * 5), "too_short"),
+    "a chord with vibrato": ("voice", in_room(chord(300, 375, 450)), "tone"),
+    "hum as loud as the vowel": ("voice", VOICE + 1.45 * buzz(100, 9)[: len(VOICE)], "hum"),
     "EGG as voice": ("voice", EGG, "wrong_channel"),
     "voice as EGG": ("egg", VOICE, "wrong_channel"),
     "flat EGG": ("egg", quiet(2), "no_contact"),
     "drifting EGG": ("egg", noise(48_000, slope=2), "no_contact"),
     "humming EGG": ("egg", in_room(buzz(50, 5), level_db=-20), "no_contact"),
+    "hum on a drifting EGG": (
+        "egg",
+        sum(buzz(hz, 1) for hz in (350, 400, 450)) + noise(48_000, 6, 3),
+        "no_contact",
+    ),
+    "a sweep as EGG": ("egg", in_room(sawtooth(np.geomspace(120, 200, 48_000))), "no_contact"),
     "clipped EGG": ("egg", np.clip(EGG, -0.1, 0.1), "clipping"),
     "short EGG": ("egg", EGG[:5000], "too_short"),
 }
@@ -197,6 +221,43 @@ def test_a_nearly_voiceless_patient_is_scored(hnr_db):
     features = extract(file(in_room(quiet(3), voice, quiet(3), level_db=-20)), "voice")
     assert features.usable
     assert features.measures.phonation_s == pytest.approx(2, abs=0.25)
+
+
+def test_a_whisper_with_weak_formants_is_scored_if_the_room_is_heard_to_be_quiet():
+    whisper = synthesise(rate_hz=RATE_HZ, hnr_db=-40).voice
+    whisper = whisper + noise(len(whisper), -6, slope=0.5)
+    assert extract(file(in_room(quiet(1), whisper, quiet(1), level_db=-30)), "voice").usable
+    assert not extract(file(whisper), "voice").usable
+
+
+def test_a_voice_that_keeps_breaking_is_scored():
+    assert extract(file(in_room(*[VOICE[:6000], quiet(0.08)] * 6)), "voice").usable
+
+
+def test_subharmonics_in_a_short_vowel_are_not_taken_for_the_glide_of_talk():
+    times_s = TIMES_S[: round(0.7 * RATE_HZ)]
+    doubled = VOICE[: len(times_s)] * (1 + 0.5 * (times_s > 0.35) * np.sin(2 * np.pi * 70 * times_s))
+    assert extract(file(in_room(talk(), quiet(0.6), doubled, quiet(0.6))), "voice").usable
+
+
+def test_a_hoarse_ah_is_preferred_to_a_clearer_murmur():
+    murmur = np.convolve(synthesise(duration_s=0.45, rate_hz=RATE_HZ).egg, np.hanning(48) / 30, "same")
+    murmur *= np.linspace(1.2, 0.8, len(murmur))
+    hoarse = synthesise(duration_s=1.2, rate_hz=RATE_HZ, hnr_db=-10, jitter_pct=5).voice
+    vowel = steady_vowel(file(in_room(murmur, quiet(0.55), hoarse, quiet(0.5))), "voice")
+    assert (vowel.start_s, vowel.end_s) == pytest.approx((1, 2.2), abs=0.03)
+
+
+def test_a_short_rough_ah_that_never_settles_is_scored():
+    rough = synthesise(duration_s=0.6, rate_hz=RATE_HZ, hnr_db=0, jitter_pct=4).voice
+    parts = [resample(rough, RATE_HZ * speed, RATE_HZ)[2000:4400] for speed in (1, 1.35, 0.8, 1.35, 0.9)]
+    lurching = np.concatenate([part * gain for part, gain in zip(parts, (1, 0.2, 1, 0.2, 1), strict=True)])
+    assert extract(file(lurching), "voice").usable
+
+
+def test_clipping_is_noticed_through_a_codec():
+    ceiling = np.quantile(np.abs(VOICE), 0.85)
+    assert codes(extract(encode(np.clip(VOICE, -ceiling, ceiling), RATE_HZ, "m4a"), "voice")) == ["clipping"]
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 48_000])
