@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from voxscreen.screening.machine import logistic
+
 Array = NDArray[np.floating[Any]]
 
 _EDEMA = re.compile(r"reinke|edema|ödem|oedem", re.IGNORECASE)
@@ -36,7 +38,7 @@ class Mixtures(NamedTuple):
 
     def probability(self, windows: Array) -> float:
         """Of pathology. It is above one half exactly when that class's mixture is the likelier."""
-        return _logistic(float(self.slope) * self.log_likelihood_ratio(windows))
+        return float(logistic(float(self.slope) * self.log_likelihood_ratio(windows)))
 
 
 class NearestMean(NamedTuple):
@@ -55,7 +57,7 @@ class NearestMean(NamedTuple):
 
     def probability(self, descriptor: Array) -> float:
         """Of the second class. It is above one half exactly when that class's mean is the nearer."""
-        return _logistic(float(self.slope * self.margin(descriptor)))
+        return float(logistic(float(self.slope * self.margin(descriptor))))
 
 
 def subtype_of(diagnoses: Iterable[str]) -> Literal["edema", "nodules"] | None:
@@ -65,7 +67,3 @@ def subtype_of(diagnoses: Iterable[str]) -> Literal["edema", "nodules"] | None:
     if edema == nodules:
         return None
     return "edema" if edema else "nodules"
-
-
-def _logistic(log_odds: float) -> float:
-    return float(np.exp(-np.logaddexp(0.0, -log_odds)))
