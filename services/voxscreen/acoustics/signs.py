@@ -51,7 +51,10 @@ def tilted_clipped_share(vowel: Vowel) -> float:
 def _piled_share(ordered: Samples) -> float:
     # A waveform's density thins out towards its peaks. A ceiling, even one blurred by a codec, is a bump.
     peak = ordered[-1 - len(ordered) // 2000]
-    counts = np.diff(np.searchsorted(ordered, peak * _HEIGHTS))
+    # Each level's samples are spread over the step below it, or coarse steps, as in µ-law, would be bumps.
+    upper = ordered[len(ordered) // 2 :]
+    last_of_level = np.append(np.flatnonzero(upper[1:] != upper[:-1]), len(upper) - 1)
+    counts = np.diff(np.interp(peak * _HEIGHTS, upper[last_of_level], last_of_level))
     return float((counts - 1.5 * np.minimum.accumulate(counts)).clip(0).sum() / len(ordered))
 
 
