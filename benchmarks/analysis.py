@@ -14,10 +14,10 @@ import voxscreen
 from benchmarks.measuring import cpu_ms, elapsed_ms, table, vowel_files
 from benchmarks.peers import cooccurrence_with_librosa, csd_by_direct_formula
 from benchmarks.praat import praat_measures
-from voxscreen.acoustics.cooccurrence import cooccurrence_features
-from voxscreen.acoustics.correntropy import SCREEN_LENGTH, SCREEN_SIGMA, csd, middle_stretch
-from voxscreen.acoustics.decoding import decode
-from voxscreen.acoustics.resampling import resample
+from voxscreen.acoustics.audio.decoding import decode
+from voxscreen.acoustics.audio.resampling import resample
+from voxscreen.acoustics.descriptors.cooccurrence import cooccurrence_features
+from voxscreen.acoustics.descriptors.correntropy import SCREEN_LENGTH, SCREEN_SIGMA, csd, middle_stretch
 
 RATE_HZ = 16_000
 

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from voxscreen.acoustics.decoding import decode
-from voxscreen.acoustics.quality import SURELY_EGG, SURELY_VOICE
-from voxscreen.acoustics.signs import egg_traits
-from voxscreen.acoustics.survey import survey
+from voxscreen.acoustics.audio.decoding import decode
+from voxscreen.acoustics.measures.vowel_detection import find_vowel
+from voxscreen.acoustics.quality.checks import SURELY_EGG, SURELY_VOICE
+from voxscreen.acoustics.quality.indicators import egg_traits
 
 
 def signals(manifest):
@@ -25,7 +25,7 @@ def signals(manifest):
         for channel in ("voice", "egg"):
             if row[channel]:
                 sound = decode((manifest.parent / row[channel]).read_bytes())
-                traits = egg_traits(survey(sound.sides[0], sound.rate_hz).vowel)
+                traits = egg_traits(find_vowel(sound.sides[0], sound.rate_hz).vowel)
                 half = zlib.crc32(row["speaker"].encode()) % 2
                 yield traits, channel == "egg", row.get("task", "a").startswith("a"), half
 

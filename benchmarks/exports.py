@@ -15,9 +15,9 @@ from benchmarks.load import deployed, family_mb
 from benchmarks.measuring import elapsed_ms, table
 from tests.support import sounds
 from tests.support.clinic import ok
-from voxscreen.acoustics.encoding import wav_bytes
+from voxscreen.acoustics.audio.encoding import wav_bytes
+from voxscreen.clinic import tables
 from voxscreen.data_manager.exports.batches import ASSESSMENTS_A_BATCH
-from voxscreen.runtime import tables
 
 COPIED = ("assessments", "worklist", "uploads", "recordings", "revisions", "reviews")
 

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 
 from benchmarks.load import SHAPES, Client, Upload, deployed
 from benchmarks.measuring import median_ms, table
-from voxscreen.runtime import tables
-from voxscreen.runtime.assessments import rank
+from voxscreen.clinic import tables
+from voxscreen.clinic.assessments import rank
 
 PER_PATIENT = 20
 FIRST_NAMES = ("alpha", "bravo", "charlie", "delta", "echo")

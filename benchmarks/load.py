@@ -20,9 +20,9 @@ from benchmarks.praat import praat_measures
 from tests.support.clinic import Clinic
 from tests.support.compose import Composed
 from tests.support.deployment import Embedded, eventually
-from voxscreen.acoustics.encoding import wav_bytes
-from voxscreen.acoustics.synthesis import synthesise
-from voxscreen.runtime.tables import assessments, deliveries, events
+from voxscreen.acoustics.audio.encoding import wav_bytes
+from voxscreen.acoustics.audio.synthesis import synthesise
+from voxscreen.clinic.tables import assessments, deliveries, events
 
 SHAPES = {"embedded": Embedded, "compose": Composed}
 

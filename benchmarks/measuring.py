@@ -5,9 +5,9 @@ import random
 import time
 from statistics import median, quantiles
 
-from voxscreen.acoustics.decoding import decode
-from voxscreen.acoustics.encoding import wav_bytes
-from voxscreen.acoustics.synthesis import synthesise
+from voxscreen.acoustics.audio.decoding import decode
+from voxscreen.acoustics.audio.encoding import wav_bytes
+from voxscreen.acoustics.audio.synthesis import synthesise
 
 
 def elapsed_ms(work, clock=time.perf_counter):

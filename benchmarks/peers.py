@@ -4,7 +4,7 @@ import librosa
 import numpy as np
 from skimage.feature import graycomatrix, graycoprops
 
-from voxscreen.acoustics import cooccurrence
+from voxscreen.acoustics.descriptors import cooccurrence
 
 
 def cooccurrence_with_librosa(samples, rate_hz):

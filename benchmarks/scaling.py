@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_limits
 
 import voxscreen
 from benchmarks.measuring import cpu_ms, table
-from voxscreen.acoustics.encoding import encode
-from voxscreen.acoustics.synthesis import synthesise
+from voxscreen.acoustics.audio.encoding import encode
+from voxscreen.acoustics.audio.synthesis import synthesise
 
 CASES = (
     *(("wav", rate_hz) for rate_hz in (8000, 48_000, 192_000)),

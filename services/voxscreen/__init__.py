@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from voxscreen.errors import VoxscreenError
 
 if TYPE_CHECKING:
-    from voxscreen.report import Report
+    from voxscreen.results.report import Report
     from voxscreen.screening.analysis import analyze
 
 __all__ = ["Report", "VoxscreenError", "analyze"]
 
 # Loaded on first use, so that `voxscreen --help` and the gateway import no numeric library.
-_HOMES = {"Report": "voxscreen.report", "analyze": "voxscreen.screening.analysis"}
+_HOMES = {"Report": "voxscreen.results.report", "analyze": "voxscreen.screening.analysis"}
 
 
 def __getattr__(name: str) -> Any:

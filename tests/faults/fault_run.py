@@ -15,7 +15,7 @@ from tests.support.clinic import Clinic, ok
 from tests.support.compose import Composed
 from tests.support.compose_file import program
 from tests.support.deployment import Embedded, Process, answers, environment, eventually, free_port
-from voxscreen.runtime import tables
+from voxscreen.clinic import tables
 
 SETTINGS = {"uploads_per_minute": 6000, "orphan_grace_s": 10, "chore_interval_s": 1}
 _UNFINISHED = {

@@ -14,7 +14,7 @@ from tests.support import sounds
 from tests.support.clinic import Clinic, refused
 from tests.support.compose import Composed
 from tests.support.deployment import Embedded, eventually
-from voxscreen.runtime.tables import loose_objects, patients
+from voxscreen.clinic.tables import loose_objects, patients
 
 SETTINGS = {"orphan_grace_s": 3, "chore_interval_s": 0.5}
 

@@ -18,8 +18,8 @@ from tests.support.clinic import Caller, Clinic, ok, refused
 from tests.support.compose import Composed
 from tests.support.compose_file import ROOT, SERVICES
 from tests.support.deployment import eventually
-from voxscreen.acoustics.encoding import wav_bytes
-from voxscreen.measures import MAX_BYTES
+from voxscreen.acoustics.audio.encoding import wav_bytes
+from voxscreen.results.measures import MAX_BYTES
 
 
 @pytest.fixture(scope="module")

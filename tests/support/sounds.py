@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from voxscreen.acoustics.encoding import wav_bytes
-from voxscreen.acoustics.synthesis import synthesise
+from voxscreen.acoustics.audio.encoding import wav_bytes
+from voxscreen.acoustics.audio.synthesis import synthesise
 
 CLEAR = {"f0_hz": 190, "jitter_pct": 0.35, "shimmer_pct": 2.5, "hnr_db": 29, "contact_quotient": 0.48}
 HOARSE = {"f0_hz": 150, "jitter_pct": 3.0, "shimmer_pct": 12, "hnr_db": 6, "contact_quotient": 0.3}

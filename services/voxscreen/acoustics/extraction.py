@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from voxscreen.acoustics import descriptors, quality
-from voxscreen.acoustics.clinical import egg_measures, voice_measures
-from voxscreen.acoustics.cooccurrence import cooccurrence_features
-from voxscreen.acoustics.correntropy import csd_descriptors
-from voxscreen.acoustics.decoding import check_rate, check_samples, decode
-from voxscreen.acoustics.encoding import wav_bytes
+from voxscreen.acoustics.audio.decoding import check_rate, check_samples, decode
+from voxscreen.acoustics.audio.encoding import wav_bytes
+from voxscreen.acoustics.audio.framing import RATE_HZ, Values
+from voxscreen.acoustics.audio.synthesis import synthesise
+from voxscreen.acoustics.descriptors import vector
+from voxscreen.acoustics.descriptors.cooccurrence import cooccurrence_features
+from voxscreen.acoustics.descriptors.correntropy import csd_descriptors
 from voxscreen.acoustics.features import FEATURE_VERSION, ChannelFeatures
-from voxscreen.acoustics.framing import RATE_HZ, Values
-from voxscreen.acoustics.sides import find_layout
-from voxscreen.acoustics.survey import Survey, survey
-from voxscreen.acoustics.synthesis import synthesise
-from voxscreen.acoustics.vowel import Vowel
-from voxscreen.measures import CHANNELS, Channel
+from voxscreen.acoustics.measures.clinical import egg_measures, voice_measures
+from voxscreen.acoustics.measures.vowel import Vowel
+from voxscreen.acoustics.measures.vowel_detection import VowelSegment, find_vowel
+from voxscreen.acoustics.quality import checks
+from voxscreen.acoustics.quality.sides import find_layout
+from voxscreen.results.measures import CHANNELS, Channel, channel_sources
 
 __all__ = ["FEATURE_VERSION", "extract", "extract_samples", "extract_upload", "steady_vowel", "warm_up"]
 
@@ -24,7 +25,7 @@ _DESCRIBED_S = 4.0
 
 def extract(data: bytes, channel: Channel) -> ChannelFeatures:
     """From a file that holds both channels, this takes the side that `channel` is on."""
-    return _features(find_layout(decode(data)).sides[channel].found, channel)
+    return _features(find_layout(decode(data)).sides[channel].segment, channel)
 
 
 def extract_samples(samples: Values, rate_hz: int, channel: Channel) -> ChannelFeatures:
@@ -32,25 +33,24 @@ def extract_samples(samples: Values, rate_hz: int, channel: Channel) -> ChannelF
     side = np.asarray(samples, np.float32)
     check_rate(rate_hz)
     check_samples(side)
-    return _features(survey(side, rate_hz), channel)
+    return _features(find_vowel(side, rate_hz), channel)
 
 
 def extract_upload(voice: bytes | None, egg: bytes | None) -> dict[Channel, ChannelFeatures]:
     """A file that holds both channels also supplies the one that was not given."""
     files = dict(zip(CHANNELS, (voice, egg), strict=True))
     layouts = {channel: find_layout(decode(data)) for channel, data in files.items() if data is not None}
-    both = next((layout for layout in layouts.values() if layout.holds_both), None)
+    sources = channel_sources({given: layout.holds_both for given, layout in layouts.items()})
     return {
-        channel: _features(layout.sides[channel].found, channel)
-        for channel in CHANNELS
-        if (layout := layouts.get(channel, both))
+        channel: _features(layouts[given].sides[channel].segment, channel)
+        for channel, given in sources.items()
     }
 
 
 def steady_vowel(data: bytes, channel: Channel) -> Vowel | None:
     """The stretch that the descriptors are computed from, or None if the recording needs a retake."""
-    found = find_layout(decode(data)).sides[channel].found
-    return found.vowel.middle(_DESCRIBED_S) if found and not quality.fault(found, channel) else None
+    segment = find_layout(decode(data)).sides[channel].segment
+    return segment.vowel.middle(_DESCRIBED_S) if segment and not checks.fault(segment, channel) else None
 
 
 def warm_up() -> None:
@@ -59,11 +59,11 @@ def warm_up() -> None:
     extract_upload(wav_bytes(np.stack((vowel.voice, vowel.egg)), vowel.rate_hz), None)
 
 
-def _features(found: Survey | None, channel: Channel) -> ChannelFeatures:
-    usable, problems = quality.problems(found, channel)
-    if found is None or not usable:
+def _features(segment: VowelSegment | None, channel: Channel) -> ChannelFeatures:
+    usable, problems = checks.problems(segment, channel)
+    if segment is None or not usable:
         return ChannelFeatures(channel, FEATURE_VERSION, False, problems, None, 0.0, {})
-    vowel = found.vowel
+    vowel = segment.vowel
     middle = vowel.middle(_DESCRIBED_S)
     csd_screen, csd_subtype = csd_descriptors(middle.samples, RATE_HZ)
     return ChannelFeatures(
@@ -71,12 +71,12 @@ def _features(found: Survey | None, channel: Channel) -> ChannelFeatures:
         version=FEATURE_VERSION,
         usable=True,
         problems=problems,
-        measures=voice_measures(found) if channel == "voice" else egg_measures(vowel),
+        measures=voice_measures(segment) if channel == "voice" else egg_measures(vowel),
         bandwidth_hz=vowel.bandwidth_hz,
         arrays={
             "glcm": cooccurrence_features(middle.samples, RATE_HZ),
             "csd_screen": csd_screen,
             "csd_subtype": csd_subtype,
-            **descriptors.describe(middle, channel),
+            **vector.describe(middle, channel),
         },
     )

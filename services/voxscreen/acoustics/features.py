@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from voxscreen.acoustics import descriptors
-from voxscreen.measures import Channel, EggMeasures, Problem, Value, VoiceMeasures
+from voxscreen.acoustics.descriptors import vector
+from voxscreen.results.measures import Channel, EggMeasures, Problem, Value, VoiceMeasures
 
 # Raise the first number whenever a change moves the vowel's edges, a measure or a published feature.
-FEATURE_VERSION = f"1.{descriptors.VERSION}"
+FEATURE_VERSION = f"1.{vector.VERSION}"
 
 
 @dataclass(frozen=True, eq=False)

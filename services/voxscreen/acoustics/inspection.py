@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from voxscreen.acoustics.decoding import decode
-from voxscreen.acoustics.sides import distinct_sides, find_layout
+from voxscreen.acoustics.audio.decoding import decode
+from voxscreen.acoustics.quality.sides import distinct_sides, find_layout
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from voxscreen.acoustics.contact import cycle_shapes
-from voxscreen.acoustics.decoding import Sound, decode
-from voxscreen.acoustics.encoding import wav_bytes
-from voxscreen.acoustics.framing import RATE_HZ, Samples, decibels, frames, padded, power_spectra
-from voxscreen.acoustics.quality import fault
-from voxscreen.acoustics.resampling import resample
-from voxscreen.acoustics.sides import distinct_sides, find_layout
-from voxscreen.measures import Channel
+from voxscreen.acoustics.audio.decoding import Sound, decode
+from voxscreen.acoustics.audio.encoding import wav_bytes
+from voxscreen.acoustics.audio.framing import RATE_HZ, Samples, decibels, frames, padded, power_spectra
+from voxscreen.acoustics.audio.resampling import resample
+from voxscreen.acoustics.measures.contact import cycle_shapes
+from voxscreen.acoustics.quality.checks import fault
+from voxscreen.acoustics.quality.sides import distinct_sides, find_layout
+from voxscreen.results.measures import Channel
 
 _PLAYBACK_PEAK = 0.9
 _MOST_COLUMNS = 600
@@ -42,7 +42,7 @@ def plots(data: bytes, channel: Channel) -> dict[str, Any]:
     sound = decode(data)
     side = find_layout(sound).sides[channel]
     samples = _scaled(sound, side.index)
-    vowel = side.found.vowel if side.found and not fault(side.found, channel) else None
+    vowel = side.segment.vowel if side.segment and not fault(side.segment, channel) else None
     slices = np.linspace(0, len(samples), min(_MOST_COLUMNS, len(samples)), endpoint=False).astype(np.intp)
     return {
         "duration_s": sound.duration_s,

@@ -13,8 +13,8 @@ from voxscreen.cli.terminal import printable, progress_bars
 from voxscreen.errors import VoxscreenError
 
 if TYPE_CHECKING:
-    from voxscreen.report import Report
-    from voxscreen.screening.entries import Recording
+    from voxscreen.results.report import Report
+    from voxscreen.training.manifests.entries import Recording
 
 _FEWEST_FOR_A_BAR = 10
 
@@ -47,7 +47,7 @@ def analyze(
     recordings = _recordings(files or [], egg, manifest)
 
     from voxscreen.cli import report_text
-    from voxscreen.screening.batch import analyze_each
+    from voxscreen.cli.batch import analyze_each
     from voxscreen.screening.model import load_model
 
     facts = load_model(model).facts
@@ -78,7 +78,7 @@ def analyze(
 
 
 def _recordings(files: list[str], egg: str | None, manifest: Path | None) -> list["Recording"]:
-    from voxscreen.screening.entries import Recording
+    from voxscreen.training.manifests.entries import Recording
 
     if egg is not None and (len(files) > 1 or manifest):
         raise VoxscreenError("--egg goes with one voice file. For several, use a manifest's egg column.")
@@ -87,7 +87,7 @@ def _recordings(files: list[str], egg: str | None, manifest: Path | None) -> lis
     if egg is not None and not files:
         recordings.append(Recording(egg, None, egg_path))
     if manifest:
-        from voxscreen.screening.manifest import read_recordings
+        from voxscreen.training.manifests.reading import read_recordings
 
         recordings += read_recordings(manifest)
     if not recordings:

@@ -14,7 +14,7 @@ from voxscreen.cli.options import DataDir, existing_deployment
 from voxscreen.errors import VoxscreenError
 
 if TYPE_CHECKING:
-    from voxscreen.runtime.backup_contents import Summary
+    from voxscreen.backup.contents import Summary
 
 _STREAM = Path("-")
 
@@ -22,7 +22,7 @@ _STREAM = Path("-")
 @contextmanager
 def _new_file(path: Path) -> Iterator[IO[bytes]]:
     """Private to its owner, and under its name only once it is whole and durable."""
-    from voxscreen.runtime.objects import sync_folder
+    from voxscreen.runtime.storage.objects import sync_folder
 
     if os.path.lexists(path):
         raise VoxscreenError(f"{path} exists, and a backup never overwrites. Give a new file's name.")
@@ -51,7 +51,7 @@ def backup(
     data_dir: DataDir = None,
 ) -> None:
     """Write every row and recording to one file, while the services run."""
-    from voxscreen.runtime.backup import write_backup
+    from voxscreen.backup.writing import write_backup
 
     if file == _STREAM and sys.stdout.isatty():
         raise VoxscreenError("A terminal would garble the backup. Redirect it, and give `compose exec` -T.")
@@ -69,9 +69,9 @@ def restore(
     data_dir: DataDir = None,
 ) -> None:
     """Load a backup from either shape into an empty deployment, which may be running."""
-    from voxscreen.runtime.backup_restore import restore_backup
+    from voxscreen.backup.restoring import restore_backup
+    from voxscreen.clinic.migrations import migrate
     from voxscreen.runtime.context import Context
-    from voxscreen.runtime.migrations import migrate
     from voxscreen.runtime.settings import load_settings
 
     if file.isatty():

@@ -11,7 +11,7 @@ from voxscreen.cli.terminal import printable, progress_bars
 from voxscreen.errors import VoxscreenError
 
 if TYPE_CHECKING:
-    from voxscreen.screening.evaluation.tables import Table
+    from voxscreen.training.evaluation.tables import Table
 
 _HEADLINES = ("corpora", "outcomes", "left_out", "baselines", "channels", "cape_v", "robustness")
 
@@ -28,12 +28,12 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
 ) -> None:
     """Measure accuracy on unseen speakers, and write a report with plots."""
-    from voxscreen.screening.manifest import read_manifests
+    from voxscreen.training.manifests.reading import read_manifests
 
     entries = read_manifests(manifests)
     _check_writable(out)
 
-    from voxscreen.screening.evaluation import page, run
+    from voxscreen.training.evaluation import page, run
 
     with progress_bars() as advance:
         evaluation = run.evaluate(entries, folds=folds, seed=seed, advance=advance)

@@ -10,7 +10,7 @@ from voxscreen.errors import VoxscreenError
 
 if TYPE_CHECKING:
     from voxscreen.runtime.context import Context
-    from voxscreen.runtime.database import Row
+    from voxscreen.runtime.storage.database import Row
 
 app = typer.Typer(no_args_is_help=True, help="List and retry work that failed.")
 Ids = Annotated[list[str] | None, typer.Argument(help="From `voxscreen jobs list`.")]
@@ -18,7 +18,7 @@ Every = Annotated[bool, typer.Option("--all", help="Every failed job.")]
 
 
 def _chosen(context: "Context", ids: list[str] | None, every: bool) -> list["Row"]:
-    from voxscreen.runtime.failed_jobs import list_failed
+    from voxscreen.clinic.failed_jobs import list_failed
 
     if bool(ids) == every:
         raise VoxscreenError("Give the jobs' ids, or --all.")
@@ -31,7 +31,7 @@ def _chosen(context: "Context", ids: list[str] | None, every: bool) -> list["Row
 @app.command("list")
 def list_jobs(data_dir: DataDir = None, as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
     """Show each failed job with its cause."""
-    from voxscreen.runtime.failed_jobs import list_failed
+    from voxscreen.clinic.failed_jobs import list_failed
 
     failures = list_failed(existing_deployment(data_dir))
     for failure in failures:
@@ -44,7 +44,7 @@ def list_jobs(data_dir: DataDir = None, as_json: Annotated[bool, typer.Option("-
 @app.command()
 def retry(ids: Ids = None, every: Every = False, data_dir: DataDir = None) -> None:
     """Queue failed jobs again."""
-    from voxscreen.runtime import failed_jobs
+    from voxscreen.clinic import failed_jobs
 
     context = existing_deployment(data_dir)
     for failure in _chosen(context, ids, every):
@@ -57,7 +57,7 @@ def retry(ids: Ids = None, every: Every = False, data_dir: DataDir = None) -> No
 @app.command()
 def dismiss(ids: Ids = None, every: Every = False, data_dir: DataDir = None) -> None:
     """Take jobs off the list. A failed assessment stays on its care team's worklist."""
-    from voxscreen.runtime import failed_jobs
+    from voxscreen.clinic import failed_jobs
 
     context = existing_deployment(data_dir)
     for failure in _chosen(context, ids, every):

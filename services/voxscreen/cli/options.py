@@ -18,8 +18,8 @@ DataDir = Annotated[
 
 def existing_deployment(data_dir: Path | None) -> "Context":
     """For commands that would only mislead if a mistyped folder gave them a new, empty deployment."""
+    from voxscreen.clinic.migrations import require_migrated
     from voxscreen.runtime.context import Context
-    from voxscreen.runtime.migrations import require_migrated
     from voxscreen.runtime.settings import load_settings
 
     settings = load_settings(data_dir=data_dir)

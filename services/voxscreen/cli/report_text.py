@@ -7,9 +7,9 @@ from itertools import groupby
 import typer
 
 from voxscreen.cli.terminal import printable
-from voxscreen.measures import CHANNELS
-from voxscreen.readings import CHANNEL_NAMES, Reading, cautions, readings, rounded
-from voxscreen.report import ModelFacts, Report
+from voxscreen.results.measures import CHANNELS
+from voxscreen.results.readings import CHANNEL_NAMES, Reading, cautions, readings, rounded
+from voxscreen.results.report import ModelFacts, Report
 
 _WIDTH = 88
 _COLOURS = {"healthy": "green", "borderline": "yellow", "pathological": "red", "retake": "cyan"}

@@ -25,16 +25,17 @@ def serve(
     host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1, this machine only.")] = None,
 ) -> None:
     """Run all five services in one process, on SQLite and a folder."""
+    from voxscreen.clinic import migrations
     from voxscreen.data_manager import service as data_manager
     from voxscreen.gateway import service as gateway
     from voxscreen.ml_worker import service as ml_worker
     from voxscreen.notifier import service as notifier
-    from voxscreen.runtime import migrations, process
+    from voxscreen.runtime import process
     from voxscreen.runtime.context import Context
-    from voxscreen.runtime.database import make_private_folder
     from voxscreen.runtime.keys import create_keys
     from voxscreen.runtime.logs import configure_logging
     from voxscreen.runtime.settings import load_settings
+    from voxscreen.runtime.storage.database import make_private_folder
     from voxscreen.signal_worker import service as signal_worker
 
     settings = load_settings(data_dir=data_dir, port=port, host=host)
@@ -55,10 +56,10 @@ def serve(
 
 def service(name: ServiceName) -> None:
     """Run one of the five services, on PostgreSQL and S3."""
+    from voxscreen.clinic.migrations import require_migrated
     from voxscreen.runtime import process
     from voxscreen.runtime.context import Context
     from voxscreen.runtime.logs import configure_logging
-    from voxscreen.runtime.migrations import require_migrated
     from voxscreen.runtime.settings import load_settings
 
     settings = load_settings()
@@ -76,7 +77,7 @@ def service(name: ServiceName) -> None:
 
 def migrate(data_dir: DataDir = None) -> None:
     """Create or upgrade the tables, the queues and the bucket. `serve` does this by itself."""
-    from voxscreen.runtime import migrations
+    from voxscreen.clinic import migrations
     from voxscreen.runtime.context import Context
     from voxscreen.runtime.logs import configure_logging
     from voxscreen.runtime.settings import load_settings

@@ -23,7 +23,7 @@ def train(
     """Fit a model on labelled recordings."""
     import zipfile
 
-    from voxscreen.screening.manifest import read_manifests
+    from voxscreen.training.manifests.reading import read_manifests
 
     entries = read_manifests(manifests)
     # A forgotten name after --out would make the first manifest the output.
@@ -35,8 +35,8 @@ def train(
     except OSError as error:
         raise VoxscreenError(f"Cannot write {out}: {error.strerror}.") from error
 
-    from voxscreen.screening import training
-    from voxscreen.screening.dataset import extract_dataset
+    from voxscreen.training.dataset import extract_dataset
+    from voxscreen.training.fitting import model as fitting
 
     with staging as folder:
         remarks: list[str] = []
@@ -55,7 +55,7 @@ def train(
                     if not features.usable
                 ]
                 advance("Fitting", 0, 1)
-                model = training.train(examples)
+                model = fitting.train(examples)
                 advance("Fitting", 1, 1)
         finally:
             for remark in remarks:

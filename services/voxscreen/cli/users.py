@@ -29,8 +29,8 @@ def _password(from_stdin: bool) -> str:
 def _new_user(**fields: str) -> Any:
     from pydantic import ValidationError
 
-    from voxscreen.gateway.accounts import NewUser
-    from voxscreen.runtime.http import invalid
+    from voxscreen.gateway.accounts.queries import NewUser
+    from voxscreen.runtime.http.app import invalid
 
     try:
         return NewUser.model_validate(fields)
@@ -49,11 +49,11 @@ def add(
     data_dir: DataDir = None,
 ) -> None:
     """Create a user, whether or not the server has ever run."""
-    from voxscreen.gateway.accounts import create_user
-    from voxscreen.runtime.callers import OPERATOR
-    from voxscreen.runtime.database import Database
-    from voxscreen.runtime.migrations import migrate_tables
+    from voxscreen.clinic.callers import OPERATOR
+    from voxscreen.clinic.migrations import migrate_tables
+    from voxscreen.gateway.accounts.queries import create_user
     from voxscreen.runtime.settings import load_settings
+    from voxscreen.runtime.storage.database import Database
 
     user = _new_user(
         email=email, name=name or email.partition("@")[0], role=role, password=_password(password_stdin)
@@ -67,8 +67,8 @@ def add(
 @app.command()
 def set_password(email: str, password_stdin: PasswordStdin = False, data_dir: DataDir = None) -> None:
     """Set a user's password and end their logins. Their second factor stays."""
-    from voxscreen.gateway.accounts import recover_account
-    from voxscreen.gateway.passwords import hash_password
+    from voxscreen.gateway.accounts.queries import recover_account
+    from voxscreen.gateway.auth.passwords import hash_password
 
     database = existing_deployment(data_dir).database
     user = _new_user(email=email, name=email, role=Role.ADMIN, password=_password(password_stdin))
@@ -81,7 +81,7 @@ def set_password(email: str, password_stdin: PasswordStdin = False, data_dir: Da
 @app.command()
 def remove_second_factor(email: str, data_dir: DataDir = None) -> None:
     """For a user who has lost their authenticator. Ends their logins."""
-    from voxscreen.gateway.accounts import recover_account
+    from voxscreen.gateway.accounts.queries import recover_account
 
     recover_account(existing_deployment(data_dir).database, email, "remove_second_factor", totp_secret=None)
     typer.echo(f"Removed the second factor of {email}.")

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from voxscreen.acoustics import views
-from voxscreen.acoustics.encoding import wav_bytes
+from voxscreen.acoustics.audio.encoding import wav_bytes
+from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.inspection import inspect_audio
-from voxscreen.acoustics.synthesis import synthesise
-from voxscreen.measures import Channel
+from voxscreen.results.measures import Channel
 
 
 def warm_up() -> None:

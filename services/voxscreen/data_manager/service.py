@@ -6,22 +6,20 @@ from typing import Any
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from voxscreen.data_manager import (
-    assessment_routes,
-    audit_routes,
-    device_routes,
-    inbox_routes,
-    patient_routes,
-    recording_routes,
-    trend_routes,
-    upload_routes,
-    worklist_routes,
-)
+from voxscreen.clinic.callers import VOUCHER_HEADER, vouched_for
+from voxscreen.data_manager.assessments import routes as assessment_routes
+from voxscreen.data_manager.audit import routes as audit_routes
 from voxscreen.data_manager.exports import routes as export_routes
-from voxscreen.data_manager.loose_objects import expire_audio, sweep
-from voxscreen.runtime.callers import VOUCHER_HEADER, vouched_for
+from voxscreen.data_manager.inbox import routes as inbox_routes
+from voxscreen.data_manager.me import routes as device_routes
+from voxscreen.data_manager.patients import routes as patient_routes
+from voxscreen.data_manager.recordings import routes as recording_routes
+from voxscreen.data_manager.recordings.loose_objects import expire_audio, sweep
+from voxscreen.data_manager.trends import routes as trend_routes
+from voxscreen.data_manager.uploads import routes as upload_routes
+from voxscreen.data_manager.worklist import routes as worklist_routes
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.http import create_app
+from voxscreen.runtime.http.app import create_app
 from voxscreen.runtime.keys import Keyring
 from voxscreen.runtime.sandbox import Sandbox
 from voxscreen.runtime.service import Service

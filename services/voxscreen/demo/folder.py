@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxscreen.errors import SettingsError
-from voxscreen.runtime.database import make_private_folder
+from voxscreen.runtime.storage.database import make_private_folder
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from voxscreen.gateway.accounts import AccountError, NewUser, Role, create_user, recover_account
-from voxscreen.gateway.passwords import hash_password
-from voxscreen.runtime.callers import OPERATOR
-from voxscreen.runtime.database import Database
+from voxscreen.clinic.callers import OPERATOR
+from voxscreen.gateway.accounts.queries import AccountError, NewUser, Role, create_user, recover_account
+from voxscreen.gateway.auth.passwords import hash_password
 from voxscreen.runtime.settings import load_settings
+from voxscreen.runtime.storage.database import Database
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxscreen.acoustics.encoding import encode
-from voxscreen.acoustics.synthesis import synthesise
+from voxscreen.acoustics.audio.encoding import encode
+from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.demo.stories import Story, Visit
 
 _DURATION_S = 2.5

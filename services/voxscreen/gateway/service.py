@@ -5,22 +5,20 @@ from functools import partial
 from starlette.types import ASGIApp
 
 from voxscreen.errors import SettingsError
-from voxscreen.gateway import (
-    device_routes,
-    login_routes,
-    profile_routes,
-    status_routes,
-    user_routes,
-    webhook_routes,
-)
-from voxscreen.gateway.gate import Gate
+from voxscreen.gateway.accounts import routes as user_routes
+from voxscreen.gateway.auth import routes as login_routes
+from voxscreen.gateway.auth.gate import Gate
+from voxscreen.gateway.auth.passwords import decoy_hash
+from voxscreen.gateway.auth.tokens import forget_expired_logins
+from voxscreen.gateway.devices import routes as device_routes
 from voxscreen.gateway.pages import add_pages
-from voxscreen.gateway.passwords import decoy_hash
+from voxscreen.gateway.profile import routes as profile_routes
 from voxscreen.gateway.safety_headers import SafetyHeaders
 from voxscreen.gateway.state import Gateway
-from voxscreen.gateway.tokens import forget_expired_logins
+from voxscreen.gateway.status import routes as status_routes
+from voxscreen.gateway.webhooks import routes as webhook_routes
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.http import create_app
+from voxscreen.runtime.http.app import create_app
 from voxscreen.runtime.keys import Keyring
 from voxscreen.runtime.service import Service
 
@@ -29,7 +27,7 @@ def build(context: Context, data_manager: ASGIApp | None = None) -> Service:
     """`data_manager` is that service's app when it runs in this process."""
     settings, resources = context.settings, []
     if data_manager is None:
-        from voxscreen.gateway.remote import RemoteDataManager
+        from voxscreen.gateway.proxy import RemoteDataManager
 
         if settings.data_manager_url is None:
             raise SettingsError("VOXSCREEN_DATA_MANAGER_URL: the gateway needs the data manager's address")

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from starlette.types import ASGIApp
 
-from voxscreen.gateway.throttles import Throttle
+from voxscreen.gateway.auth.throttles import Throttle
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.keys import Keyring
 

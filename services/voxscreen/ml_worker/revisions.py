@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from voxscreen.acoustics.features import ChannelFeatures
+from voxscreen.clinic.assessments import EventKind, State, change, lock_assessment, status_of, tell_care_team
+from voxscreen.clinic.tables import recordings, revisions
 from voxscreen.errors import ModelError
-from voxscreen.measures import Channel
-from voxscreen.report import ChannelResult, Report
-from voxscreen.runtime.assessments import EventKind, State, change, lock_assessment, status_of, tell_care_team
+from voxscreen.results.measures import Channel
+from voxscreen.results.report import ChannelResult, Report
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.database import Row
-from voxscreen.runtime.tables import recordings, revisions
+from voxscreen.runtime.storage.database import Row
 from voxscreen.screening.fusion import fuse
 from voxscreen.screening.model import Model
 from voxscreen.screening.scoring import score_channel

@@ -9,16 +9,16 @@ from sqlalchemy.exc import IntegrityError
 from threadpoolctl import threadpool_limits
 
 from voxscreen.acoustics.features import ChannelFeatures
+from voxscreen.clinic.assessments import fail_recordings
+from voxscreen.clinic.tables import models, recordings
 from voxscreen.errors import ModelError, SettingsError
 from voxscreen.ml_worker.revisions import revise
-from voxscreen.runtime.assessments import fail_recordings
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
-from voxscreen.runtime.jobs import EXTRACT, SCORE, Task
+from voxscreen.runtime.jobs.queues import EXTRACT, SCORE, Task
+from voxscreen.runtime.jobs.worker import Handler
 from voxscreen.runtime.metrics import OUTCOMES, STAGE_SECONDS
 from voxscreen.runtime.service import Service
-from voxscreen.runtime.tables import models, recordings
-from voxscreen.runtime.worker import Handler
 from voxscreen.screening.model import Model, load_model
 from voxscreen.screening.scoring import score_channel
 

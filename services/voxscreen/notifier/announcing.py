@@ -4,11 +4,8 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from voxscreen.runtime.assessments import change, lock_assessment, tell_care_team
-from voxscreen.runtime.context import Context
-from voxscreen.runtime.fields import new_id, now
-from voxscreen.runtime.jobs import CALL_WEBHOOK, SEND_MAIL, Task
-from voxscreen.runtime.tables import (
+from voxscreen.clinic.assessments import change, lock_assessment, tell_care_team
+from voxscreen.clinic.tables import (
     assessments,
     care_teams,
     deliveries,
@@ -19,6 +16,9 @@ from voxscreen.runtime.tables import (
     users,
     webhooks,
 )
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.fields import new_id, now
+from voxscreen.runtime.jobs.queues import CALL_WEBHOOK, SEND_MAIL, Task
 
 _CLAIM = (
     sa.update(events)
@@ -32,12 +32,12 @@ _TEAM = (
     .where(care_teams.c.patient_id == sa.bindparam("patient"))
 )
 _WEBHOOKS = sa.select(webhooks.c.id).with_for_update(read=True, key_share=True)
-_NOTIFY, _OWE = sa.insert(notifications), sa.insert(deliveries)
+_NOTIFY, _INSERT_DELIVERY = sa.insert(notifications), sa.insert(deliveries)
 
 
-def _owe(context: Context, connection: sa.Connection, kind: str, **about: str) -> str:
+def _queue_delivery(context: Context, connection: sa.Connection, kind: str, **about: str) -> str:
     delivery_id = new_id()
-    connection.execute(_OWE, {"id": delivery_id, "kind": kind} | about)
+    connection.execute(_INSERT_DELIVERY, {"id": delivery_id, "kind": kind} | about)
     context.queues.enqueue(connection, CALL_WEBHOOK if kind == "webhook" else SEND_MAIL, delivery_id)
     return delivery_id
 
@@ -55,9 +55,9 @@ def announce(context: Context, task: Task) -> None:
             told = {"event_id": event.id, "user_id": clinician.id}
             connection.execute(_NOTIFY, told | {"held_since": now() if held else None})
             if mailing and not held:
-                _owe(context, connection, "mail", **told)
+                _queue_delivery(context, connection, "mail", **told)
         for webhook_id in connection.scalars(_WEBHOOKS).all():
-            _owe(context, connection, "webhook", event_id=event.id, webhook_id=webhook_id)
+            _queue_delivery(context, connection, "webhook", event_id=event.id, webhook_id=webhook_id)
 
 
 def tell_patient(context: Context, task: Task) -> None:
@@ -93,5 +93,8 @@ def send_digests(context: Context) -> None:
     with context.database.write() as connection:
         waiting = sa.select(notifications.c.user_id).where(due).order_by(notifications.c.id).with_for_update()
         for user_id in set(connection.scalars(waiting)):
-            gathered = {"digest_id": _owe(context, connection, "digest", user_id=user_id), "held_since": None}
+            gathered = {
+                "digest_id": _queue_delivery(context, connection, "digest", user_id=user_id),
+                "held_since": None,
+            }
             connection.execute(sa.update(notifications).where(due).filter_by(user_id=user_id), gathered)

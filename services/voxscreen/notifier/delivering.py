@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 
+from voxscreen.clinic.tables import deliveries
 from voxscreen.errors import VoxscreenError
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.database import Row
-from voxscreen.runtime.jobs import Job, Task, record_failure
+from voxscreen.runtime.jobs.queues import Job, Task, record_failure
 from voxscreen.runtime.metrics import DELIVERY_FAILURES
-from voxscreen.runtime.tables import deliveries
+from voxscreen.runtime.storage.database import Row
 
 # Waits of 1, 2, 4... seconds and then ten minutes each: a little over a day in all.
 ATTEMPTS = 160

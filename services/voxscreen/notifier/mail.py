@@ -8,12 +8,12 @@ from email.utils import format_datetime
 
 import sqlalchemy as sa
 
+from voxscreen.clinic.password_resets import new_reset_link
+from voxscreen.clinic.tables import care_teams, events, notifications, users
 from voxscreen.notifier import wording
 from voxscreen.notifier.delivering import NotDelivered
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.database import Row
-from voxscreen.runtime.password_resets import new_reset_link
-from voxscreen.runtime.tables import care_teams, events, notifications, users
+from voxscreen.runtime.storage.database import Row
 
 _TIMEOUT_S = 10
 _ADDRESS = sa.select(users.c.email).filter_by(id=sa.bindparam("user"), active=True)

@@ -7,9 +7,9 @@ from voxscreen.notifier.delivering import deliver
 from voxscreen.notifier.mail import Mailer
 from voxscreen.notifier.webhooks import WebhookCaller
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.jobs import ANNOUNCE, CALL_WEBHOOK, SEND_MAIL, TELL_PATIENT
+from voxscreen.runtime.jobs.queues import ANNOUNCE, CALL_WEBHOOK, SEND_MAIL, TELL_PATIENT
+from voxscreen.runtime.jobs.worker import Handler
 from voxscreen.runtime.service import Service
-from voxscreen.runtime.worker import Handler
 
 
 def build(context: Context) -> Service:

@@ -7,13 +7,13 @@ import httpx
 import sqlalchemy as sa
 from standardwebhooks.webhooks import Webhook
 
+from voxscreen.clinic.tables import events, webhooks
 from voxscreen.notifier import wording
 from voxscreen.notifier.delivering import NotDelivered
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.database import Row
 from voxscreen.runtime.fields import now
-from voxscreen.runtime.tables import events, webhooks
-from voxscreen.runtime.webhook_addresses import ForbiddenAddress, permitted_addresses
+from voxscreen.runtime.http.webhook_addresses import ForbiddenAddress, permitted_addresses
+from voxscreen.runtime.storage.database import Row
 
 
 class WebhookCaller:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from voxscreen.runtime.database import Row
-from voxscreen.runtime.password_resets import LIFETIME
+from voxscreen.clinic.password_resets import LIFETIME
+from voxscreen.runtime.storage.database import Row
 
 _HEADLINES = {
     "decision": "New screening result: {outcome}",

@@ -1,1 +1,1 @@
-"""What the services share: settings, tables, the object store, jobs and logging."""
+"""Plumbing that knows no patient."""

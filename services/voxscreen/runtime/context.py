@@ -4,12 +4,12 @@ import threading
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from voxscreen.runtime.database import Database
-from voxscreen.runtime.objects import ObjectStore, open_store
 from voxscreen.runtime.settings import Settings
+from voxscreen.runtime.storage.database import Database
+from voxscreen.runtime.storage.objects import ObjectStore, open_store
 
 if TYPE_CHECKING:
-    from voxscreen.runtime.jobs import Queues
+    from voxscreen.runtime.jobs.queues import Queues
 
 
 class Context:
@@ -24,6 +24,6 @@ class Context:
 
     @cached_property
     def queues(self) -> "Queues":
-        from voxscreen.runtime.jobs import Queues
+        from voxscreen.runtime.jobs.queues import Queues
 
         return Queues(self.database)

@@ -12,8 +12,8 @@ from jose import JOSEError, jwk, jwt
 from jose.backends.base import Key
 
 from voxscreen.errors import SettingsError
-from voxscreen.runtime.objects import sync_folder
 from voxscreen.runtime.settings import Settings
+from voxscreen.runtime.storage.objects import sync_folder
 
 # `token_keys` sign access tokens. `gateway_keys` sign what the gateway passes to the data manager.
 Purpose = Literal["token_keys", "gateway_keys"]

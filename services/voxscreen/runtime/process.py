@@ -16,12 +16,12 @@ from starlette.types import ASGIApp
 
 from voxscreen.errors import SettingsError
 from voxscreen.runtime.context import Context
+from voxscreen.runtime.http.monitoring import monitoring_app
+from voxscreen.runtime.jobs.worker import HEARTBEAT_S, Worker
 from voxscreen.runtime.logs import new_request_id, request_id
-from voxscreen.runtime.monitoring import monitoring_app
 from voxscreen.runtime.outages import describe, is_outage
 from voxscreen.runtime.service import Service
 from voxscreen.runtime.settings import Settings
-from voxscreen.runtime.worker import HEARTBEAT_S, Worker
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ async def _run(context: Context, services: Sequence[Service]) -> None:
             else:
                 stack.enter_context(resource)
         if not database.embedded:
-            threading.Thread(target=database.signals.listen, args=(context.stopping,), daemon=True).start()
+            threading.Thread(target=database.wakeups.listen, args=(context.stopping,), daemon=True).start()
         chores = [chore for service in services for chore in service.chores]
         if handlers := [handler for service in services for handler in service.handlers]:
             worker = Worker(context, handlers)

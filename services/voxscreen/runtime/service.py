@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from starlette.types import ASGIApp
 
-from voxscreen.runtime.worker import Handler
+from voxscreen.runtime.jobs.worker import Handler
 
 
 @dataclass(frozen=True)

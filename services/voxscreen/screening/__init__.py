@@ -1,1 +1,1 @@
-"""Models, fusion, training and evaluation."""
+"""What scoring needs, and no more: the model, scoring, fusion and analysis."""

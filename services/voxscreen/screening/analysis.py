@@ -5,8 +5,8 @@ from pathlib import Path
 
 from voxscreen.acoustics.extraction import extract_upload
 from voxscreen.errors import UnreadableAudio
-from voxscreen.measures import MAX_BYTES
-from voxscreen.report import Report
+from voxscreen.results.measures import MAX_BYTES
+from voxscreen.results.report import Report
 from voxscreen.screening.fusion import fuse
 from voxscreen.screening.model import Model, load_model
 from voxscreen.screening.scoring import score_channel
@@ -24,7 +24,7 @@ def analyze(voice: Source | None = None, egg: Source | None = None, *, model: Mo
         raise UnreadableAudio("There is nothing to screen. Give a voice recording, an EGG, or both.")
     model = model or load_model()
     features = extract_upload(read_recording(voice), read_recording(egg))
-    return fuse(model, {channel: score_channel(model, found) for channel, found in features.items()})
+    return fuse(model, {channel: score_channel(model, extracted) for channel, extracted in features.items()})
 
 
 def read_recording(source: Source | None) -> bytes | None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from voxscreen.measures import CHANNELS, Channel
-from voxscreen.report import DECIMALS, ChannelResult, Outcome, Report, Scores, Thresholds
+from voxscreen.results.measures import CHANNELS, Channel
+from voxscreen.results.report import DECIMALS, ChannelResult, Outcome, Report, Scores, Thresholds
 from voxscreen.screening.model import Model
 from voxscreen.screening.scoring import is_aperiodic
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from voxscreen.acoustics.features import FEATURE_VERSION
 from voxscreen.errors import ModelError
-from voxscreen.measures import Channel, Value
-from voxscreen.report import ModelFacts, Thresholds
-from voxscreen.screening.machine import Machine, Scaling
+from voxscreen.results.measures import Channel, Value
+from voxscreen.results.report import ModelFacts, Thresholds
+from voxscreen.screening.kernel_ridge import KernelRidge, Scaling
 from voxscreen.screening.published import Mixtures, NearestMean
 
 BUNDLED = Path(__file__).with_name("bundled.npz")
@@ -25,11 +25,11 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class ChannelModel:
-    """The machines estimate the log odds of pathology at equal priors."""
+    """The regressors estimate the log odds of pathology at equal priors."""
 
-    narrow: Machine
+    narrow: KernelRidge
     """Uses only the telephone band, so it can score any recording."""
-    wide: Machine | None
+    wide: KernelRidge | None
     """For voices recorded up to 7 kHz or beyond."""
     thresholds: Thresholds
     mixtures: Mixtures
@@ -52,7 +52,7 @@ class Model:
     egg_weight: float
     fused_thresholds: Thresholds
     subtype: SubtypeModel | None
-    severity: Machine | None
+    severity: KernelRidge | None
     """Estimates CAPE-V overall severity from a wide-band voice."""
     facts: ModelFacts
 
@@ -109,12 +109,12 @@ def _read(file: Path, *_identity: int) -> Model:
 
 # The only types that a file can name, so that loading one runs no code of its choosing.
 _PARTS: dict[str, Any] = {
-    part.__name__: part
+    "Machine" if part is KernelRidge else part.__name__: part
     for part in (
         Model,
         ChannelModel,
         SubtypeModel,
-        Machine,
+        KernelRidge,
         Scaling,
         Thresholds,
         Mixtures,
@@ -122,6 +122,9 @@ _PARTS: dict[str, Any] = {
         ModelFacts,
     )
 }
+
+
+_PART_NAMES = {part: name for name, part in _PARTS.items()}
 
 
 def _arrays(model: Model) -> dict[str, Any]:
@@ -132,13 +135,13 @@ def _arrays(model: Model) -> dict[str, Any]:
 
 def _pack(value: Any, name: str, arrays: dict[str, Any]) -> Any:
     """As JSON, with each array moved into `arrays` under its path."""
-    part = type(value).__name__
+    part = _PART_NAMES.get(type(value))
     if isinstance(value, np.ndarray):
         arrays[name] = value
         return {"array": name}
     if isinstance(value, Value):
         return {"part": part, "plain": value.model_dump(mode="json")}
-    if part not in _PARTS:
+    if part is None:
         return value
     names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
     return {

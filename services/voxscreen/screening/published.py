@@ -1,4 +1,4 @@
-"""The classifiers of the two published methods, as plain arrays. published_fitting.py fits them."""
+"""The classifiers of the two published methods, as plain arrays. training/fitting/published.py fits them."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voxscreen.screening.machine import logistic
+from voxscreen.screening.kernel_ridge import logistic
 
 Array = NDArray[np.floating[Any]]
 

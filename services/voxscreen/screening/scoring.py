@@ -1,11 +1,11 @@
 """From one channel's features to its probability of pathology."""
 
 from voxscreen.acoustics.features import ChannelFeatures
-from voxscreen.acoustics.spectrum import NARROW_BAND_BELOW_HZ
+from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.errors import ModelError
-from voxscreen.measures import EggMeasures, Problem, VoiceMeasures
-from voxscreen.report import DECIMALS, ChannelResult, ChannelScore, Subtype
-from voxscreen.screening.machine import logistic
+from voxscreen.results.measures import EggMeasures, Problem, VoiceMeasures
+from voxscreen.results.report import DECIMALS, ChannelResult, ChannelScore, Subtype
+from voxscreen.screening.kernel_ridge import logistic
 from voxscreen.screening.model import Model, SubtypeModel
 
 _NO_EGG_MODEL = Problem(
@@ -33,8 +33,8 @@ def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
             update={"egg_measures": measures, "problems": (*result.problems, _NO_EGG_MODEL)}
         )
 
-    machine = fitted.wide if fitted.wide and is_wide_band(features) else fitted.narrow
-    probability = round(float(logistic(machine.estimate(features))), DECIMALS)
+    regressor = fitted.wide if fitted.wide and is_wide_band(features) else fitted.narrow
+    probability = round(float(logistic(regressor.estimate(features))), DECIMALS)
     if isinstance(measures, VoiceMeasures):
         if is_aperiodic(measures):
             probability = max(probability, fitted.thresholds.healthy_below)

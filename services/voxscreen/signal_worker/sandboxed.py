@@ -1,7 +1,7 @@
 """What runs in the signal worker's helper processes. Only plain values come back."""
 
 from voxscreen.acoustics.extraction import extract, warm_up
-from voxscreen.measures import Channel
+from voxscreen.results.measures import Channel
 
 __all__ = ["features_of", "warm_up"]
 

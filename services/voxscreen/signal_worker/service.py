@@ -7,16 +7,16 @@ from functools import partial
 
 import sqlalchemy as sa
 
+from voxscreen.clinic.assessments import fail_recordings
+from voxscreen.clinic.tables import recordings
 from voxscreen.errors import VoxscreenError
-from voxscreen.runtime.assessments import fail_recordings
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.database import Row
-from voxscreen.runtime.jobs import EXTRACT, SCORE, Task, record_failure
+from voxscreen.runtime.jobs.queues import EXTRACT, SCORE, Task, record_failure
+from voxscreen.runtime.jobs.worker import Handler
 from voxscreen.runtime.outages import describe, is_outage
 from voxscreen.runtime.sandbox import Sandbox
 from voxscreen.runtime.service import Service
-from voxscreen.runtime.tables import recordings
-from voxscreen.runtime.worker import Handler
+from voxscreen.runtime.storage.database import Row
 
 _PENDING = sa.select(*recordings.c["id", "channel", "object_key", "sha256"]).filter_by(
     upload_id=sa.bindparam("upload"), state="pending"

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from voxscreen.errors import AudioOverLimit
-from voxscreen.measures import Channel
+from voxscreen.results.measures import Channel
 from voxscreen.uploader import client, files
 from voxscreen.uploader.folder import Folder
 from voxscreen.uploader.pairing import DeviceError, Pairing, load_pairing, make_private_folder, save_pairing

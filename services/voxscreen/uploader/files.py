@@ -9,7 +9,7 @@ from pathlib import Path
 
 from voxscreen.acoustics.inspection import inspect_audio
 from voxscreen.errors import AudioOverLimit, UnreadableAudio
-from voxscreen.measures import MAX_BYTES, Channel
+from voxscreen.results.measures import MAX_BYTES, Channel
 from voxscreen.uploader.spool import Part, Upload
 
 # A file that looks cut short, or lacks the other half of its pair, gets this many settling times.

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from voxscreen.measures import Channel
+from voxscreen.results.measures import Channel
 
 _SCHEMA = """
 PRAGMA secure_delete = ON;

@@ -10,12 +10,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from voxscreen.data_manager.name_search import ordered_matches
-from voxscreen.data_manager.worklist_routes import Filters, listed_ids
-from voxscreen.runtime import audit
-from voxscreen.runtime.callers import Caller
-from voxscreen.runtime.database import Database, Row
-from voxscreen.runtime.tables import assessments, care_teams, worklist
+from voxscreen.clinic import audit
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.tables import assessments, care_teams, worklist
+from voxscreen.data_manager.patients.name_search import ordered_matches
+from voxscreen.data_manager.worklist.routes import Filters, listed_ids
+from voxscreen.runtime.storage.database import Database, Row
 
 PATIENTS_A_BATCH = 500
 ASSESSMENTS_A_BATCH = 250

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID, uuid5
 
-from voxscreen.data_manager.answers import Answers
-from voxscreen.data_manager.assessment_details import Assessment
+from voxscreen.clinic.answers import Answers
+from voxscreen.data_manager.assessments.queries import Assessment
 from voxscreen.data_manager.exports import findings
-from voxscreen.readings import CHANNEL_NAMES, Reading
-from voxscreen.report import ModelFacts
+from voxscreen.results.readings import CHANNEL_NAMES, Reading
+from voxscreen.results.report import ModelFacts
 from voxscreen.runtime.fields import new_id, now
 
 Json = dict[str, Any]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from voxscreen.data_manager.exports.archive import Member
-from voxscreen.runtime.database import Row
-from voxscreen.runtime.objects import MissingObject, ObjectStore
+from voxscreen.runtime.storage.database import Row
+from voxscreen.runtime.storage.objects import MissingObject, ObjectStore
 
 # Most recordings are small, and the time goes in waiting for the store. So a few are read at once.
 _READ_TOGETHER = 8

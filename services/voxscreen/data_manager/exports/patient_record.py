@@ -6,18 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic_core import to_json
 
-from voxscreen.data_manager.assessment_details import REVIEWS
-from voxscreen.data_manager.audit_routes import list_patient_audit
-from voxscreen.data_manager.exports.archive import Member
-from voxscreen.data_manager.exports.batches import assessment_batches, rows_by_assessment
-from voxscreen.data_manager.exports.originals import Originals, audio_name
-from voxscreen.data_manager.patient_routes import get_patient
-from voxscreen.data_manager.worklist_routes import Filters
-from voxscreen.runtime.callers import Caller
-from voxscreen.runtime.care_teams import own_patient
-from voxscreen.runtime.context import Context
-from voxscreen.runtime.database import Row
-from voxscreen.runtime.tables import (
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.care_teams import own_patient
+from voxscreen.clinic.tables import (
     assessments,
     devices,
     events,
@@ -29,6 +20,15 @@ from voxscreen.runtime.tables import (
     revisions,
     uploads,
 )
+from voxscreen.data_manager.assessments.queries import REVIEWS
+from voxscreen.data_manager.audit.routes import list_patient_audit
+from voxscreen.data_manager.exports.archive import Member
+from voxscreen.data_manager.exports.batches import assessment_batches, rows_by_assessment
+from voxscreen.data_manager.exports.originals import Originals, audio_name
+from voxscreen.data_manager.patients.routes import get_patient
+from voxscreen.data_manager.worklist.routes import Filters
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.storage.database import Row
 
 _README = """\
 Everything that voxscreen holds about one patient. Times are in UTC.

@@ -7,12 +7,12 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from voxscreen.data_manager.answers import Answers
-from voxscreen.data_manager.assessment_details import Assessment
+from voxscreen.clinic.answers import Answers
+from voxscreen.data_manager.assessments.queries import Assessment
 from voxscreen.data_manager.exports import findings
 from voxscreen.data_manager.exports.lettering import Lettering
-from voxscreen.readings import CHANNEL_NAMES, Reading
-from voxscreen.report import ModelFacts
+from voxscreen.results.readings import CHANNEL_NAMES, Reading
+from voxscreen.results.report import ModelFacts
 from voxscreen.runtime.fields import now
 
 _TYPESETTER = (sys.executable, "-P", str(Path(__file__).with_name("typesetter.py")))

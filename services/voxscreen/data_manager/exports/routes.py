@@ -10,21 +10,21 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from voxscreen.data_manager.assessment_details import Assessment, model_facts, read_assessment
+from voxscreen.clinic import audit
+from voxscreen.clinic.callers import Caller, Clinician
+from voxscreen.clinic.care_teams import own_assessment, own_patient
+from voxscreen.data_manager.assessments.queries import Assessment, model_facts, read_assessment
 from voxscreen.data_manager.exports.archive import zipped
 from voxscreen.data_manager.exports.fhir import bundle
 from voxscreen.data_manager.exports.patient_record import patient_record
 from voxscreen.data_manager.exports.printed_report import printed_report
 from voxscreen.data_manager.exports.spreadsheet import assessments_csv
 from voxscreen.data_manager.exports.training_set import training_set
-from voxscreen.data_manager.worklist_routes import Filters
-from voxscreen.report import ModelFacts
-from voxscreen.runtime import audit
-from voxscreen.runtime.callers import Caller, Clinician
-from voxscreen.runtime.care_teams import own_assessment, own_patient
+from voxscreen.data_manager.worklist.routes import Filters
+from voxscreen.results.report import ModelFacts
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id, now
-from voxscreen.runtime.http import InContext
+from voxscreen.runtime.http.app import InContext
 
 router = APIRouter(prefix="/v1", tags=["exports"])
 _PDF, _FHIR, _CSV, _ZIP = "application/pdf", "application/fhir+json", "text/csv", "application/zip"

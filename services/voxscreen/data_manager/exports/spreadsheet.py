@@ -10,14 +10,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from voxscreen.data_manager.answers import Answers
-from voxscreen.data_manager.assessment_details import REVIEWS, age_on
+from voxscreen.clinic.answers import Answers
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.tables import assessments, patients, reviews, revisions, uploads
+from voxscreen.data_manager.assessments.queries import REVIEWS, age_on
 from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
-from voxscreen.data_manager.worklist_routes import Filters
-from voxscreen.measures import CHANNELS, MEASURES
-from voxscreen.runtime.callers import Caller
-from voxscreen.runtime.database import Database, Row
-from voxscreen.runtime.tables import assessments, patients, reviews, revisions, uploads
+from voxscreen.data_manager.worklist.routes import Filters
+from voxscreen.results.measures import CHANNELS, MEASURES
+from voxscreen.runtime.storage.database import Database, Row
 
 INCOMPLETE = "INCOMPLETE: the export failed here. Download it again."
 _MEASURES = [(f"{measure.channel}_measures", measure.name) for measure in MEASURES]

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from voxscreen.data_manager.assessment_details import age_on
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.tables import assessments, patients, recordings
+from voxscreen.data_manager.assessments.queries import age_on
 from voxscreen.data_manager.exports.archive import Member
 from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
 from voxscreen.data_manager.exports.originals import Originals, audio_name
 from voxscreen.data_manager.exports.spreadsheet import csv_bytes
-from voxscreen.data_manager.worklist_routes import Filters
-from voxscreen.runtime.callers import Caller
+from voxscreen.data_manager.worklist.routes import Filters
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.database import Row
-from voxscreen.runtime.tables import assessments, patients, recordings
+from voxscreen.runtime.storage.database import Row
 
 _OLDEST_YEARS = 120
 _USABLE = (recordings.c.state == "scored") & recordings.c.object_key.is_not(None)

@@ -1,0 +1,1 @@
+"""Files to samples and back, and the preparation of samples for analysis."""

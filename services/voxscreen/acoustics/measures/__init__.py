@@ -1,0 +1,1 @@
+"""Finding the vowel, and the measures that a clinician reads."""

@@ -1,0 +1,59 @@
+"""Smoothed cepstral peak prominence (CPPS), on the scale that published cut-offs for Praat use."""
+
+import numpy as np
+
+from voxscreen.acoustics.audio.framing import (
+    RATE_HZ,
+    Samples,
+    batches,
+    decibels,
+    frames,
+    median,
+    power_spectra,
+    vertex,
+)
+
+_WINDOW = RATE_HZ // 10
+# Only the spectrum up to 5 kHz is used, in as many bins as a transform of 1024 would give at 10 kHz.
+_FFT = 1620
+_BINS = 513
+_QUEFRENCY_RATE_HZ = 2 * (_BINS - 1) * RATE_HZ // _FFT
+_PRE_EMPHASIS = np.float32(np.exp(-2 * np.pi * 50 / RATE_HZ))
+_GAUSSIAN = (np.exp(-48 * np.linspace(-0.5, 0.5, _WINDOW) ** 2) - np.exp(-12)).astype(np.float32)
+_PEAK_FROM = -(-_QUEFRENCY_RATE_HZ // 330)
+_PEAK_TO = _QUEFRENCY_RATE_HZ // 60
+
+
+def cpps_db(samples: Samples) -> float:
+    """The mean height of the cepstral peak between 60 and 330 Hz above a robust straight trend.
+
+    `samples` must not be high-passed: even a notch below 20 Hz moves the trend. Frames 100 ms long and
+    10 ms apart give what the usual mean over 10 ms of frames 2 ms apart does, at a fifth of the cost.
+    """
+    emphasised = samples[1:] - _PRE_EMPHASIS * samples[:-1]
+    rows = frames(emphasised, _WINDOW)
+    return sum(_prominence_sum(rows[batch]) for batch in batches(len(rows), 48)) / len(rows)
+
+
+def _prominence_sum(rows: Samples) -> float:
+    tapered = np.zeros((len(rows), _FFT), np.float32)
+    np.subtract(rows, rows.mean(axis=1, keepdims=True), out=tapered[:, :_WINDOW])
+    tapered[:, :_WINDOW] *= _GAUSSIAN
+    spectra = np.log(power_spectra(tapered, _FFT, _BINS) + 1e-20)
+    # The cepstrum is even, so the five bins before the first are at the far end.
+    whole = np.fft.irfft(spectra.astype(np.complex64))
+    cepstra = np.square(np.concatenate((whole[:, -5:], whole[:, : _BINS + 5]), axis=1))
+    # A mean over 1 ms, centred on a bin: two means of ten bins, one bin apart.
+    pairs = cepstra[:, 1:] + cepstra[:, :-1]
+    fours = pairs[:, 2:] + pairs[:, :-2]
+    tens = fours[:, :-6] + fours[:, 4:-2] + pairs[:, 8:]
+    levels = decibels(tens[:, 1:] + tens[:, :-1])
+
+    # Theil's line: the median slope between points half the range apart, through the median residual.
+    half = levels.shape[1] // 2
+    slope = median(levels[:, -half:] - levels[:, :half]) / (levels.shape[1] - half)
+    intercept = median(levels - slope[:, None] * np.arange(levels.shape[1], dtype=np.float32))
+    peak = levels[:, _PEAK_FROM : _PEAK_TO + 1].argmax(axis=1) + _PEAK_FROM
+    row = np.arange(len(levels))
+    offset, height = vertex(*(levels[row, peak + i] for i in (-1, 0, 1)))
+    return float((height - intercept - slope * (peak + offset)).sum())

@@ -1,0 +1,93 @@
+"""The measures that a clinician reads.
+
+Pitch, breaks and phonation time cover the whole phonation. The rest cover its held part, without the onset
+and the fading end, where perturbation is high in any voice.
+"""
+
+import numpy as np
+
+from voxscreen.acoustics.audio.framing import RATE_HZ, Values, decibels, median, runs
+from voxscreen.acoustics.measures.cepstrum import cpps_db
+from voxscreen.acoustics.measures.contact import cycle_shapes, quotients
+from voxscreen.acoustics.measures.cycles import jitter_local_pct, shimmer_local_pct
+from voxscreen.acoustics.measures.pitch import FINE_HOP, PitchTrack, track_pitch
+from voxscreen.acoustics.measures.spectrum import tilt_db_per_octave
+from voxscreen.acoustics.measures.vowel import Vowel
+from voxscreen.acoustics.measures.vowel_detection import VowelSegment
+from voxscreen.results.measures import EggMeasures, VoiceMeasures
+
+_FEWEST_VOICED_FRAMES = 3
+_SHORTEST_BREAK_S = 0.02
+_SMOOTH_STEP_OCTAVES = 0.1
+
+
+def voice_measures(segment: VowelSegment) -> VoiceMeasures:
+    vowel = segment.vowel
+    pitch = _phonation_pitch(segment)
+    f0_hz = _voiced_f0_hz(pitch)
+    jitter, shimmer = jitter_local_pct(vowel.cycles), shimmer_local_pct(vowel.cycles)
+    hnr = hnr_db(vowel.pitch)
+    kind = _signal_type(vowel.pitch, hnr, jitter, shimmer)
+    return VoiceMeasures(
+        f0_hz=None if f0_hz is None else float(f0_hz.mean()),
+        f0_sd_semitones=None if f0_hz is None else float(12 * np.log2(f0_hz).std()),
+        jitter_local_pct=jitter,
+        shimmer_local_pct=shimmer,
+        hnr_db=hnr,
+        cpps_db=cpps_db(segment.unfiltered),
+        spectral_tilt_db_per_octave=tilt_db_per_octave(vowel.spectrum),
+        voiced_fraction=float(pitch.voiced.mean()),
+        voice_breaks=None if f0_hz is None else _voice_breaks(pitch),
+        phonation_s=len(segment.phonation) / RATE_HZ,
+        signal_type=kind,
+        unreliable=("jitter_local_pct", "shimmer_local_pct") if kind == 3 else (),
+    )
+
+
+def egg_measures(vowel: Vowel) -> EggMeasures:
+    f0_hz = _voiced_f0_hz(vowel.pitch)
+    contact_quotient, speed_quotient = quotients(cycle_shapes(vowel))
+    return EggMeasures(
+        f0_hz=None if f0_hz is None else float(f0_hz.mean()),
+        contact_quotient=contact_quotient,
+        speed_quotient=speed_quotient,
+        jitter_local_pct=jitter_local_pct(vowel.cycles),
+    )
+
+
+def hnr_db(pitch: PitchTrack) -> float | None:
+    """The mean over every sounding frame, voiced or not, so that a severe voice keeps its low value."""
+    strength = np.minimum(pitch.strength[pitch.strength > 0], 1 - 1e-6)
+    return float(decibels(strength / (1 - strength)).mean()) if len(strength) else None
+
+
+def _phonation_pitch(segment: VowelSegment) -> PitchTrack:
+    """A closer look is taken unless the track that is already there is whole and smooth."""
+    pitch = segment.vowel.pitch
+    smooth = (np.abs(np.diff(np.log2(pitch.f0_hz))) < _SMOOTH_STEP_OCTAVES).all()
+    whole = len(segment.phonation) == len(segment.vowel.samples)
+    return pitch if smooth and whole else track_pitch(segment.phonation, FINE_HOP)
+
+
+def _voiced_f0_hz(pitch: PitchTrack) -> Values | None:
+    f0_hz = pitch.f0_hz[pitch.voiced]
+    return f0_hz if len(f0_hz) >= _FEWEST_VOICED_FRAMES else None
+
+
+def _voice_breaks(pitch: PitchTrack) -> int:
+    """Losses of voicing after it has begun and before it ends."""
+    return sum(
+        bool(pitch.times_s[end] - pitch.times_s[start] >= _SHORTEST_BREAK_S)
+        for start, end in runs(~pitch.voiced)
+        if start > 0 and end < len(pitch.f0_hz)
+    )
+
+
+def _signal_type(pitch: PitchTrack, hnr: float | None, jitter: float | None, shimmer: float | None) -> int:
+    """Titze's types: 1 nearly periodic, 2 with subharmonics or strong modulation, 3 aperiodic."""
+    voiced_fraction = pitch.voiced.mean()
+    if hnr is None or jitter is None or shimmer is None or voiced_fraction < 0.6 or hnr < 5 or jitter > 5:
+        return 3
+    semitones = 12 * np.log2(pitch.f0_hz[pitch.voiced])
+    bifurcated = (np.abs(semitones - median(semitones)) > 3).mean()
+    return 2 if voiced_fraction < 0.95 or bifurcated > 0.05 or jitter > 2 or shimmer > 10 or hnr < 10 else 1

@@ -1,0 +1,1 @@
+"""Whether a recording can be judged, and what is in it."""

@@ -1,0 +1,1 @@
+"""Backing up a deployment, and restoring it."""

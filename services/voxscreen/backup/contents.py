@@ -1,0 +1,72 @@
+"""What a backup holds, and its rows as JSON that either database can load."""
+
+import base64
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from voxscreen.clinic import tables
+from voxscreen.runtime.storage.database import Row
+from voxscreen.runtime.storage.objects import MissingObject, ObjectStore
+
+FORMAT = 1
+HEADER, OBJECTS, ROWS = "voxscreen-backup.json", "objects/", "rows/"
+
+# These describe a running deployment. Restored logins would also bring back those ended since.
+_LEFT_OUT = (tables.workers, tables.loose_objects, tables.logins, tables.refresh_tokens)
+# Each comes after the tables that it refers to.
+TABLES = {table.name: table for table in tables.metadata.sorted_tables if table not in _LEFT_OUT}
+
+_PARSERS: dict[type, Callable[[str], object]] = {
+    tables.Moment: datetime.fromisoformat,
+    sa.Date: date.fromisoformat,
+    sa.LargeBinary: base64.b64decode,
+}
+
+
+@dataclass
+class Summary:
+    """`lost` are the recordings' objects that the store did not hold, or held altered, at the backup."""
+
+    rows: int = 0
+    objects: int = 0
+    lost: set[str] = field(default_factory=set)
+
+
+def _text(value: date | bytes) -> str:
+    return value.isoformat() if isinstance(value, date) else base64.b64encode(value).decode()
+
+
+def dump_rows(rows: Sequence[Row]) -> bytes:
+    return json.dumps([row._asdict() for row in rows], default=_text).encode()
+
+
+def load_rows(table: sa.Table, data: bytes) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = json.loads(data)
+    for column in table.columns:
+        if parse := _PARSERS.get(type(column.type)):
+            for row in rows:
+                if row[column.name] is not None:
+                    row[column.name] = parse(row[column.name])
+    return rows
+
+
+def fetch(store: ObjectStore, key: str) -> bytes | None:
+    try:
+        return store.get(key)
+    except MissingObject:
+        return None
+
+
+def schema_revision(connection: sa.Connection) -> str:
+    return str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one())
+
+
+def allow_pauses(connection: sa.Connection) -> None:
+    """This transaction waits on a file or a pipe, for longer than PostgreSQL lets a service's be idle."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")

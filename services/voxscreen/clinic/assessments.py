@@ -1,0 +1,202 @@
+"""How an assessment changes. Every change happens under the lock on its patient."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from voxscreen.clinic.tables import assessments, care_teams, events, patients, recordings, uploads, worklist
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.fields import new_id, now
+from voxscreen.runtime.jobs.queues import ANNOUNCE
+from voxscreen.runtime.storage import wakeups
+
+State = Mapping[Any, Any]
+Status = Literal["pending", "decided", "failed"]
+Priority = Literal["routine", "raised", "urgent"]
+Verdict = Literal["healthy", "pathological", "retake"]
+EventKind = Literal[
+    "decision", "changed_outcome", "failure", "repeated_retakes", "warning_sign", "escalation"
+]
+
+# The worklist's order. Down to "borderline", an assessment is worrying and must not be left waiting.
+CONCERNS = (
+    "urgent",
+    "raised",
+    "pathological",
+    "failed",
+    "repeated_retakes",
+    "borderline",
+    "pending",
+    "retake",
+    "healthy",
+    "reviewed",
+)
+_BAND = 10**15
+_SECONDS = 10**11
+
+_LOCK = sa.select(patients.c.id).with_for_update(key_share=True)
+_LOCK_BY_ASSESSMENT = _LOCK.where(
+    patients.c.id == sa.select(assessments.c.patient_id).filter_by(id=sa.bindparam("id")).scalar_subquery()
+)
+_READ = sa.select(assessments).filter_by(id=sa.bindparam("id"))
+_UPDATE = sa.update(assessments).filter_by(id=sa.bindparam("assessment"))
+_UPDATE_WORKLISTS = sa.update(worklist).filter_by(assessment_id=sa.bindparam("assessment"))
+_ENTRIES = sa.select(
+    assessments.c.id.label("assessment_id"),
+    care_teams.c.user_id,
+    *assessments.c["patient_id", "rank", "status", "outcome"],
+).join_from(assessments, care_teams, care_teams.c.patient_id == assessments.c.patient_id)
+_COLUMNS = list(_ENTRIES.selected_columns.keys())
+_LIST_ASSESSMENT = sa.insert(worklist).from_select(
+    _COLUMNS, _ENTRIES.where(assessments.c.id == sa.bindparam("id"))
+)
+_INSERT, _INSERT_EVENT = sa.insert(assessments), sa.insert(events)
+
+
+def first_rank(concern: str) -> int:
+    return CONCERNS.index(concern) * _BAND
+
+
+def _concern(state: State) -> str:
+    if state["reviewed"]:
+        return "reviewed"
+    applying = {state["priority"], state["outcome"] or state["status"]}
+    if state["repeated_retakes"]:
+        applying.add("repeated_retakes")
+    if state["has_failure"]:
+        applying.add("failed")
+    return next(concern for concern in CONCERNS if concern in applying)
+
+
+def rank(state: State) -> int:
+    """Sorts by concern, then the likeliest disorder, then the longest wait. Reviewed ones go newest first."""
+    concern, seconds = _concern(state), int(state["recorded_at"].timestamp())
+    if concern == "reviewed":
+        return first_rank(concern) + _SECONDS - seconds
+    return first_rank(concern) + round(1000 * (1 - (state["probability"] or 0))) * _SECONDS + seconds
+
+
+def _derive(context: Context, state: State) -> dict[str, Any]:
+    position, due = rank(state), None
+    if position < first_rank("pending") and not state["escalated"]:
+        settings = context.settings
+        patience_s = settings.escalate_after_s
+        if state["priority"] == "urgent":
+            patience_s = min(patience_s, settings.escalate_urgent_after_s)
+        due = now() + timedelta(seconds=patience_s)
+        due = min(due, state["escalate_at"] or due)
+    return {"rank": position, "escalate_at": due}
+
+
+def open_assessment(context: Context, connection: sa.Connection, **values: Any) -> State:
+    state = (
+        dict.fromkeys(assessments.c.keys())
+        | dict.fromkeys(
+            (
+                "has_voice",
+                "has_egg",
+                "voice_scored",
+                "repeated_retakes",
+                "has_failure",
+                "reviewed",
+                "escalated",
+            ),
+            False,
+        )
+        | {"id": new_id(), "status": "pending", "revision": 0, "created_at": now()}
+        | values
+    )
+    state |= _derive(context, state)
+    connection.execute(_INSERT, state)
+    connection.execute(_LIST_ASSESSMENT, {"id": state["id"]})
+    return state
+
+
+def add_to_worklists(connection: sa.Connection, *, patient_id: str, user_id: str) -> None:
+    theirs = _ENTRIES.where(assessments.c.patient_id == patient_id, care_teams.c.user_id == user_id)
+    connection.execute(sa.insert(worklist).from_select(_COLUMNS, theirs))
+
+
+def lock_assessment(connection: sa.Connection, assessment_id: str) -> State | None:
+    """Locks the patient and reads the assessment. None if the patient has been erased."""
+    connection.execute(_LOCK_BY_ASSESSMENT, {"id": assessment_id})
+    return connection.execute(_READ, {"id": assessment_id}).mappings().first()
+
+
+def change(context: Context, connection: sa.Connection, before: State, **changes: Any) -> State:
+    """Writes the changes and all that follows from them, and wakes anyone waiting on the assessment."""
+    # A new result or a new priority is not what the care team was reminded of, so it gets its own reminder.
+    if any(changes.get(name, before[name]) != before[name] for name in ("revision", "priority")):
+        changes["escalated"] = False
+    changes |= _derive(context, {**before, **changes})
+    state = {**before, **changes}
+    connection.execute(_UPDATE, changes | {"assessment": state["id"]})
+    listed = {name: state[name] for name in ("rank", "status", "outcome")}
+    connection.execute(_UPDATE_WORKLISTS, listed | {"assessment": state["id"]})
+    if state["status"] != "pending":
+        wakeups.send(connection, state["id"])
+    return state
+
+
+def escalate_now(connection: sa.Connection, patient_id: str) -> None:
+    """For when a clinician leaves: they may have been the only one told of what is still unreviewed."""
+    worrying = (
+        sa.update(assessments)
+        .filter_by(patient_id=patient_id)
+        .where(assessments.c.rank < first_rank("pending"))
+    )
+    connection.execute(worrying, {"escalated": False, "escalate_at": now()})
+
+
+def status_of(*, revision: int, any_pending: bool) -> Status:
+    return "pending" if any_pending else "decided" if revision else "failed"
+
+
+def tell_care_team(context: Context, connection: sa.Connection, state: State, kind: EventKind) -> None:
+    event = {name: state[name] for name in ("patient_id", "revision", "outcome", "probability", "priority")}
+    event |= {"id": new_id(), "assessment_id": state["id"], "kind": kind}
+    connection.execute(_INSERT_EVENT, event)
+    context.queues.enqueue(connection, ANNOUNCE, event["id"])
+
+
+def _lock_upload(connection: sa.Connection, upload_id: str) -> State | None:
+    assessment_id = connection.scalar(sa.select(uploads.c.assessment_id).filter_by(id=upload_id))
+    return lock_assessment(connection, assessment_id) if assessment_id else None
+
+
+def fail_recordings(context: Context, connection: sa.Connection, upload_id: str, *channels: str) -> None:
+    """Fails the upload's undecided recordings (all, or those of `channels`), and tells the care team."""
+    state = _lock_upload(connection, upload_id)
+    failing = sa.update(recordings).filter_by(upload_id=upload_id, state="pending").values(state="failed")
+    if channels:
+        failing = failing.where(recordings.c.channel.in_(channels))
+    if state is None or not connection.execute(failing).rowcount:
+        return
+    others = connection.scalar(
+        sa.select(recordings.c.id).filter_by(assessment_id=state["id"], state="pending")
+    )
+    status = status_of(revision=state["revision"], any_pending=others is not None)
+    failed = change(context, connection, state, status=status, has_failure=True, escalated=False)
+    tell_care_team(context, connection, failed, "failure")
+
+
+def reopen_recordings(context: Context, connection: sa.Connection, upload_id: str) -> bool:
+    """Makes the upload's failed recordings pending again, except where a later one has taken the slot."""
+    state = _lock_upload(connection, upload_id)
+    if state is None:
+        return False
+    others = recordings.alias()
+    taken = sa.select(others.c.channel).where(
+        others.c.assessment_id == state["id"], others.c.state.in_(("pending", "scored"))
+    )
+    reopening = (
+        sa.update(recordings)
+        .filter_by(upload_id=upload_id, state="failed")
+        .where(recordings.c.channel.not_in(taken), recordings.c.object_key.is_not(None))
+    )
+    if not connection.execute(reopening.values(state="pending")).rowcount:
+        return False
+    change(context, connection, state, status="pending")
+    return True

@@ -1,0 +1,54 @@
+"""The append-only trail of who read or changed what. It holds ids, never names or results."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.tables import audit
+from voxscreen.runtime.logs import request_id
+from voxscreen.runtime.storage.database import Database
+
+_REPEAT_S = 300
+_REMEMBERED = 20_000
+_INSERT = sa.insert(audit)
+_recent: OrderedDict[tuple[str | None, ...], float] = OrderedDict()
+_remembering = threading.Lock()
+
+
+def record(
+    connection: sa.Connection,
+    caller: Caller,
+    action: str,
+    *patient_ids: str | None,
+    subject_id: str | None = None,
+) -> None:
+    """Adds an entry for each patient, or one with no patient, in the transaction that makes the change."""
+    entry = {
+        "actor_id": caller.id,
+        "actor_kind": caller.kind,
+        "action": action,
+        "subject_id": subject_id,
+        "request_id": request_id.get(),
+    }
+    connection.execute(_INSERT, [entry | {"patient_id": patient} for patient in patient_ids or (None,)])
+
+
+def record_read(
+    database: Database, caller: Caller, action: str, patient_ids: Iterable[str], subject_id: str | None = None
+) -> None:
+    """Call this before replying. Repeats within five minutes are one entry, or polling would bury all."""
+    moment = time.monotonic()
+    reads = {patient: (caller.id, action, patient, subject_id) for patient in patient_ids}
+    new = [patient for patient, read in reads.items() if _recent.get(read, 0) <= moment]
+    if not new:
+        return
+    with database.write() as connection:
+        record(connection, caller, action, *new, subject_id=subject_id)
+    with _remembering:
+        _recent.update((reads[patient], moment + _REPEAT_S) for patient in new)
+        while len(_recent) > _REMEMBERED:
+            _recent.popitem(last=False)

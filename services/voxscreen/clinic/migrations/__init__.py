@@ -1,0 +1,53 @@
+"""Brings the database, the queues and the object store up to this release."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from dbos import DBOS
+
+from voxscreen.errors import SettingsError
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.storage.database import Database
+
+_MIGRATION_LOCK = 0x766F78
+
+
+def alembic_config(connection: sa.Connection | None = None) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    return config
+
+
+def _is_current(connection: sa.Connection) -> bool:
+    scripts = ScriptDirectory.from_config(alembic_config())
+    found = MigrationContext.configure(connection).get_current_revision()
+    if found is not None and found not in {script.revision for script in scripts.walk_revisions()}:
+        raise SettingsError("The database was written by a newer voxscreen. Run that release or a later one.")
+    return found == scripts.get_current_head()
+
+
+def migrate_tables(database: Database) -> None:
+    with database.write() as connection:
+        if not database.embedded:
+            connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        if not _is_current(connection):
+            command.upgrade(alembic_config(connection), "head")
+
+
+def migrate(context: Context) -> None:
+    """Safe to repeat, and to run from several processes at once."""
+    migrate_tables(context.database)
+    DBOS.migrate(context.database.url.render_as_string(hide_password=False))
+    context.queues.register()
+    context.store.prepare()
+
+
+def require_migrated(database: Database) -> None:
+    with database.read() as connection:
+        if not _is_current(connection):
+            raise SettingsError("The database is behind this release. Run `voxscreen migrate` first.")

@@ -1,0 +1,1 @@
+"""What a patient's device may see. Never a score."""

@@ -1,0 +1,1 @@
+"""The stored audio: playing it, and deleting it."""

@@ -1,0 +1,1 @@
+"""A patient's results over time."""

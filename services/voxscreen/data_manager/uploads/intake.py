@@ -1,0 +1,155 @@
+"""Taking an upload: look inside it, store its objects, then commit its rows and its job together."""
+
+import hashlib
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import sqlalchemy as sa
+
+from voxscreen.clinic import audit
+from voxscreen.clinic.answers import PRIORITIES, Answers
+from voxscreen.clinic.assessments import Priority, change, open_assessment, tell_care_team
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.care_teams import own_patient
+from voxscreen.clinic.joining import assessment_to_join
+from voxscreen.clinic.tables import recordings, uploads
+from voxscreen.data_manager.recordings.loose_objects import adopt_objects, expect_objects
+from voxscreen.data_manager.uploads.form import UploadFields
+from voxscreen.errors import AudioOverLimit, UnreadableAudio
+from voxscreen.results.measures import CHANNELS, Channel
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.fields import new_id
+from voxscreen.runtime.http.app import Refusal
+from voxscreen.runtime.jobs.queues import EXTRACT
+from voxscreen.runtime.sandbox import HelperLost, Sandbox
+from voxscreen.runtime.storage.objects import new_object_key
+
+_EARLIER = sa.select(uploads.c.assessment_id, uploads.c.fingerprint).filter_by(
+    patient_id=sa.bindparam("patient"), sender_id=sa.bindparam("sender"), idempotency_key=sa.bindparam("key")
+)
+_INSERT_UPLOAD, _INSERT_RECORDING = sa.insert(uploads), sa.insert(recordings)
+_SECOND_FILES = ThreadPoolExecutor(8, thread_name_prefix="store")
+
+
+@dataclass(frozen=True)
+class Upload:
+    sender: Caller
+    patient_id: str
+    idempotency_key: str | None
+    fields: UploadFields
+    files: Mapping[Channel, bytes]
+
+
+def _inspect(sandbox: Sandbox, part: Channel, data: bytes) -> dict[str, Any]:
+    try:
+        info: dict[str, Any] = sandbox.call("voxscreen.data_manager.sandboxed:inspect", data)
+    except AudioOverLimit as error:
+        raise Refusal(413, "too_large", f"{part}: {error}") from None
+    except UnreadableAudio as error:
+        raise Refusal(422, "unreadable_audio", f"{part}: {error}") from None
+    except HelperLost as error:
+        raise Refusal(422, "unreadable_audio", f"{part}: {error}. Save it as WAV, or record again.") from None
+    return info
+
+
+def _earlier(connection: sa.Connection, upload: Upload, fingerprint: str) -> str | None:
+    """The assessment that this very upload went to before, if it is a retry."""
+    if upload.idempotency_key is None:
+        return None
+    same = {"patient": upload.patient_id, "sender": upload.sender.id, "key": upload.idempotency_key}
+    earlier = connection.execute(_EARLIER, same).first()
+    if earlier and earlier.fingerprint != fingerprint:
+        raise Refusal(
+            422, "key_reused", "This Idempotency-Key was used for other audio or answers. Use a new one."
+        )
+    return earlier.assessment_id if earlier else None
+
+
+def _store(context: Context, objects: Mapping[str, bytes]) -> None:
+    first, *others = objects.items()
+    storing = [_SECOND_FILES.submit(context.store.put, *other) for other in others]
+    context.store.put(*first)
+    for stored in storing:
+        stored.result()
+
+
+def _commit(
+    context: Context,
+    connection: sa.Connection,
+    upload: Upload,
+    fingerprint: str,
+    channels: Mapping[Channel, dict[str, Any]],
+) -> str:
+    answers, recorded_at = upload.fields.answers, upload.fields.recorded_at
+    priority: Priority = answers.priority if answers else "routine"
+    present = {f"has_{channel}": True for channel in channels}
+    joined = assessment_to_join(connection, upload.patient_id, channels, recorded_at)
+    former: Priority = joined["priority"] if joined else "routine"
+    priority = max(priority, former, key=PRIORITIES.index)
+    new_signs = answers.warning_signs if answers else set()
+    if joined and new_signs:
+        for earlier in connection.scalars(sa.select(uploads.c.answers).filter_by(assessment_id=joined["id"])):
+            new_signs -= Answers(**earlier or {}).warning_signs
+    if joined:
+        state = change(context, connection, joined, status="pending", priority=priority, **present)
+    else:
+        opening = {"patient_id": upload.patient_id, "recorded_at": recorded_at, "priority": priority}
+        state = open_assessment(context, connection, **opening, **present)
+
+    upload_id, owners = new_id(), {"assessment_id": state["id"], "patient_id": upload.patient_id}
+    received = {
+        "id": upload_id,
+        "sender_id": upload.sender.id,
+        "idempotency_key": upload.idempotency_key,
+        "fingerprint": fingerprint,
+        "recorded_at": recorded_at,
+        "answers": answers and answers.model_dump(exclude_none=True),
+    }
+    connection.execute(_INSERT_UPLOAD, received | owners)
+    rows = [
+        file | owners | {"upload_id": upload_id, "channel": channel} for channel, file in channels.items()
+    ]
+    connection.execute(_INSERT_RECORDING, rows)
+    audit.record(connection, upload.sender, "upload", upload.patient_id, subject_id=state["id"])
+    context.queues.enqueue(connection, EXTRACT, upload_id)
+    if new_signs:
+        tell_care_team(context, connection, state, "warning_sign")
+    return str(state["id"])
+
+
+def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
+    """Returns the assessment's id once the objects, the rows and the job are all durable."""
+    channels: dict[Channel, dict[str, Any]] = {}
+    objects: dict[str, bytes] = {}
+    for part, data in sorted(upload.files.items()):
+        info, key = _inspect(sandbox, part, data), new_object_key()
+        objects[key] = data
+        file = {name: info[name] for name in ("duration_s", "media_type", "extension")}
+        file |= {"object_key": key, "sha256": hashlib.sha256(data).hexdigest(), "size_bytes": len(data)}
+        # An EGG machine's stereo file also supplies the channel that has no file of its own.
+        supplied = [other for other in CHANNELS if other not in upload.files] if info["holds_both"] else []
+        channels |= dict.fromkeys([part, *supplied], file)
+    fingerprint = " ".join(f"{channel}:{file['sha256']}" for channel, file in sorted(channels.items()))
+    if answers := upload.fields.answers:
+        fingerprint += "".join(f" {name}:{answer}" for name, answer in answers if answer is not None)
+
+    with context.database.write() as connection:
+        if assessment_id := _earlier(connection, upload, fingerprint):
+            return assessment_id
+        born = own_patient(connection, upload.sender, upload.patient_id).birth_date
+        if upload.fields.recorded_at.date() < born - timedelta(days=1):
+            raise Refusal(
+                422, "invalid", "recorded_at: is before the patient's birth; check the device's clock"
+            )
+        expect_objects(connection, objects)
+    _store(context, objects)
+    with context.database.write() as connection:
+        own_patient(connection, upload.sender, upload.patient_id, lock=True)
+        # A retry may have raced its first attempt. The sweep takes the loser's objects.
+        if assessment_id := _earlier(connection, upload, fingerprint):
+            return assessment_id
+        adopt_objects(connection, objects)
+        return _commit(context, connection, upload, fingerprint, channels)

@@ -1,0 +1,84 @@
+"""Uploading a recording, from a patient's device or in the clinic."""
+
+from typing import Annotated
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Header, Request
+from pydantic import BaseModel, Field
+
+from voxscreen.clinic.answers import URGENT_ADVICE
+from voxscreen.clinic.callers import Caller, Clinician, Device
+from voxscreen.clinic.care_teams import own_patient
+from voxscreen.data_manager.state import InSandbox
+from voxscreen.data_manager.uploads.form import OPENAPI, upload_form
+from voxscreen.data_manager.uploads.intake import Upload, take_upload
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.fields import Id
+from voxscreen.runtime.http.app import InContext
+from voxscreen.runtime.metrics import STAGE_SECONDS
+from voxscreen.runtime.sandbox import Sandbox
+
+router = APIRouter(prefix="/v1", tags=["recordings"])
+
+IdempotencyKey = Annotated[
+    str | None,
+    Header(max_length=255, pattern=r"^[ -~]*$", description="Repeat it on a retry, which is then harmless"),
+]
+# Few uploads are read whole at once, and other requests keep their own threads.
+_SMALL_UPLOADS, _LARGE_UPLOADS = CapacityLimiter(6), CapacityLimiter(1)
+_SMALL_BYTES = 4 * 2**20
+
+
+class Receipt(BaseModel):
+    assessment_id: str
+    urgent_advice: str | None = Field(description="To show the patient at once, if their answers call for it")
+
+
+async def _receive(
+    context: Context, sandbox: Sandbox, request: Request, sender: Caller, patient_id: str, key: str | None
+) -> Receipt:
+    async with upload_form(request) as (files, fields):
+
+        def take() -> str:
+            contents = {part: file.file.read() for part, file in files.items()}
+            with STAGE_SECONDS.labels("intake").time():
+                return take_upload(
+                    context, sandbox, Upload(sender, patient_id, key or None, fields, contents)
+                )
+
+        small = sum(file.size or 0 for file in files.values()) < _SMALL_BYTES
+        assessment_id = await to_thread.run_sync(take, limiter=_SMALL_UPLOADS if small else _LARGE_UPLOADS)
+    urgent = fields.answers is not None and fields.answers.priority == "urgent"
+    return Receipt(assessment_id=assessment_id, urgent_advice=URGENT_ADVICE if urgent else None)
+
+
+@router.post("/recordings", status_code=202, openapi_extra=OPENAPI)
+async def upload_from_device(
+    context: InContext,
+    sandbox: InSandbox,
+    request: Request,
+    device: Device,
+    idempotency_key: IdempotencyKey = None,
+) -> Receipt:
+    """202 means that the recording is stored and will be decided."""
+    assert device.patient_id is not None
+    return await _receive(context, sandbox, request, device, device.patient_id, idempotency_key)
+
+
+@router.post("/patients/{patient_id}/recordings", status_code=202, openapi_extra=OPENAPI)
+async def upload_in_clinic(
+    context: InContext,
+    sandbox: InSandbox,
+    request: Request,
+    clinician: Clinician,
+    patient_id: Id,
+    idempotency_key: IdempotencyKey = None,
+) -> Receipt:
+    """The same, for a recording made in the clinic."""
+
+    def check() -> None:
+        with context.database.read() as connection:
+            own_patient(connection, clinician, patient_id)
+
+    await to_thread.run_sync(check)
+    return await _receive(context, sandbox, request, clinician, patient_id, idempotency_key)

@@ -1,0 +1,1 @@
+"""A clinician's assessments, unreviewed and most worrying first."""

@@ -1,0 +1,1 @@
+"""Users' accounts, as an admin or the operator manages them."""

@@ -1,0 +1,1 @@
+"""Who is calling: logins, tokens and the limits on guessing."""

@@ -1,0 +1,99 @@
+"""Access tokens, and the logins and refresh tokens behind them."""
+
+from datetime import timedelta
+from typing import Literal
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from voxscreen.clinic.callers import Caller, unauthorised
+from voxscreen.clinic.tables import devices, logins, refresh_tokens, users
+from voxscreen.gateway.state import Gateway
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.fields import new_id, now
+from voxscreen.runtime.keys import digest, new_secret
+
+AUDIENCE = "voxscreen"
+ACCESS_LIFETIME_S = 15 * 60
+LOGIN_LIFETIME = timedelta(hours=12)
+
+_USER = (
+    sa.select(users.c.role, users.c.totp_secret.is_not(None).label("enrolled"))
+    .join(logins)
+    .where(users.c.id == sa.bindparam("user"), logins.c.id == sa.bindparam("login"), users.c.active)
+)
+_DEVICE = sa.select(devices.c.kind, devices.c.patient_id).filter_by(
+    id=sa.bindparam("device"), revoked_at=None
+)
+
+
+class Tokens(BaseModel):
+    access_token: str
+    token_type: Literal["bearer"] = "bearer"
+    expires_in: int = ACCESS_LIFETIME_S
+    refresh_token: str | None = Field(
+        None, description="For users. It works once, and the reply has the next"
+    )
+
+
+def device_token(gateway: Gateway, device_id: str) -> str:
+    return gateway.token_keys.sign({"sub": device_id}, audience=AUDIENCE, lifetime_s=ACCESS_LIFETIME_S)
+
+
+def _user_tokens(gateway: Gateway, connection: sa.Connection, user_id: str, login_id: str) -> Tokens:
+    refresh_token = new_secret()
+    connection.execute(sa.insert(refresh_tokens), {"digest": digest(refresh_token), "login_id": login_id})
+    claims = {"sub": user_id, "sid": login_id}
+    access_token = gateway.token_keys.sign(claims, audience=AUDIENCE, lifetime_s=ACCESS_LIFETIME_S)
+    return Tokens(access_token=access_token, refresh_token=refresh_token)
+
+
+def log_in(gateway: Gateway, connection: sa.Connection, user_id: str) -> Tokens:
+    login = {"id": new_id(), "user_id": user_id, "expires_at": now() + LOGIN_LIFETIME}
+    connection.execute(sa.insert(logins), login)
+    return _user_tokens(gateway, connection, user_id, str(login["id"]))
+
+
+def refresh(gateway: Gateway, refresh_token: str) -> Tokens | None:
+    """A token that comes a second time has been copied, so it ends the login for both holders."""
+    this = refresh_tokens.c.digest == digest(refresh_token)
+    with gateway.context.database.write() as connection:
+        found = sa.select(logins).join(refresh_tokens).where(this, logins.c.expires_at > now())
+        login = connection.execute(found.with_for_update(of=logins)).first()
+        if login is None:
+            return None
+        if connection.execute(
+            sa.update(refresh_tokens).where(this).filter_by(used=False), {"used": True}
+        ).rowcount:
+            return _user_tokens(gateway, connection, login.user_id, login.id)
+        connection.execute(sa.delete(logins).filter_by(id=login.id))
+        return None
+
+
+def end_logins(connection: sa.Connection, user_id: str, *, keep: str | None = None) -> None:
+    connection.execute(sa.delete(logins).where(logins.c.user_id == user_id, logins.c.id != (keep or "")))
+
+
+def forget_expired_logins(context: Context) -> None:
+    expired = logins.c.expires_at < now() - timedelta(seconds=ACCESS_LIFETIME_S)
+    with context.database.write() as connection:
+        connection.execute(sa.delete(logins).where(expired))
+
+
+def identify(gateway: Gateway, access_token: str) -> tuple[Caller, bool]:
+    """The caller, and whether they have yet to enrol a second factor that the operator requires.
+
+    The database is asked every time, so that revocation takes effect at once.
+    """
+    claims = gateway.token_keys.verify(access_token, audience=AUDIENCE)
+    if claims is None:
+        raise unauthorised()
+    subject, login_id = claims["sub"], claims.get("sid")
+    with gateway.context.database.read() as connection:
+        if login_id is None:
+            if device := connection.execute(_DEVICE, {"device": subject}).first():
+                return Caller(subject, device.kind, patient_id=device.patient_id), False
+        elif user := connection.execute(_USER, {"user": subject, "login": login_id}).first():
+            must_enrol = gateway.context.settings.require_second_factor and not user.enrolled
+            return Caller(subject, user.role, login_id=login_id), must_enrol
+    raise unauthorised("This token has been revoked.")

@@ -1,0 +1,1 @@
+"""Devices, and their pairing with a patient."""

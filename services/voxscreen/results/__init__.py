@@ -1,0 +1,1 @@
+"""The report, its measures, and how each is worded and rounded."""

@@ -1,0 +1,94 @@
+"""A report's measures beside the ranges of healthy speakers, as every reader is shown them."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from voxscreen.results.measures import MAX_DURATION_S, MEASURES, MeasureName, Value
+from voxscreen.results.report import ModelFacts, ReferenceRange, Report
+
+CHANNEL_NAMES = {"voice": "Voice", "egg": "EGG"}
+_DECIMALS = {"voice_breaks": 0, "signal_type": 0, "cape_v_severity": 0, "f0_hz": 1, "hnr_db": 1, "cpps_db": 1}
+_MOST_DECIMALS = 4
+Position = Literal["low", "normal", "high"]
+
+
+class Reading(Value):
+    measure: MeasureName
+    value: float | None
+    limits: ReferenceRange | None
+    unreliable: bool = Field(description="Whether the signal type invalidates it")
+    position: Position | None = Field(description="Null when there is nothing sound to compare")
+    value_text: str
+    range_text: str
+
+
+def rounded(name: str, value: float, more_decimals: int = 0) -> str:
+    return f"{value:z.{_DECIMALS.get(name, 2) + more_decimals}f}"
+
+
+def _reading(
+    measure: MeasureName, value: float | None, limits: ReferenceRange | None, unreliable: bool
+) -> Reading:
+    name, more = measure.name, 0
+    position: Position | None = None
+    if value is not None and limits and not unreliable:
+        position = "low" if value < limits.low else "high" if value > limits.high else "normal"
+        # A value must not be flagged while it reads the same as the limit that it has passed.
+        passed = limits.low if position == "low" else limits.high
+        while (
+            position != "normal"
+            and more < _MOST_DECIMALS
+            and rounded(name, value, more) == rounded(name, passed, more)
+        ):
+            more += 1
+    range_text = ""
+    if limits:
+        endless = name == "phonation_s" and limits.high >= MAX_DURATION_S
+        range_text = f"{rounded(name, limits.low, more)} " + (
+            "or more" if endless else f"to {rounded(name, limits.high, more)}"
+        )
+    return Reading(
+        measure=measure,
+        value=value,
+        limits=limits,
+        unreliable=unreliable,
+        position=position,
+        value_text="" if value is None else rounded(name, value, more),
+        range_text=range_text,
+    )
+
+
+def cautions(report: Report | None) -> list[str]:
+    """What a reader must know before relying on the model's stated error rates."""
+    if report and report.scores.egg and not report.scores.voice:
+        return [
+            "This result rests on the EGG alone. The model's stated error rates are those of the voice; "
+            "its EGG part was fitted on other, usually far fewer, speakers."
+        ]
+    return []
+
+
+def readings(report: Report | None, facts: ModelFacts | None, sex: str) -> list[Reading]:
+    """The range is that of the patient's sex where the model has one, and else that of all speakers."""
+    ranges = {
+        (limits.channel, limits.measure): limits
+        for wanted in ("any", sex)
+        for limits in (facts.reference_ranges if facts else ())
+        if limits.sex == wanted
+    }
+    if report and any(
+        (problem.channel, problem.code) == ("voice", "narrow_band") for problem in report.problems
+    ):
+        # The range is of wide-band recordings, and CPPS reads lower without the high frequencies.
+        ranges.pop(("voice", "cpps_db"), None)
+    return [
+        _reading(
+            measure,
+            getattr(measured, measure.name),
+            ranges.get((measure.channel, measure.name)),
+            measure.name in getattr(measured, "unreliable", ()),
+        )
+        for measure in MEASURES
+        if (measured := getattr(report, f"{measure.channel}_measures", None))
+    ]

@@ -1,0 +1,41 @@
+"""Lists in replies. A cursor is the sort key of a page's last row, so every page costs the same."""
+
+import base64
+import json
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Query
+from pydantic import BaseModel, Field, TypeAdapter
+
+from voxscreen.runtime.http.app import Refusal
+from voxscreen.runtime.storage.database import Row
+
+Item = TypeVar("Item")
+Limit = Annotated[int, Query(ge=1, le=500)]
+Cursor = Annotated[str | None, Query(max_length=4000, description="`next_cursor` from the page before")]
+Number = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Items(BaseModel, Generic[Item]):
+    items: list[Item]
+
+
+class Page(Items[Item], Generic[Item]):
+    next_cursor: str | None
+
+
+def read_cursor(cursor: str, shape: TypeAdapter[Item]) -> Item:
+    try:
+        return shape.validate_json(base64.urlsafe_b64decode(cursor))
+    except ValueError:
+        raise Refusal(422, "invalid", "cursor: use `next_cursor` from the page before") from None
+
+
+def split_page(
+    rows: Sequence[Row], limit: int, key: Callable[[Row], Any]
+) -> tuple[Sequence[Row], str | None]:
+    """Takes up to `limit + 1` rows; the extra one shows that another page follows."""
+    if len(rows) <= limit:
+        return rows, None
+    return rows[:limit], base64.urlsafe_b64encode(json.dumps(key(rows[limit - 1])).encode()).decode()

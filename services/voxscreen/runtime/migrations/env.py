@@ -1,8 +1,0 @@
-"""Alembic's entry point. The caller supplies the connection and its transaction."""
-
-from alembic import context
-
-from voxscreen.runtime.tables import metadata
-
-context.configure(connection=context.config.attributes["connection"], target_metadata=metadata)
-context.run_migrations()

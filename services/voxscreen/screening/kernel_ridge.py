@@ -1,0 +1,91 @@
+"""The kernel ridge regression that every estimate of ours comes from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voxscreen.acoustics.audio.framing import Samples, Values
+from voxscreen.acoustics.features import ChannelFeatures
+from voxscreen.results.measures import VoiceMeasures
+
+MEASURES_INPUT = "measures"
+CPPS_INPUT = "cpps"
+"""Apart from the other measures, since it falls with the bandwidth."""
+_SOFT_LIMIT_SD = 3
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Puts descriptors on one scale, on which the squared distance is the kernel's exponent."""
+
+    centre: Values
+    spread: Values
+    relevance: Values
+
+    def apply(self, rows: Values) -> Samples:
+        # Extreme voices are drawn in. Far from every landmark all kernels would fade to nothing,
+        # and the sickest voices would get an average score.
+        standard = np.tanh((rows - self.centre) / (_SOFT_LIMIT_SD * self.spread))
+        return np.asarray(standard * self.relevance, np.float32)
+
+
+@dataclass(frozen=True)
+class KernelRidge:
+    """A weighted sum of Gaussian kernels, one on each landmark: a training recording's scaled descriptors."""
+
+    inputs: tuple[str, ...]
+    scaling: Scaling
+    landmarks: Values
+    coefficients: Values
+    intercept: float
+
+    def estimate(self, features: ChannelFeatures) -> float:
+        point = self.scaling.apply(input_row(features, self.inputs))
+        landmarks, norms = self._landmarks
+        # Row by row, since a matrix product would be split over threads and vary in its last bits.
+        similarities = np.exp(2 * np.vecdot(landmarks, point) - norms - point @ point)
+        return float(similarities @ self.coefficients + self.intercept)
+
+    @cached_property
+    def _landmarks(self) -> tuple[Samples, Samples]:
+        landmarks = self.landmarks.astype(np.float32)
+        return landmarks, np.vecdot(landmarks, landmarks)
+
+
+def input_row(features: ChannelFeatures, inputs: Sequence[str]) -> Values:
+    return np.concatenate([input_block(features, name) for name in inputs])
+
+
+def input_block(features: ChannelFeatures, name: str) -> Values:
+    if name not in (MEASURES_INPUT, CPPS_INPUT):
+        return features.arrays[name]
+    measures = features.measures
+    assert measures is not None
+
+    # A measure is undefined when the voice is too irregular for it, so it counts as a poor value.
+    def known(value: float | None, poor: float) -> float:
+        return poor if value is None else value
+
+    jitter = np.log(known(measures.jitter_local_pct, 5) + 0.05)
+    if isinstance(measures, VoiceMeasures):
+        if name == CPPS_INPUT:
+            return np.array([known(measures.cpps_db, 0)])
+        return np.array(
+            [
+                jitter,
+                np.log(known(measures.shimmer_local_pct, 20) + 0.1),
+                np.log(known(measures.f0_sd_semitones, 5) + 0.02),
+                known(measures.hnr_db, 0),
+                np.sqrt(1 - known(measures.voiced_fraction, 0)),
+            ]
+        )
+    return np.array(
+        [jitter, known(measures.contact_quotient, 0.5), np.log(known(measures.speed_quotient, 1))]
+    )
+
+
+def logistic(log_odds: Values | float) -> Values:
+    probability: Values = np.exp(-np.logaddexp(0.0, np.negative(log_odds)))
+    return probability

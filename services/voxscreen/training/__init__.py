@@ -1,0 +1,1 @@
+"""Fitting a model on labelled recordings, and measuring it."""

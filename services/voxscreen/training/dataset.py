@@ -1,0 +1,88 @@
+"""From a manifest's entries to features, with degraded copies of each voice."""
+
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from voxscreen.acoustics.audio.decoding import decode
+from voxscreen.acoustics.audio.framing import RATE_HZ
+from voxscreen.acoustics.extraction import extract_samples, extract_upload
+from voxscreen.acoustics.features import ChannelFeatures
+from voxscreen.acoustics.quality.sides import find_layout
+from voxscreen.errors import VoxscreenError
+from voxscreen.results.measures import Channel
+from voxscreen.screening.analysis import read_recording
+from voxscreen.training.augmentation import DEGRADATIONS
+from voxscreen.training.manifests.entries import Entry
+
+# A voice goes through one of each group. Encoding is the slowest step, and these codecs do similar harm.
+_DEGRADATION_GROUPS = (
+    ("aac", "opus", "mp3"),
+    ("narrowband", "telephone", "telephone"),
+    ("microphone",),
+    ("room_near",),
+    ("room_far",),
+)
+_SHORTEST_HALVED_S = 1.8
+# A worker takes about as long to start as this many entries take to extract.
+_FEWEST_FOR_WORKERS = 20
+
+
+@dataclass(frozen=True)
+class Example:
+    entry: Entry
+    features: Mapping[Channel, ChannelFeatures]
+    variants: Mapping[str, ChannelFeatures] = field(default_factory=dict)
+    """The voice after each of some degradations, by name. They stay in their speaker's fold."""
+    halves: tuple[ChannelFeatures, ...] = ()
+    """The two halves of a long vowel, as two recordings of an unchanged voice."""
+
+    def has(self, channel: Channel) -> bool:
+        return channel in self.features and self.features[channel].usable
+
+
+def extract_dataset(
+    entries: Sequence[Entry],
+    *,
+    augment: bool = True,
+    progress: Callable[[], None] | None = None,
+    skipped: Callable[[Entry, VoxscreenError], None] | None = None,
+) -> list[Example]:
+    """On all cores. An entry that cannot be read is passed to `skipped`; one that needs a retake is kept."""
+    workers = Parallel(n_jobs=-1 if len(entries) >= _FEWEST_FOR_WORKERS else 1, return_as="generator")
+    examples = []
+    for entry, result in zip(entries, workers(delayed(_example)(e, augment) for e in entries), strict=True):
+        if isinstance(result, Example):
+            examples.append(result)
+        elif skipped:
+            skipped(entry, result)
+        if progress:
+            progress()
+    return examples
+
+
+def _example(entry: Entry, augment: bool) -> Example | VoxscreenError:
+    try:
+        voice, egg = read_recording(entry.voice), read_recording(entry.egg)
+        example = Example(entry, extract_upload(voice, egg))
+    except VoxscreenError as error:
+        return error
+    data = voice or egg
+    if not (augment and data and example.has("voice") and entry.is_usual_vowel):
+        return example
+    sound = decode(data)
+    side = find_layout(sound).sides["voice"]
+    assert side.segment is not None
+    random = np.random.default_rng(zlib.crc32(entry.recording.encode()))
+    variants = {}
+    for group in _DEGRADATION_GROUPS:
+        name = group[random.integers(len(group))]
+        degraded = DEGRADATIONS[name](sound.sides[side.index], sound.rate_hz, random)
+        variants[name] = extract_samples(*degraded, "voice")
+    vowel = side.segment.vowel
+    parts = np.array_split(vowel.samples, 2) if vowel.duration_s >= _SHORTEST_HALVED_S else []
+    halves = tuple(extract_samples(part, RATE_HZ, "voice") for part in parts)
+    return Example(entry, example.features, variants, halves)

@@ -1,0 +1,127 @@
+"""What a reader needs beside a report: reference ranges, ordinary variation and the error rates."""
+
+from collections.abc import Sequence
+from itertools import compress, pairwise
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtrit
+
+from voxscreen.acoustics.audio.framing import Values
+from voxscreen.results.measures import MAX_DURATION_S, MEASURES, Channel
+from voxscreen.results.report import ChannelResult, ReferenceRange
+from voxscreen.training.dataset import Example
+from voxscreen.training.fitting.channel import INNER_FOLDS
+from voxscreen.training.fitting.thresholds import OLDER_FROM_YEARS, choose_thresholds
+from voxscreen.training.fitting.weighting import (
+    fold_numbers,
+    labels,
+    patient_share,
+    speaker_count,
+    speaker_weights,
+    weighted_quantile,
+)
+from voxscreen.training.manifests.entries import Entry
+
+_SEXES: tuple[Literal["female", "male", "any"], ...] = ("female", "male", "any")
+_TAIL = 0.025
+_FEWEST_SPEAKERS = 3
+_FEWEST_SPEAKERS_FOR_QUANTILES = 40
+_MOST_AGE_WEIGHT = 8
+_FEWEST_PAIRS = 10
+# The corpora's vowels are trimmed, and holding one for longer is never a sign of disorder.
+_OPEN_ABOVE = {"phonation_s": float(MAX_DURATION_S), "voiced_fraction": 1.0}
+_SCALE_ENDS = {"contact_quotient": 1.0, "signal_type": 3.0, "cape_v_severity": 100.0}
+_SIGNED = ("hnr_db", "spectral_tilt_db_per_octave")
+
+
+def reference_ranges(
+    channel: Channel, entries: Sequence[Entry], results: Sequence[ChannelResult | None]
+) -> list[ReferenceRange]:
+    """The central 95% of healthy speakers, weighted to be as old as the patients. Patients need no result."""
+    share = patient_share(entries)
+    odds = share / (1 - share)
+    weights = speaker_weights(entries) * np.minimum(
+        odds, _MOST_AGE_WEIGHT * np.median(odds[~labels(entries)])
+    )
+    ranges = []
+    for measure in (name for name in MEASURES if name.channel == channel):
+        values = np.array([_value(result, measure.name) for result in results])
+        for sex in _SEXES:
+            chosen = [
+                index
+                for index, entry in enumerate(entries)
+                if not entry.pathological and sex in ("any", entry.sex) and not np.isnan(values[index])
+            ]
+            speakers = speaker_count([entries[index] for index in chosen])
+            if speakers >= _FEWEST_SPEAKERS:
+                low, high = _central(values[chosen], weights[chosen], speakers)
+                low = low if measure.name in _SIGNED else max(low, 0.0)
+                high = _OPEN_ABOVE.get(measure.name, min(high, _SCALE_ENDS.get(measure.name, high)))
+                ranges.append(
+                    ReferenceRange(channel=channel, measure=measure.name, sex=sex, low=low, high=high)
+                )
+    return ranges
+
+
+def _value(result: ChannelResult | None, name: str) -> float:
+    measures = result and (result.voice_measures or result.egg_measures)
+    value = getattr(measures, name, None)
+    # Only a type 1 signal has one pitch; in the others the track jumps between octaves.
+    if value is None or (name.startswith("f0_") and getattr(measures, "signal_type", 1) != 1):
+        return np.nan
+    return float(value)
+
+
+def _central(values: Values, weights: Values, speakers: int) -> tuple[float, float]:
+    if speakers >= _FEWEST_SPEAKERS_FOR_QUANTILES:
+        return weighted_quantile(values, _TAIL, weights), weighted_quantile(values, 1 - _TAIL, weights)
+    # A few speakers have no tails to read, so this is Student's interval for one more speaker.
+    logarithmic = values.min() > 0
+    scaled = np.log(values) if logarithmic else values
+    mean = np.average(scaled, weights=weights)
+    variance = np.average((scaled - mean) ** 2, weights=weights) * (speakers + 1) / (speakers - 1)
+    ends = mean + np.array([-1, 1]) * stdtrit(speakers - 1, 1 - _TAIL) * np.sqrt(variance)
+    low, high = np.exp(ends) if logarithmic else ends
+    return float(low), float(high)
+
+
+def ordinary_variation(
+    halves: Sequence[Sequence[ChannelResult]], healthy: Sequence[ChannelResult]
+) -> dict[str, float]:
+    """The change that one pair in twenty exceeds, between the halves of one vowel.
+
+    With too few vowels long enough to halve, different healthy speakers are compared, which overstates it.
+    """
+    pairs = halves if len(halves) >= _FEWEST_PAIRS else list(pairwise(healthy))
+    changes = np.array([np.abs(_tracked(first) - _tracked(second)) for first, second in pairs])
+    return {
+        name: float(np.nanquantile(column, 0.95))
+        for name, column in zip(("probability", "cpps_db", "f0_hz"), changes.T, strict=True)
+        if not np.isnan(column).all()
+    }
+
+
+def _tracked(result: ChannelResult) -> Values:
+    assert result.score
+    return np.array([result.score.probability, _value(result, "cpps_db"), _value(result, "f0_hz")])
+
+
+def error_rates(probabilities: Values, examples: Sequence[Example]) -> str:
+    """Each fold is judged by thresholds chosen on the others, as the final ones have seen every score."""
+    entries = [example.entry for example in examples]
+    folds, outcomes = fold_numbers(entries, INNER_FOLDS, seed=0), np.empty(len(entries), object)
+    for fold in np.unique(folds):
+        own = folds == fold
+        thresholds = choose_thresholds(probabilities[~own], list(compress(entries, ~own)))
+        outcomes[own] = [thresholds.outcome(probability) for probability in probabilities[own].tolist()]
+    sick = labels(entries)
+    older = ~sick & np.array([(entry.age or 0) >= OLDER_FROM_YEARS for entry in entries])
+    alarms = outcomes == "pathological"
+    among_older = f" ({alarms[older].mean():.0%} from age {OLDER_FROM_YEARS})" if older.any() else ""
+    return (
+        f"In cross-validation on the voices of {speaker_count(entries):,} speakers, "
+        f"{np.mean(outcomes[sick] == 'healthy'):.0%} of pathological voices were called healthy, "
+        f"{alarms[~sick].mean():.0%} of healthy voices were called pathological{among_older}, "
+        f"and {np.mean(outcomes == 'borderline'):.0%} of all were borderline."
+    )

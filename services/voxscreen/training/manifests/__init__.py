@@ -1,0 +1,1 @@
+"""Lists of labelled recordings, as people keep them."""

@@ -1,0 +1,83 @@
+"""Reads the unzipped download of the Saarbrücken Voice Database in place of a manifest."""
+
+import unicodedata
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+
+from voxscreen.errors import ManifestError, UnreadableAudio
+from voxscreen.training.manifests.entries import Entry, Label, Sex
+from voxscreen.training.manifests.spreadsheet import Row, read_rows
+
+OVERVIEW = "overview.csv"
+CORPUS = "svd"
+
+_LABELS: dict[str, Label] = {"n": "healthy", "p": "pathological"}
+_SEXES: dict[str, Sex] = {"w": "female", "m": "male"}
+_ADULT_YEARS = 18
+_SINGERS = {"Gesangsstimme", "Sängerstimme"}
+_CHANNELS_SWAPPED = {"139", "141"}
+
+
+def read_download(overview: Path) -> Iterator[tuple[Row, Entry]]:
+    """The /a/ at normal pitch of each recording that has audio.
+
+    Left out: minors, singers with no disorder, corrupt files, and recordings with voice and EGG swapped.
+    """
+    columns = ("aufnahmetyp", "sprecherid", "aufnahmedatum", "geburtsdatum", "geschlecht", "pathologien")
+    for row in read_rows(overview, any_of=["aufnahmeid"], all_of=columns):
+        number, age = row["aufnahmeid"], _age(row)
+        names = unicodedata.normalize("NFC", row["pathologien"]).split(",")
+        diagnoses = {name.strip() for name in names} - {""}
+        is_minor = age is not None and age < _ADULT_YEARS
+        if is_minor or number in _CHANNELS_SWAPPED or (diagnoses and diagnoses <= _SINGERS):
+            continue
+        folder = overview.parent / number / "vowels"
+        voice, egg = _if_sound(folder / f"{number}-a_n.nsp"), _if_sound(folder / f"{number}-a_n-egg.egg")
+        if not (voice or egg):
+            continue
+        if (label := _LABELS.get(row["aufnahmetyp"].casefold())) is None:
+            raise row.error(f"AufnahmeTyp is {row['aufnahmetyp']!r}; it must be 'n' or 'p'.")
+        if not row["sprecherid"]:
+            raise row.error("SprecherID is empty.")
+        entry = Entry(
+            recording=f"{CORPUS}-{number}",
+            speaker=f"{CORPUS}-{row['sprecherid']}",
+            corpus=CORPUS,
+            label=label,
+            sex=_SEXES.get(row["geschlecht"].casefold()),
+            age=age,
+            diagnoses=tuple(sorted(diagnoses)),
+            voice=voice,
+            egg=egg,
+        )
+        yield row, entry
+
+
+def find_overviews(folder: Path) -> list[Path]:
+    """The download comes whole, or as one archive for each diagnosis with an overview of its own."""
+    for pattern in (OVERVIEW, f"*/{OVERVIEW}", f"*/*/{OVERVIEW}"):
+        if found := sorted(folder.glob(pattern)):
+            return found
+    raise ManifestError(f"{folder} holds neither manifest.csv nor the SVD download's {OVERVIEW}.")
+
+
+def _age(row: Row) -> int | None:
+    if not (row["geburtsdatum"] and row["aufnahmedatum"]):
+        return None
+    try:
+        born, recorded = date.fromisoformat(row["geburtsdatum"]), date.fromisoformat(row["aufnahmedatum"])
+    except ValueError as error:
+        raise row.error(f"dates must be written as in the download, such as 1997-11-20 ({error}).") from error
+    return recorded.year - born.year - ((recorded.month, recorded.day) < (born.month, born.day))
+
+
+def _if_sound(path: Path) -> Path | None:
+    # Imported here, so that reading an ordinary manifest loads no decoder.
+    from voxscreen.acoustics.inspection import inspect_audio
+
+    try:
+        inspect_audio(path.read_bytes())
+    except (FileNotFoundError, UnreadableAudio):
+        return None
+    return path

@@ -1,0 +1,160 @@
+import json
+import threading
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pytest
+import sqlalchemy as sa
+from standardwebhooks.webhooks import Webhook
+
+from tests.support import sounds
+from tests.support.clinic import ok, refused
+from tests.support.deployment import eventually
+from voxscreen.clinic.tables import notifications
+
+NAME, BORN = "Unmistakable Patientname", "1957-03-29"
+
+
+@pytest.fixture
+def receiver():
+    """A webhook's other end, which gives the statuses in `replies` and then 204."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.calls.append(
+                (self.path, dict(self.headers), self.rfile.read(int(self.headers["content-length"])))
+            )
+            self.send_response(server.replies.pop(0) if server.replies else 204)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.calls, server.replies, server.url = [], [], f"http://127.0.0.1:{server.server_port}/hook"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def mail_to(clinic, user):
+    with httpx.Client(base_url=clinic.deployment.mailpit_url, trust_env=False) as mailpit:
+        found = mailpit.get("/api/v1/search", params={"query": f"to:{user.email}"}).json()["messages"]
+        return [mailpit.get(f"/api/v1/message/{message['ID']}").json() for message in found]
+
+
+def kinds(clinician):
+    return [notification["kind"] for notification in reversed(clinician.items("/v1/notifications"))]
+
+
+def test_a_webhook_is_signed_retried_under_one_id_and_follows_no_redirect(clinic, clinician, receiver):
+    phone = clinician.pair(clinician.enrol(NAME, BORN))
+    receiver.replies += [307, 500]
+    webhook = ok(clinic.admin.post("/v1/webhooks", json={"url": receiver.url}), 201)
+    try:
+        assessment = clinician.settled(phone.upload(voice=sounds.voice(hoarse=True)))
+        eventually(lambda: len(receiver.calls) >= 3)
+    finally:
+        ok(clinic.admin.delete(f"/v1/webhooks/{webhook['id']}"), 204)
+    assert {path for path, _, _ in receiver.calls} == {"/hook"}
+    ours = [(headers, body) for _, headers, body in receiver.calls if assessment["id"].encode() in body]
+    assert len({headers["webhook-id"] for headers, _ in ours}) == 1
+    payload = Webhook(webhook["secret"]).verify(ours[-1][1], ours[-1][0])
+    assert payload["type"] == "assessment.decision"
+    told = (payload["data"]["outcome"], payload["data"]["probability"], payload["data"]["revision"])
+    assert told == ("pathological", assessment["probability"], 1)
+    assert not any(private in json.dumps(payload) for private in (NAME, BORN, assessment["patient_id"]))
+
+
+def test_a_webhook_to_a_host_that_is_not_allowed_is_refused(clinic, receiver):
+    url = receiver.url.replace("127.0.0.1", "localhost")
+    for forbidden in (url, url.replace("http:", "https:")):
+        refused(clinic.admin.post("/v1/webhooks", json={"url": forbidden}), 422, "forbidden_address")
+
+
+def test_mail_has_the_decision_and_a_link_but_not_who(composed):
+    clinician = composed.new_user()
+    phone = clinician.pair(clinician.enrol(NAME, BORN))
+    assessment = clinician.settled(phone.upload(voice=sounds.voice(hoarse=True)))
+    (mail,) = eventually(lambda: mail_to(composed, clinician))
+    assert "pathological" in mail["Subject"]
+    assert f"{assessment['probability']:.2f}" in mail["Text"]
+    assert f"/#/assessments/{assessment['id']}" in mail["Text"]
+    assert not any(private in json.dumps(mail) for private in (*NAME.split(), BORN))
+
+
+def test_a_digest_gathers_healthy_results_and_holds_back_nothing_else(composed):
+    clinician = composed.new_user()
+    ok(clinician.patch("/v1/account", json={"healthy_results": "daily_digest"}))
+    phone = clinician.pair(clinician.enrol())
+    healthy = [phone.upload(voice=sounds.voice()) for _ in range(2)]
+    phone.upload(voice=sounds.voice(hoarse=True))
+    eventually(lambda: len(kinds(clinician)) == 3)
+    (mail,) = eventually(lambda: mail_to(composed, clinician))
+    assert "pathological" in mail["Subject"]
+
+    held = (
+        sa.update(notifications)
+        .filter_by(user_id=clinician.id)
+        .where(notifications.c.held_since.is_not(None))
+    )
+    with composed.deployment.engine().begin() as connection:
+        connection.execute(held, {"held_since": datetime.now(UTC) - timedelta(days=1)})
+    (digest,) = eventually(
+        lambda: [mail for mail in mail_to(composed, clinician) if "digest" in mail["Subject"]]
+    )
+    assert all(assessment_id in digest["Text"] for assessment_id in healthy)
+
+
+def test_with_a_mail_server_the_admin_never_sees_a_reset_link(composed):
+    user = composed.new_user()
+    assert ok(composed.admin.post(f"/v1/users/{user.id}/password-reset"), 201) == {
+        "mailed": True,
+        "url": None,
+    }
+    (mail,) = eventually(lambda: mail_to(composed, user))
+    reset = {"token": mail["Text"].split()[-1].rpartition("/")[2], "password": "a brand new password"}
+    ok(composed.nobody.post("/v1/auth/password-reset", json=reset), 204)
+    ok(composed.ask_token(user.email, reset["password"]))
+
+
+def test_one_retake_is_no_news_but_repeated_ones_are(clinic):
+    clinician = clinic.new_user()
+    phone = clinician.pair(clinician.enrol())
+    assert not clinician.settled(phone.upload(voice=sounds.silence()))["repeated_retakes"]
+    for _ in range(2):
+        assert clinician.settled(phone.upload(voice=sounds.silence()))["repeated_retakes"]
+    assert len(clinician.items("/v1/assessments", worrying=True)) == 1
+    eventually(lambda: kinds(clinician))
+    assert not clinician.settled(phone.upload(voice=sounds.voice()))["repeated_retakes"]
+    eventually(lambda: "decision" in kinds(clinician))
+    assert kinds(clinician) == ["repeated_retakes", "decision"]
+
+
+def test_a_changed_outcome_is_told_with_its_revision(clinic):
+    clinician = clinic.new_user()
+    phone = clinician.pair(clinician.enrol())
+    assert clinician.settled(phone.upload(egg=sounds.egg()))["outcome"] != "pathological"
+    phone.upload(voice=sounds.voice(hoarse=True))
+    eventually(lambda: len(kinds(clinician)) == 2)
+    inbox = ok(clinician.get("/v1/notifications"))
+    changed = next(item for item in inbox["items"] if item["kind"] == "changed_outcome")
+    assert (changed["revision"], changed["outcome"], inbox["unread"]) == (2, "pathological", 2)
+    ok(clinician.post("/v1/notifications/read", json={"up_to": inbox["items"][0]["id"]}), 204)
+    assert clinician.items("/v1/notifications", unread=True) == []
+
+
+def test_a_warning_sign_is_told_at_once_and_escalated_while_unreviewed(clinic):
+    clinician = clinic.new_user()
+    phone = clinician.pair(clinician.enrol())
+    assessment_id = phone.upload(voice=sounds.silence(), answers={"trouble_breathing": True})
+    eventually(lambda: "escalation" in kinds(clinician))
+    assert sorted(kinds(clinician)) == ["escalation", "warning_sign"]
+    phone.upload(voice=sounds.voice(hoarse=True), answers={"trouble_breathing": True, "neck_lump": True})
+    eventually(lambda: sorted(kinds(clinician)) == ["decision", *["escalation"] * 2, *["warning_sign"] * 2])
+    assessment = clinician.settled(assessment_id)
+    assert assessment["escalated"]
+    ok(clinician.review(assessment, "retake"), 201)
+    assert not clinician.settled(assessment_id)["escalated"]
