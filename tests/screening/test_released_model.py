@@ -1,0 +1,68 @@
+"""A model that release 0.1.0 fitted gives, on a clean recording, the probability that it gave then."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import voxscreen
+from tests.acoustics.golden import RECORDINGS, recording
+from voxscreen.screening.model import load_model
+
+RELEASE = "342f89a"
+SCREEN = """
+import json, sys, voxscreen
+assert voxscreen.__file__.startswith(sys.argv[1])
+print(json.dumps([voxscreen.analyze(**files).probability for files in json.load(sys.stdin)]))
+"""
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    """The release's package, with the model that its `voxscreen train` wrote."""
+    command = ["git", "-C", Path(__file__).parents[2], "archive", f"{RELEASE}:services"]
+    archive = subprocess.run(command, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the repository's history")
+    folder = tmp_path_factory.mktemp("release")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return folder
+
+
+def changes(release, recordings):
+    """How far each probability has moved since the release; NaN where either asks for a retake."""
+    then = subprocess.check_output(
+        [sys.executable, "-c", SCREEN, release],
+        input=json.dumps(recordings, default=str).encode(),
+        env=os.environ | {"PYTHONPATH": str(release)},
+    )
+    model = load_model(release / "voxscreen/screening/bundled.npz")
+    now = [voxscreen.analyze(**files, model=model).probability for files in recordings]
+    return np.abs(np.array(now, float) - np.array(json.loads(then), float))
+
+
+def test_on_synthetic_recordings(release, tmp_path):
+    recordings = []
+    for name in RECORDINGS:
+        data, channel = recording(name)
+        (tmp_path / name).write_bytes(data)
+        recordings.append({channel: tmp_path / name})
+    assert changes(release, recordings).max() <= 0.02
+
+
+@pytest.mark.parametrize(
+    ("corpus", "channel", "step"),
+    [("svd", "voice", 10), ("pvqd", "voice", 2), ("voiced", "voice", 3), ("svd-egg", "egg", 1)],
+)
+def test_on_real_recordings(release, shared, corpus, channel, step):
+    paths = sorted((shared / "corpora" / corpus / channel).glob("*-a_n.*" if channel == "egg" else "*"))
+    moved = changes(release, [{channel: path} for path in paths[::step]])
+    assert np.isnan(moved).mean() < 0.1
+    assert not [path.name for path, change in zip(paths[::step], moved, strict=True) if change > 0.02]
