@@ -13,7 +13,7 @@ from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.extraction import extract, extract_samples, extract_upload, steady_vowel
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.inspection import inspect_audio
-from voxscreen.acoustics.quality.checks import ADVICE
+from voxscreen.acoustics.quality.advice import ADVICE
 from voxscreen.acoustics.views import playback_wav, plots
 from voxscreen.errors import UnreadableAudio
 

@@ -61,8 +61,12 @@ def quantise(energies: NDArray[np.float32]) -> NDArray[np.intp]:
 def cooccurrence_matrices(levels: NDArray[np.intp]) -> NDArray[np.float32]:
     """P[w, m, i, j]: the share of pairs in window w where level j follows level i as MATRICES[m] says.
 
-    In the single frame [0, 0, 1, 1] the pairs along frequency at distance 1 are (0, 0), (0, 1) and
-    (1, 1), so each of those cells is 1/3. A matrix with no pairs at all is zero.
+    From (frames, filters) to (windows, 4, 8, 8). A matrix with no pairs at all is zero. In the single frame
+    [0, 0, 1, 1] the pairs along frequency at distance 1 are (0, 0), (0, 1) and (1, 1):
+
+    >>> cooccurrence_matrices(np.array([[0, 0, 1, 1]]))[0, 2, :2, :2].round(2)
+    array([[0.33, 0.33],
+           [0.  , 0.33]], dtype=float32)
     """
     frames = len(levels)
     span = min(WINDOW_FRAMES, frames)
@@ -87,7 +91,13 @@ def cooccurrence_matrices(levels: NDArray[np.intp]) -> NDArray[np.float32]:
 
 
 def summarise(matrices: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Energy ΣP², entropy −ΣP ln P, contrast Σ(i−j)²P and homogeneity ΣP/(1+(i−j)²), as (windows, 16)."""
+    """Energy ΣP², entropy −ΣP ln P, contrast Σ(i−j)²P and homogeneity ΣP/(1+(i−j)²), as (windows, 16).
+
+    Three cells of 1/3, one of them beside the diagonal, give 1/3, ln 3, 1/3 and 5/6:
+
+    >>> summarise(cooccurrence_matrices(np.array([[0, 0, 1, 1]])))[0, 8:12].round(2)
+    array([0.33, 1.1 , 0.33, 0.83], dtype=float32)
+    """
     shares = matrices.reshape(-1, _CELLS)
     features = np.empty((len(shares), 4), np.float32)
     features[:, 0] = np.vecdot(shares, shares)

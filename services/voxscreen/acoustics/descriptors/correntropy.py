@@ -59,6 +59,11 @@ def centred_correntropy(x: Samples, sigma: float) -> Samples:
 
     `x` lies within ±1, and k(d) = exp(−d²/2σ²). The kernel separates as k(a − b) = Σ f_p(a)·f_p(b) with
     f_p(a) = exp(−a²/2σ²)·(a/σ)^p/√p!, so V is a sum of a few autocorrelations, not of N² exponentials.
+
+    From (N,) to (N,), with m in samples. Here k is 1 for equal samples and e⁻² for others, 0.568 on average:
+
+    >>> centred_correntropy(np.array([1.0, -1.0, 1.0, -1.0]), sigma=1).round(3)
+    array([ 0.432, -0.432,  0.432, -0.432])
     """
     if sigma < SMALLEST_SIGMA:
         raise ValueError(f"sigma is {sigma}; below {SMALLEST_SIGMA} the kernel's expansion underflows")

@@ -29,6 +29,12 @@ def cpps_db(samples: Samples) -> float:
 
     `samples` must not be high-passed: even a notch below 20 Hz moves the trend. Frames 100 ms long and
     10 ms apart give what the usual mean over 10 ms of frames 2 ms apart does, at a fifth of the cost.
+
+    From (samples,) at RATE_HZ, in dB (Hillenbrand and Houde, 1996). Breath noise lowers it:
+
+    >>> from voxscreen.acoustics.audio.synthesis import synthesise
+    >>> [round(cpps_db(synthesise(hnr_db=hnr_db, rate_hz=RATE_HZ).voice)) for hnr_db in (30, 0)]
+    [18, 6]
     """
     emphasised = samples[1:] - _PRE_EMPHASIS * samples[:-1]
     rows = frames(emphasised, _WINDOW)

@@ -56,7 +56,15 @@ def egg_measures(vowel: Vowel) -> EggMeasures:
 
 
 def hnr_db(pitch: PitchTrack) -> float | None:
-    """The mean over every sounding frame, voiced or not, so that a severe voice keeps its low value."""
+    """The mean over every sounding frame, voiced or not, so that a severe voice keeps its low value.
+
+    A frame whose best correlation is r has a harmonics-to-noise ratio of 10·log₁₀(r / (1 − r)) dB. Here
+    one frame has 20 dB, one has 0 dB, and a silent one does not count:
+
+    >>> strength = np.array([100 / 101, 0.5, 0])
+    >>> round(hnr_db(PitchTrack(np.arange(3) / 100, np.array([200, np.nan, np.nan]), strength)), 1)
+    10.0
+    """
     strength = np.minimum(pitch.strength[pitch.strength > 0], 1 - 1e-6)
     return float(decibels(strength / (1 - strength)).mean()) if len(strength) else None
 

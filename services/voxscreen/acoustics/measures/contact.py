@@ -42,6 +42,13 @@ def quotients(shapes: Values) -> tuple[float | None, float | None]:
     """The median contact quotient and speed quotient, with contact counted above a quarter of the height.
 
     The speed quotient is the time from the start of contact to its peak over the time from there to its end.
+    `shapes` is (cycles, POINTS), as `cycle_shapes` gives them. Both quotients are ratios with no unit.
+
+    A triangle that rises for 16 of the 128 points and falls for 48 is in contact for three quarters of those:
+
+    >>> triangle = np.interp(np.arange(POINTS), (0, 16, 64), (0, 1, 0))
+    >>> [round(quotient, 3) for quotient in quotients(np.tile(triangle, (3, 1)))]
+    [0.375, 0.333]
     """
     if len(shapes) < 3:
         return None, None

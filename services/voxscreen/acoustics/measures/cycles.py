@@ -39,7 +39,16 @@ class Cycles:
 
 
 def find_cycles(samples: Samples, pitch: PitchTrack) -> Cycles:
-    """Each voiced stretch is anchored at its largest excursion near the middle, and marked outwards."""
+    """Each voiced stretch is anchored at its largest excursion near the middle, and marked outwards.
+
+    `samples` is (samples,) at RATE_HZ, and `pitch` is its track. Each array of the result is (cycles,).
+
+    >>> from voxscreen.acoustics.audio.synthesis import synthesise
+    >>> from voxscreen.acoustics.measures.pitch import track_pitch
+    >>> voice = synthesise(f0_hz=125, duration_s=0.5, rate_hz=RATE_HZ).voice
+    >>> round(1000 * np.nanmean(find_cycles(voice, track_pitch(voice)).periods_s))
+    8
+    """
     signal = padded(samples, _MARGIN, _MARGIN)
     chains = [
         _first_guess(samples, pitch, slice(first, min(first + _LONGEST_CHAIN_FRAMES, end)))
@@ -73,7 +82,14 @@ def find_cycles(samples: Samples, pitch: PitchTrack) -> Cycles:
 
 
 def jitter_local_pct(cycles: Cycles) -> float | None:
-    """The mean difference between consecutive periods, over the mean period."""
+    """The mean difference between consecutive periods, over the mean period, in percent.
+
+    Periods that alternate between 9.9 and 10.1 ms differ by 0.2 ms in 10:
+
+    >>> periods_s = np.array([0.0099, 0.0101, 0.0099, 0.0101, 0.0099])
+    >>> round(jitter_local_pct(Cycles(np.cumsum(periods_s), periods_s, amplitudes=np.ones(5))), 2)
+    2.0
+    """
     return _local_pct(cycles.periods_s, _PERIOD_FACTOR)
 
 

@@ -62,7 +62,14 @@ class PitchTrack:
 
 
 def track_pitch(samples: Samples, hop: int = HOP) -> PitchTrack:
-    """`samples` is at the analysis rate."""
+    """The pitch of (samples,) at RATE_HZ, in frames of 34 ms that start `hop` samples apart.
+
+    Half a second of a 220 Hz tone:
+
+    >>> pitch = track_pitch(np.sin(2 * np.pi * 220 / RATE_HZ * np.arange(8000, dtype=np.float32)))
+    >>> pitch.f0_hz.shape, round(pitch.f0_hz.mean()), bool(pitch.voiced.all())
+    ((47,), 220, True)
+    """
     rows = frames(samples, _SPAN, hop)
     found = [_candidates(rows[batch]) for batch in batches(len(rows))]
     lags, heights, peaks = (np.concatenate(part) for part in zip(*found, strict=True))

@@ -17,7 +17,15 @@ _OCTAVES_HZ = np.array([62.5, 500, 1000, 2000, 4000])
 
 
 def long_term_spectrum(samples: Samples) -> Values:
-    """The share of the power in each bin of BIN_HZ, from 0 to 8 kHz."""
+    """The share of the power in each bin of BIN_HZ, from 0 to 8 kHz.
+
+    From (samples,) at RATE_HZ to (512,), which adds up to 1. Two equal tones hold half of the power each:
+
+    >>> phases = 2 * np.pi / RATE_HZ * np.arange(8000, dtype=np.float32)
+    >>> spectrum = long_term_spectrum(np.sin(500 * phases) + np.sin(2000 * phases))
+    >>> spectrum.shape, round(band_db(spectrum, 400, 600), 1)
+    ((512,), -3.0)
+    """
     rows = frames(samples, _SIZE, max(_SIZE // 2, len(samples) // _MOST_FRAMES))
     power = power_spectra(rows * _TAPER, _SIZE)[:, :-1].sum(axis=0, dtype=np.float64) + 1e-20
     return np.asarray(power / power.sum())

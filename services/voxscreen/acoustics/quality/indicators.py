@@ -1,4 +1,4 @@
-"""Measurements that tell a usable recording from a faulty one. `checks` holds their limits."""
+"""Measurements that tell a usable recording from a faulty one."""
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from voxscreen.acoustics.measures.spectrum import BIN_HZ, band_db
 from voxscreen.acoustics.measures.vowel import PitchTrack, Vowel
 
 MAINS_HZ = (50, 60)
+OPEN_MOUTH_DB = 3.5
+"""The least `formant_db` of a mouth that is open for "ah"."""
 
 _LINE_WINDOW = RATE_HZ // 10
 _LINE_HOP = _LINE_WINDOW // 4
