@@ -20,7 +20,7 @@ def leave_in_flight(deployment, assessment_id):
     context = Context(Settings(data_dir=deployment.data_dir))
     with context.database.write() as connection:
         recording = connection.execute(sa.select(recordings).filter_by(assessment_id=assessment_id)).one()
-        features = replace(ChannelFeatures.from_bytes(recording.features), version="0.0").to_bytes()
+        features = replace(ChannelFeatures.from_bytes(recording.features), arrays={}).to_bytes()
         undone = {"state": "pending", "result": None, "features": features}
         connection.execute(sa.update(recordings).filter_by(id=recording.id), undone)
         change(context, connection, lock_assessment(connection, assessment_id), status="pending")

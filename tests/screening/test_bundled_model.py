@@ -96,8 +96,8 @@ def test_stored_features_score_the_same_and_stale_ones_are_refused(features):
     assert score_channel(model, ChannelFeatures.from_bytes(features.to_bytes())) == score_channel(
         model, features
     )
-    with pytest.raises(ModelError, match=r"version 0\.0"):
-        score_channel(model, replace(features, version="0.0"))
+    with pytest.raises(ModelError, match="lack the block low"):
+        score_channel(model, replace(features, arrays={}))
 
 
 def test_any_number_of_threads_gives_the_same_report_with_no_heavy_import(tmp_path):

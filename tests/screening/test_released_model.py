@@ -13,13 +13,20 @@ import pytest
 
 import voxscreen
 from tests.acoustics.golden import RECORDINGS, recording
+from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.screening.model import load_model
+from voxscreen.screening.scoring import score_channel
 
 RELEASE = "342f89a"
 SCREEN = """
 import json, sys, voxscreen
 assert voxscreen.__file__.startswith(sys.argv[1])
 print(json.dumps([voxscreen.analyze(**files).probability for files in json.load(sys.stdin)]))
+"""
+STORE = """
+import sys
+from voxscreen.acoustics.extraction import extract
+sys.stdout.buffer.write(extract(sys.stdin.buffer.read(), "voice").to_bytes())
 """
 
 
@@ -36,16 +43,26 @@ def release(tmp_path_factory):
     return folder
 
 
+def run(release, script, data):
+    environment = os.environ | {"PYTHONPATH": str(release)}
+    return subprocess.check_output([sys.executable, "-c", script, release], input=data, env=environment)
+
+
 def changes(release, recordings):
     """How far each probability has moved since the release; NaN where either asks for a retake."""
-    then = subprocess.check_output(
-        [sys.executable, "-c", SCREEN, release],
-        input=json.dumps(recordings, default=str).encode(),
-        env=os.environ | {"PYTHONPATH": str(release)},
-    )
+    then = run(release, SCREEN, json.dumps(recordings, default=str).encode())
     model = load_model(release / "voxscreen/screening/bundled.npz")
     now = [voxscreen.analyze(**files, model=model).probability for files in recordings]
     return np.abs(np.array(now, float) - np.array(json.loads(then), float))
+
+
+def test_features_that_it_stored_are_scored_as_fresh_ones_are(release):
+    data, _ = recording("rough")
+    model = load_model(release / "voxscreen/screening/bundled.npz")
+    stored = score_channel(model, ChannelFeatures.from_bytes(run(release, STORE, data)))
+    assert stored.score.probability == pytest.approx(
+        voxscreen.analyze(data, model=model).probability, abs=0.02
+    )
 
 
 def test_on_synthetic_recordings(release, tmp_path):

@@ -9,7 +9,7 @@ from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.descriptors import vector
 from voxscreen.acoustics.descriptors.cooccurrence import cooccurrence_features
 from voxscreen.acoustics.descriptors.correntropy import csd_descriptors
-from voxscreen.acoustics.features import FEATURE_VERSION, ChannelFeatures
+from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.clinical import egg_measures, voice_measures
 from voxscreen.acoustics.measures.vowel import Vowel
 from voxscreen.acoustics.measures.vowel_detection import VowelSegment, find_vowel
@@ -17,7 +17,7 @@ from voxscreen.acoustics.quality import checks
 from voxscreen.acoustics.quality.sides import find_layout
 from voxscreen.results.measures import CHANNELS, Channel, channel_sources
 
-__all__ = ["FEATURE_VERSION", "extract", "extract_samples", "extract_upload", "steady_vowel", "warm_up"]
+__all__ = ["extract", "extract_samples", "extract_upload", "steady_vowel", "warm_up"]
 
 # The models were fitted on vowels of up to about this length. The measures use the whole vowel.
 _DESCRIBED_S = 4.0
@@ -62,13 +62,12 @@ def warm_up() -> None:
 def _features(segment: VowelSegment | None, channel: Channel) -> ChannelFeatures:
     usable, problems = checks.problems(segment, channel)
     if segment is None or not usable:
-        return ChannelFeatures(channel, FEATURE_VERSION, False, problems, None, 0.0, {})
+        return ChannelFeatures(channel, False, problems, None, 0.0, {})
     vowel = segment.vowel
     middle = vowel.middle(_DESCRIBED_S)
     csd_screen, csd_subtype = csd_descriptors(middle.samples, RATE_HZ)
     return ChannelFeatures(
         channel=channel,
-        version=FEATURE_VERSION,
         usable=True,
         problems=problems,
         measures=voice_measures(segment) if channel == "voice" else egg_measures(vowel),

@@ -7,33 +7,38 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from voxscreen.acoustics.descriptors import vector
+from voxscreen.acoustics import blocks
+from voxscreen.errors import ModelError
 from voxscreen.results.measures import Channel, EggMeasures, Problem, Value, VoiceMeasures
 
-# Raise the first number whenever a change moves the vowel's edges, a measure or a published feature.
-FEATURE_VERSION = f"1.{vector.VERSION}"
+_REMEDY = "Extract the recording's features again."
 
 
 @dataclass(frozen=True, eq=False)
 class ChannelFeatures:
     """When `usable` is false the channel needs a retake: `problems` says why, and there is nothing to score.
 
-    `arrays` holds "glcm", "csd_screen", "csd_subtype" and the descriptors.
+    `arrays` holds blocks by the names in `blocks.VERSIONS`, each as this release defines it.
     """
 
     channel: Channel
-    version: str
     usable: bool
     problems: tuple[Problem, ...]
     measures: VoiceMeasures | EggMeasures | None
     bandwidth_hz: float
     arrays: Mapping[str, NDArray[np.float32]]
 
+    def block(self, name: str) -> NDArray[np.float32]:
+        """Raises ModelError when these were stored by a release that lacked the block."""
+        if name not in self.arrays:
+            raise ModelError(f"These features lack the block {name}, which the model reads. {_REMEDY}")
+        return self.arrays[name]
+
     def to_bytes(self) -> bytes:
         """A line of JSON, then the arrays' bytes in the order that it lists them."""
         header = _Header(
             channel=self.channel,
-            version=self.version,
+            versions={name: blocks.VERSIONS[name] for name in (blocks.MEASURES, blocks.CPPS, *self.arrays)},
             usable=self.usable,
             problems=self.problems,
             voice=self.measures if isinstance(self.measures, VoiceMeasures) else None,
@@ -47,20 +52,23 @@ class ChannelFeatures:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "ChannelFeatures":
+        """Arrays of another version are left out, so only a model that reads them will miss them."""
         line, _, body = data.partition(b"\n")
         header = _Header.model_validate_json(line)
+        outdated = blocks.outdated(header.versions)
+        if {blocks.MEASURES, blocks.CPPS} & set(outdated):
+            raise ModelError(f"These features hold another release's measures. {_REMEDY}")
         arrays, offset = {}, 0
         for name, (dtype, shape) in header.arrays.items():
             arrays[name] = np.frombuffer(body, dtype, math.prod(shape), offset).reshape(shape).copy()
             offset += arrays[name].nbytes
         return cls(
             channel=header.channel,
-            version=header.version,
             usable=header.usable,
             problems=header.problems,
             measures=header.voice or header.egg,
             bandwidth_hz=header.bandwidth_hz,
-            arrays=arrays,
+            arrays={name: array for name, array in arrays.items() if name not in outdated},
         )
 
     def __eq__(self, other: object) -> bool:
@@ -69,7 +77,9 @@ class ChannelFeatures:
 
 class _Header(Value):
     channel: Channel
-    version: str
+    version: str = "by block"
+    """Makes a worker of release 0.1.0 wait for its own upgrade, and not fail the recording."""
+    versions: Mapping[str, int] = blocks.FIRST_RELEASE
     usable: bool
     problems: tuple[Problem, ...]
     voice: VoiceMeasures | None

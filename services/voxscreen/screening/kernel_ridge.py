@@ -6,13 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from voxscreen.acoustics import blocks
 from voxscreen.acoustics.audio.framing import Samples, Values
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.results.measures import VoiceMeasures
 
-MEASURES_INPUT = "measures"
-CPPS_INPUT = "cpps"
-"""Apart from the other measures, since it falls with the bandwidth."""
 _SOFT_LIMIT_SD = 3
 
 
@@ -59,8 +57,8 @@ def input_row(features: ChannelFeatures, inputs: Sequence[str]) -> Values:
 
 
 def input_block(features: ChannelFeatures, name: str) -> Values:
-    if name not in (MEASURES_INPUT, CPPS_INPUT):
-        return features.arrays[name]
+    if name not in (blocks.MEASURES, blocks.CPPS):
+        return features.block(name)
     measures = features.measures
     assert measures is not None
 
@@ -70,7 +68,7 @@ def input_block(features: ChannelFeatures, name: str) -> Values:
 
     jitter = np.log(known(measures.jitter_local_pct, 5) + 0.05)
     if isinstance(measures, VoiceMeasures):
-        if name == CPPS_INPUT:
+        if name == blocks.CPPS:
             return np.array([known(measures.cpps_db, 0)])
         return np.array(
             [

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from voxscreen.acoustics.features import FEATURE_VERSION
+from voxscreen.acoustics import blocks
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import Channel, Value
 from voxscreen.results.report import ModelFacts, Thresholds
@@ -20,7 +21,7 @@ from voxscreen.screening.kernel_ridge import KernelRidge, Scaling
 from voxscreen.screening.published import Mixtures, NearestMean
 
 BUNDLED = Path(__file__).with_name("bundled.npz")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,6 @@ class SubtypeModel:
 class Model:
     """A part is None when the training data had too little for it."""
 
-    feature_version: str
     voice: ChannelModel
     egg: ChannelModel | None
     egg_weight: float
@@ -60,6 +60,11 @@ class Model:
     def version(self) -> str:
         return self.facts.version
 
+    @property
+    def block_names(self) -> list[str]:
+        """The blocks of features that it reads: the published methods', and every part's `inputs`."""
+        return sorted({*blocks.PUBLISHED, *_inputs(self)})
+
     def channel(self, channel: Channel) -> ChannelModel | None:
         return self.voice if channel == "voice" else self.egg
 
@@ -67,7 +72,7 @@ class Model:
         """With a version that changes whenever anything in the model does."""
         unnamed = replace(self, facts=self.facts.model_copy(update={"version": ""}))
         digest = hashlib.sha256(b"".join(array.tobytes() for array in _arrays(unnamed).values()))
-        version = f"{self.feature_version}-{digest.hexdigest()[:10]}"
+        version = f"{FORMAT_VERSION}-{digest.hexdigest()[:10]}"
         return replace(self, facts=self.facts.model_copy(update={"version": version}))
 
     def to_bytes(self) -> bytes:
@@ -92,17 +97,20 @@ def _read(file: Path, *_identity: int) -> Model:
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(file.read_bytes()), allow_pickle=False) as arrays:
             header = json.loads(arrays["header"].tobytes())
-            if header["format_version"] != FORMAT_VERSION:
+            if header["format_version"] == 1 and header["model"]["fields"].pop("feature_version") == "1.2":
+                header["blocks"] = blocks.FIRST_RELEASE
+            elif header["format_version"] != FORMAT_VERSION:
                 raise ModelError(f"The model {file} is in another release's format. {remedy}")
             model = _unpack(header["model"], arrays)
+            if not isinstance(model, Model):
+                raise ModelError(f"{file} is not a voxscreen model. {remedy}")
+            outdated = blocks.outdated({name: header["blocks"][name] for name in model.block_names})
     except (zipfile.BadZipFile, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{file} is damaged, or is not a voxscreen model. {remedy}") from error
-    if not isinstance(model, Model):
-        raise ModelError(f"{file} is not a voxscreen model. {remedy}")
-    if model.feature_version != FEATURE_VERSION:
+    if outdated:
         raise ModelError(
-            f"The model {file} was fitted on features of version {model.feature_version}, "
-            f"and this release extracts version {FEATURE_VERSION}. {remedy}"
+            f"The model {file} reads features that this release does not extract in the same version: "
+            f"{', '.join(outdated)}. {remedy}"
         )
     return model
 
@@ -127,9 +135,20 @@ _PARTS: dict[str, Any] = {
 _PART_NAMES = {part: name for name, part in _PARTS.items()}
 
 
+def _inputs(part: Any) -> Iterator[str]:
+    yield from getattr(part, "inputs", ())
+    if is_dataclass(part):
+        for field in fields(part):
+            yield from _inputs(getattr(part, field.name))
+
+
 def _arrays(model: Model) -> dict[str, Any]:
     arrays: dict[str, Any] = {}
-    header = {"format_version": FORMAT_VERSION, "model": _pack(model, "model", arrays)}
+    header = {
+        "format_version": FORMAT_VERSION,
+        "blocks": {name: blocks.VERSIONS[name] for name in model.block_names},
+        "model": _pack(model, "model", arrays),
+    }
     return {"header": np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8), **arrays}
 
 

@@ -2,7 +2,6 @@
 
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
-from voxscreen.errors import ModelError
 from voxscreen.results.measures import EggMeasures, Problem, VoiceMeasures
 from voxscreen.results.report import DECIMALS, ChannelResult, ChannelScore, Subtype
 from voxscreen.screening.kernel_ridge import logistic
@@ -17,11 +16,7 @@ _NO_EGG_MODEL = Problem(
 
 
 def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
-    if features.version != model.feature_version:
-        raise ModelError(
-            f"These features are of version {features.version}, and model {model.version} needs version "
-            f"{model.feature_version}. Extract them again, or fit the model again with `voxscreen train`."
-        )
+    """Raises ModelError when the features lack a block that the model reads."""
     result = ChannelResult(
         channel=features.channel, model_version=model.version, score=None, problems=features.problems
     )
@@ -47,14 +42,14 @@ def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
         score=ChannelScore(
             probability=probability,
             weight=1.0,
-            glcm_probability=round(fitted.mixtures.probability(features.arrays["glcm"]), DECIMALS),
-            csd_probability=round(fitted.csd.probability(features.arrays["csd_screen"]), DECIMALS),
+            glcm_probability=round(fitted.mixtures.probability(features.block("glcm")), DECIMALS),
+            csd_probability=round(fitted.csd.probability(features.block("csd_screen")), DECIMALS),
         ),
         voice_measures=measures if isinstance(measures, VoiceMeasures) else None,
         egg_measures=measures if isinstance(measures, EggMeasures) else None,
         subtype=_subtype(model.subtype, features) if model.subtype and features.channel == "voice" else None,
         problems=features.problems,
-        csd=tuple(features.arrays["csd_screen"].tolist()),
+        csd=tuple(features.block("csd_screen").tolist()),
     )
 
 
@@ -68,7 +63,7 @@ def is_aperiodic(measures: VoiceMeasures | None) -> bool:
 
 
 def _subtype(fitted: SubtypeModel, features: ChannelFeatures) -> Subtype:
-    is_nodules = fitted.edema_or_nodules.probability(features.arrays["csd_subtype"]) > 0.5
+    is_nodules = fitted.edema_or_nodules.probability(features.block("csd_subtype")) > 0.5
     comparison = "nodules than to edema" if is_nodules else "edema than to nodules"
     return Subtype(
         closer_to="nodules" if is_nodules else "edema",

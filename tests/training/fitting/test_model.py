@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import voxscreen
+from voxscreen.acoustics import blocks
 from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.cli.main import app
@@ -155,10 +156,14 @@ def test_a_saved_model_decides_as_the_fitted_one_did(examples, model, tmp_path):
     assert "cancer included" in report.subtype.message
 
 
-def test_a_model_of_other_features_is_refused(model, tmp_path):
-    (tmp_path / "model").write_bytes(replace(model, feature_version="0.0").to_bytes())
-    with pytest.raises(ModelError, match=r"version 0\.0"):
-        load_model(tmp_path / "model")
+def test_a_model_is_refused_only_when_a_block_that_it_reads_has_changed(model, tmp_path, monkeypatch):
+    for name in ("kept", "refused"):
+        (tmp_path / name).write_bytes(replace(model, severity=None).to_bytes())
+    monkeypatch.setattr(blocks, "VERSIONS", {**blocks.VERSIONS, "low.new": 1, blocks.CPPS: 2})
+    assert load_model(tmp_path / "kept").version == model.version
+    monkeypatch.setitem(blocks.VERSIONS, "low.noise", 2)
+    with pytest.raises(ModelError, match=r"same version: low\.noise\."):
+        load_model(tmp_path / "refused")
 
 
 @pytest.mark.parametrize("damage", ["missing", "empty", "text", "cut off", "flipped bit", "pickle"])

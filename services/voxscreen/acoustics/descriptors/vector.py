@@ -15,9 +15,6 @@ from voxscreen.acoustics.descriptors.harmonics import harmonic_blocks, track_har
 from voxscreen.acoustics.measures.vowel import Vowel
 from voxscreen.results.measures import Channel
 
-# Raise this with any change to a descriptor, and refit the bundled model in the same commit.
-VERSION = "2"
-
 _LONGEST_S = 3.0
 _SHORTEST_S = 0.3
 

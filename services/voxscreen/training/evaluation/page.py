@@ -5,7 +5,6 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from voxscreen.acoustics.features import FEATURE_VERSION
 from voxscreen.training.evaluation.plots import plots_by_table
 from voxscreen.training.evaluation.run import Evaluation
 
@@ -38,7 +37,6 @@ def render(evaluation: Evaluation) -> str:
         evaluation=evaluation,
         speakers=len({entry.speaker for entry in evaluation.entries}),
         corpora=list(dict.fromkeys(entry.corpus for entry in evaluation.entries)),
-        feature_version=FEATURE_VERSION,
         chapters=_CHAPTERS,
         plots=plots_by_table(evaluation.cases, evaluation.tables),
     )

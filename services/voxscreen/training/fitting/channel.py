@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from joblib import Parallel, delayed
 
+from voxscreen.acoustics import blocks
 from voxscreen.acoustics.audio.framing import Values
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.results.measures import Channel
-from voxscreen.screening.kernel_ridge import MEASURES_INPUT, KernelRidge, logistic
+from voxscreen.screening.kernel_ridge import KernelRidge, logistic
 from voxscreen.screening.model import ChannelModel
 from voxscreen.screening.scoring import is_wide_band
 from voxscreen.training.dataset import Example
@@ -54,7 +55,7 @@ def has_enough(examples: Sequence[Example]) -> bool:
 
 def _input_names(features: ChannelFeatures, *, wide: bool) -> list[str]:
     prefixes = ("low.", "high.") if wide else ("low.",)
-    return [*(name for name in features.arrays if name.startswith(prefixes)), MEASURES_INPUT]
+    return [*(name for name in features.arrays if name.startswith(prefixes)), blocks.MEASURES]
 
 
 def fit_channel(examples: Sequence[Example], channel: Channel) -> FittedChannel:

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from voxscreen.acoustics import blocks
 from voxscreen.acoustics.descriptors.correntropy import SCREEN_BIN_HZ
-from voxscreen.acoustics.features import FEATURE_VERSION
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import CHANNELS, Channel
 from voxscreen.results.report import CsdMeans, ModelFacts, Thresholds
-from voxscreen.screening.kernel_ridge import CPPS_INPUT, MEASURES_INPUT, KernelRidge
+from voxscreen.screening.kernel_ridge import KernelRidge
 from voxscreen.screening.model import Model, SubtypeModel
 from voxscreen.screening.published import subtype_of
 from voxscreen.screening.scoring import is_wide_band, score_channel
@@ -36,7 +36,7 @@ _SEVERITY_SHARPNESS = 0.05
 _SEVERITY_RIDGE = 0.5
 # A hundred ratings cannot support every descriptor. These are what a listener hears as rough or breathy.
 _SEVERITY_INPUTS = (
-    *(MEASURES_INPUT, CPPS_INPUT, "low.periodicity", "low.tremor", "low.clarity", "low.skirts"),
+    *(blocks.MEASURES, blocks.CPPS, "low.periodicity", "low.tremor", "low.clarity", "low.skirts"),
     *("low.first_level_change", "low.pulse_spread", "high.spectrum", "high.levels"),
 )
 # In each class. With fewer, thresholds of their own would be noisier than the voice's.
@@ -61,7 +61,6 @@ def train(examples: Sequence[Example]) -> Model:
         egg = fit_channel(eggs, "egg") if has_enough(eggs) else None
         egg_weight, fused_thresholds = _fit_fusion(voice, egg) if egg else (0.0, voice.model.thresholds)
         model = Model(
-            feature_version=FEATURE_VERSION,
             voice=voice.model,
             egg=egg.model if egg else None,
             egg_weight=egg_weight,
