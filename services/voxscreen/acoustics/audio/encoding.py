@@ -54,8 +54,11 @@ def wav_bytes(samples: Values, rate_hz: int) -> bytes:
     return file.getvalue()
 
 
-def encode(samples: Values, rate_hz: int, form: str, *, bit_rate: int | None = None) -> bytes:
-    """(samples,) or (2, samples) in one of FORMS, at the nearest higher rate that its codec takes."""
+def encode(samples: Values, rate_hz: int, form: str, *, bit_rate: int | None = None, **options: str) -> bytes:
+    """(samples,) or (2, samples) in one of FORMS, at the nearest higher rate that its codec takes.
+
+    `options` are FFmpeg's for the codec, such as `application="voip"` for Opus.
+    """
     if form == "nsp":
         return _nsp(_pcm(samples), rate_hz)
     container, codec, usual_bit_rate = FORMS[form]
@@ -65,7 +68,7 @@ def encode(samples: Values, rate_hz: int, form: str, *, bit_rate: int | None = N
     file = io.BytesIO()
     with av.open(file, "w", format=container) as output:
         coded_rate_hz = min((rate for rate in rates if rate >= rate_hz), default=max(rates))
-        stream = output.add_stream(codec, rate=coded_rate_hz, layout=layout)
+        stream = output.add_stream(codec, rate=coded_rate_hz, options=options, layout=layout)
         assert isinstance(stream, av.AudioStream)
         if chosen := bit_rate or usual_bit_rate:
             stream.bit_rate = chosen
