@@ -12,6 +12,7 @@ from benchmarks.load import SHAPES, Client, Upload, deployed
 from benchmarks.measuring import median_ms, table
 from voxscreen.clinic import tables
 from voxscreen.clinic.assessments import rank
+from voxscreen.runtime.storage.columns import metadata
 
 PER_PATIENT = 20
 FIRST_NAMES = ("alpha", "bravo", "charlie", "delta", "echo")
@@ -62,7 +63,7 @@ def _add_patients(connection, numbers, clinician_id, template):
         for state in rows["assessments"]
     ]
     for name, batch in rows.items():
-        _insert(connection, tables.metadata.tables[name], batch)
+        _insert(connection, metadata.tables[name], batch)
 
 
 def _time_lists(client):

@@ -10,7 +10,9 @@ from tests.support.deployment import free_port
 from voxscreen.clinic import tables
 from voxscreen.clinic.migrations import migrate_tables, require_migrated
 from voxscreen.errors import SettingsError
+from voxscreen.runtime.jobs import tables as job_tables  # noqa: F401
 from voxscreen.runtime.settings import Settings
+from voxscreen.runtime.storage.columns import metadata
 from voxscreen.runtime.storage.database import Database
 
 
@@ -49,18 +51,18 @@ def shape(connection):
                 for index in inspector.get_indexes(name)
             },
         )
-        for name in tables.metadata.tables
+        for name in metadata.tables
     }
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(database):
     with database.write() as connection:
         context = MigrationContext.configure(connection, opts={"compare_server_default": True})
-        assert compare_metadata(context, tables.metadata) == []
+        assert compare_metadata(context, metadata) == []
         migrated = shape(connection)
         with connection.begin_nested() as trial:
-            tables.metadata.drop_all(connection)
-            tables.metadata.create_all(connection)
+            metadata.drop_all(connection)
+            metadata.create_all(connection)
             assert migrated == shape(connection)
             trial.rollback()
 

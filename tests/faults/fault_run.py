@@ -16,6 +16,7 @@ from tests.support.compose import Composed
 from tests.support.compose_file import program
 from tests.support.deployment import Embedded, Process, answers, environment, eventually, free_port
 from voxscreen.clinic import tables
+from voxscreen.runtime.jobs.tables import failed_jobs
 
 SETTINGS = {"uploads_per_minute": 6000, "orphan_grace_s": 10, "chore_interval_s": 1}
 _UNFINISHED = {
@@ -87,7 +88,7 @@ def _check_none_lost(deployment, traffic, clinicians):
 
 
 def _check_each_decided_once(engine, traffic):
-    assert _rows(engine, tables.failed_jobs) == []
+    assert _rows(engine, failed_jobs) == []
     assert {row.state for row in _rows(engine, tables.recordings)} == {"scored"}
     decisions = Counter(row.upload_id for row in _rows(engine, tables.revisions))
     assert decisions == {row.id: 1 for row in _rows(engine, tables.uploads)}

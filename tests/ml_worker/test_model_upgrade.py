@@ -8,9 +8,9 @@ from tests.support.clinic import Clinic, ok
 from tests.support.deployment import Embedded
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.clinic.assessments import change, lock_assessment
+from voxscreen.clinic.jobs import SCORE
 from voxscreen.clinic.tables import recordings
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.jobs.queues import SCORE
 from voxscreen.runtime.settings import Settings
 from voxscreen.screening.model import load_model
 

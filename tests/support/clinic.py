@@ -28,10 +28,12 @@ def refused(reply, status, code=None):
 
 
 class Caller(httpx.Client):
-    def __init__(self, url, token=None, **about):
+    def __init__(self, url, token=None, transport=None, **about):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        super().__init__(base_url=url, headers=headers, timeout=90, trust_env=False, verify=_TLS)
-        self.token = token
+        super().__init__(
+            base_url=url, headers=headers, timeout=90, trust_env=False, verify=_TLS, transport=transport
+        )
+        self.token, self.transport = token, transport
         vars(self).update(about)
 
     def send_recording(self, path="/v1/recordings", *, key=None, recorded_at=None, answers=None, **files):
@@ -68,7 +70,11 @@ class Caller(httpx.Client):
         pairing = {"pairing_code": self.offer_pairing(patient_id, kind)["pairing_code"], "consent": True}
         paired = ok(self.post("/v1/devices/pair", json=pairing))
         return Caller(
-            self.base_url, paired["access_token"], id=paired["client_id"], secret=paired["client_secret"]
+            self.base_url,
+            paired["access_token"],
+            self.transport,
+            id=paired["client_id"],
+            secret=paired["client_secret"],
         )
 
     def review(self, assessment, verdict="healthy", **more):
@@ -82,7 +88,7 @@ class Caller(httpx.Client):
 class Clinic:
     def __init__(self, deployment):
         self.deployment, self.url = deployment, deployment.url
-        self.nobody = Caller(self.url)
+        self.nobody = Caller(self.url, transport=getattr(deployment, "transport", None))
         email = f"admin-{uuid4().hex[:8]}@clinic.example"
         added = deployment.run("users", "add", email, "--role", "admin", "--password-stdin", input=PASSWORD)
         assert added.returncode == 0, added.stderr
@@ -94,7 +100,13 @@ class Clinic:
 
     def log_in(self, email, password=PASSWORD, **more):
         tokens = ok(self.ask_token(email, password, **more))
-        user = Caller(self.url, tokens["access_token"], email=email, refresh_token=tokens["refresh_token"])
+        user = Caller(
+            self.url,
+            tokens["access_token"],
+            self.nobody.transport,
+            email=email,
+            refresh_token=tokens["refresh_token"],
+        )
         user.id = ok(user.get("/v1/account"))["id"]
         return user
 

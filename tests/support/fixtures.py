@@ -6,6 +6,7 @@ from tests.support.clinic import Clinic
 from tests.support.compose import Composed
 from tests.support.deployment import Embedded
 
+IN_PROCESS = pytest.mark.parametrize("clinic", ["in_process"], indirect=True)
 SETTINGS = {
     "uploads_per_minute": 6000,
     "webhook_allowed_hosts": "127.0.0.1",
@@ -23,6 +24,15 @@ def embedded(tmp_path_factory):
 @pytest.fixture(scope="session")
 def composed(tmp_path_factory):
     with Composed(tmp_path_factory.mktemp("compose"), **SETTINGS) as deployment:
+        yield Clinic(deployment)
+
+
+@pytest.fixture(scope="session")
+def in_process(tmp_path_factory):
+    """For a rule that needs no deployment. `pytestmark = IN_PROCESS` gives a whole file this `clinic`."""
+    from tests.support.in_process import InProcess
+
+    with InProcess(tmp_path_factory.mktemp("in-process"), uploads_per_minute=6000) as deployment:
         yield Clinic(deployment)
 
 

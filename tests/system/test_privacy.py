@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from tests.support import sounds
 from tests.support.clinic import PASSWORD, Clinic, ok, refused
 from tests.support.deployment import Embedded, eventually
-from voxscreen.clinic.tables import metadata
+from voxscreen.runtime.storage.columns import metadata
 
 
 def test_logs_are_json_follow_one_id_and_hold_no_name_or_token(clinic, clinician):

@@ -10,6 +10,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from voxscreen.clinic import tables
+from voxscreen.runtime.jobs.tables import workers
+from voxscreen.runtime.storage.columns import Moment, metadata
 from voxscreen.runtime.storage.database import Row
 from voxscreen.runtime.storage.objects import MissingObject, ObjectStore
 
@@ -17,12 +19,12 @@ FORMAT = 1
 HEADER, OBJECTS, ROWS = "voxscreen-backup.json", "objects/", "rows/"
 
 # These describe a running deployment. Restored logins would also bring back those ended since.
-_LEFT_OUT = (tables.workers, tables.loose_objects, tables.logins, tables.refresh_tokens)
+_LEFT_OUT = (workers, tables.loose_objects, tables.logins, tables.refresh_tokens)
 # Each comes after the tables that it refers to.
-TABLES = {table.name: table for table in tables.metadata.sorted_tables if table not in _LEFT_OUT}
+TABLES = {table.name: table for table in metadata.sorted_tables if table not in _LEFT_OUT}
 
 _PARSERS: dict[type, Callable[[str], object]] = {
-    tables.Moment: datetime.fromisoformat,
+    Moment: datetime.fromisoformat,
     sa.Date: date.fromisoformat,
     sa.LargeBinary: base64.b64decode,
 }

@@ -25,21 +25,12 @@ from voxscreen.backup.contents import (
     load_rows,
     schema_revision,
 )
-from voxscreen.clinic import audit
+from voxscreen.clinic import audit, jobs
 from voxscreen.clinic.callers import OPERATOR
-from voxscreen.clinic.tables import (
-    deliveries,
-    events,
-    failed_jobs,
-    loose_objects,
-    messages,
-    models,
-    recordings,
-    reviews,
-)
+from voxscreen.clinic.tables import deliveries, events, loose_objects, messages, models, recordings, reviews
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
-from voxscreen.runtime.jobs import queues as jobs
+from voxscreen.runtime.jobs.tables import failed_jobs
 from voxscreen.runtime.logs import new_request_id, request_id
 
 Member = tuple[str, bytes]

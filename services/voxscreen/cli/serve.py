@@ -26,6 +26,7 @@ def serve(
 ) -> None:
     """Run all five services in one process, on SQLite and a folder."""
     from voxscreen.clinic import migrations
+    from voxscreen.clinic.jobs import JOBS
     from voxscreen.data_manager import service as data_manager
     from voxscreen.gateway import service as gateway
     from voxscreen.ml_worker import service as ml_worker
@@ -51,11 +52,12 @@ def serve(
         migrations.migrate(context)
         manager = data_manager.build(context)
         workers = [worker.build(context) for worker in (signal_worker, ml_worker, notifier)]
-        process.run(context, [gateway.build(context, manager.app), manager, *workers])
+        process.run(context, [gateway.build(context, manager.app), manager, *workers], JOBS.values())
 
 
 def service(name: ServiceName) -> None:
     """Run one of the five services, on PostgreSQL and S3."""
+    from voxscreen.clinic.jobs import JOBS
     from voxscreen.clinic.migrations import require_migrated
     from voxscreen.runtime import process
     from voxscreen.runtime.context import Context
@@ -72,7 +74,9 @@ def service(name: ServiceName) -> None:
     configure_logging(settings.log_level)
     context = Context(settings)
     require_migrated(context.database)
-    process.run(context, [import_module(f"voxscreen.{name.name.lower()}.service").build(context)])
+    process.run(
+        context, [import_module(f"voxscreen.{name.name.lower()}.service").build(context)], JOBS.values()
+    )
 
 
 def migrate(data_dir: DataDir = None) -> None:

@@ -29,8 +29,8 @@ def _password(from_stdin: bool) -> str:
 def _new_user(**fields: str) -> Any:
     from pydantic import ValidationError
 
-    from voxscreen.gateway.accounts.queries import NewUser
-    from voxscreen.runtime.http.app import invalid
+    from voxscreen.gateway.accounts.schemas import NewUser
+    from voxscreen.runtime.http.problems import invalid
 
     try:
         return NewUser.model_validate(fields)

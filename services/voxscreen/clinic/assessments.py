@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from voxscreen.clinic.jobs import ANNOUNCE
 from voxscreen.clinic.tables import assessments, care_teams, events, patients, recordings, uploads, worklist
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id, now
-from voxscreen.runtime.jobs.queues import ANNOUNCE
 from voxscreen.runtime.storage import wakeups
 
 State = Mapping[Any, Any]

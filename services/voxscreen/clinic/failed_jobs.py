@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from voxscreen.clinic import audit
 from voxscreen.clinic.assessments import reopen_recordings
 from voxscreen.clinic.callers import OPERATOR
-from voxscreen.clinic.tables import failed_jobs
+from voxscreen.clinic.jobs import EXTRACT, JOBS, SCORE
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.jobs.queues import EXTRACT, JOBS, SCORE
+from voxscreen.runtime.jobs.tables import failed_jobs
 from voxscreen.runtime.logs import new_request_id, request_id
 from voxscreen.runtime.storage.database import Row
 

@@ -6,7 +6,8 @@ from typing import Any
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from voxscreen.clinic.callers import VOUCHER_HEADER, vouched_for
+from voxscreen.clinic.http.app import clinic_app
+from voxscreen.clinic.http.vouchers import VOUCHER_HEADER, vouched_for
 from voxscreen.data_manager.assessments import routes as assessment_routes
 from voxscreen.data_manager.audit import routes as audit_routes
 from voxscreen.data_manager.exports import routes as export_routes
@@ -19,7 +20,7 @@ from voxscreen.data_manager.trends import routes as trend_routes
 from voxscreen.data_manager.uploads import routes as upload_routes
 from voxscreen.data_manager.worklist import routes as worklist_routes
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.http.app import create_app
+from voxscreen.runtime.http.health import health_routes
 from voxscreen.runtime.keys import Keyring
 from voxscreen.runtime.sandbox import Sandbox
 from voxscreen.runtime.service import Service
@@ -53,20 +54,12 @@ class _Gate:
 
 def build(context: Context) -> Service:
     gate = partial(_Gate, keyring=Keyring(context.settings, "gateway_keys"))
-    app = create_app(context, "data_manager", public=False, gate=gate)
+    app = clinic_app(context, "data_manager", public=False, gate=gate)
     app.state.sandbox = sandbox = Sandbox("voxscreen.data_manager.sandboxed:warm_up", context.settings)
     for routes in _ROUTES:
         app.include_router(routes.router)
 
-    @app.get("/healthz", include_in_schema=False)
-    async def healthz() -> dict[str, str]:
-        return {"status": "alive"}
-
-    @app.get("/readyz", include_in_schema=False)
-    def readyz() -> dict[str, str]:
-        context.database.check()
-        context.store.check()
-        return {"status": "ready"}
+    app.include_router(health_routes(context, [context.store.check], public=False))
 
     @app.get("/openapi.json", include_in_schema=False)
     def openapi() -> dict[str, Any]:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from voxscreen.clinic.callers import OPERATOR
-from voxscreen.gateway.accounts.queries import AccountError, NewUser, Role, create_user, recover_account
+from voxscreen.clinic.errors import Conflict
+from voxscreen.gateway.accounts.queries import create_user, recover_account
+from voxscreen.gateway.accounts.schemas import NewUser, Role
 from voxscreen.gateway.auth.passwords import hash_password
 from voxscreen.runtime.settings import load_settings
 from voxscreen.runtime.storage.database import Database
@@ -30,7 +32,7 @@ def make_logins(data_dir: Path) -> tuple[Login, Login, Login]:
     for login in logins:
         try:
             create_user(database, OPERATOR, NewUser.model_validate(login, from_attributes=True))
-        except AccountError:
+        except Conflict:
             # An earlier visitor may have tried out the second factor, or deactivation.
             fresh = {"password_hash": hash_password(login.password), "totp_secret": None, "active": True}
             recover_account(database, login.email, "set_password", **fresh)

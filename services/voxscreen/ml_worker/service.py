@@ -10,12 +10,13 @@ from threadpoolctl import threadpool_limits
 
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.clinic.assessments import fail_recordings
+from voxscreen.clinic.jobs import EXTRACT, SCORE
 from voxscreen.clinic.tables import models, recordings
 from voxscreen.errors import ModelError, SettingsError
 from voxscreen.ml_worker.revisions import revise
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
-from voxscreen.runtime.jobs.queues import EXTRACT, SCORE, Task
+from voxscreen.runtime.jobs.queues import Task
 from voxscreen.runtime.jobs.worker import Handler
 from voxscreen.runtime.metrics import OUTCOMES, STAGE_SECONDS
 from voxscreen.runtime.service import Service

@@ -5,20 +5,19 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from voxscreen.clinic.assessments import change, lock_assessment, tell_care_team
+from voxscreen.clinic.care_teams import team_of
+from voxscreen.clinic.deliveries import queue_delivery
 from voxscreen.clinic.tables import (
     assessments,
-    care_teams,
-    deliveries,
     events,
     messages,
     notifications,
     reviews,
-    users,
     webhooks,
 )
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.fields import new_id, now
-from voxscreen.runtime.jobs.queues import CALL_WEBHOOK, SEND_MAIL, Task
+from voxscreen.runtime.fields import now
+from voxscreen.runtime.jobs.queues import Task
 
 _CLAIM = (
     sa.update(events)
@@ -26,20 +25,9 @@ _CLAIM = (
     .values(announced=True)
     .returning(events)
 )
-_TEAM = (
-    sa.select(*users.c["id", "healthy_results"])
-    .join(care_teams)
-    .where(care_teams.c.patient_id == sa.bindparam("patient"))
-)
+_TEAM = team_of(sa.bindparam("patient"))
 _WEBHOOKS = sa.select(webhooks.c.id).with_for_update(read=True, key_share=True)
-_NOTIFY, _INSERT_DELIVERY = sa.insert(notifications), sa.insert(deliveries)
-
-
-def _queue_delivery(context: Context, connection: sa.Connection, kind: str, **about: str) -> str:
-    delivery_id = new_id()
-    connection.execute(_INSERT_DELIVERY, {"id": delivery_id, "kind": kind} | about)
-    context.queues.enqueue(connection, CALL_WEBHOOK if kind == "webhook" else SEND_MAIL, delivery_id)
-    return delivery_id
+_NOTIFY = sa.insert(notifications)
 
 
 def announce(context: Context, task: Task) -> None:
@@ -55,9 +43,9 @@ def announce(context: Context, task: Task) -> None:
             told = {"event_id": event.id, "user_id": clinician.id}
             connection.execute(_NOTIFY, told | {"held_since": now() if held else None})
             if mailing and not held:
-                _queue_delivery(context, connection, "mail", **told)
+                queue_delivery(context, connection, "mail", **told)
         for webhook_id in connection.scalars(_WEBHOOKS).all():
-            _queue_delivery(context, connection, "webhook", event_id=event.id, webhook_id=webhook_id)
+            queue_delivery(context, connection, "webhook", event_id=event.id, webhook_id=webhook_id)
 
 
 def tell_patient(context: Context, task: Task) -> None:
@@ -94,7 +82,7 @@ def send_digests(context: Context) -> None:
         waiting = sa.select(notifications.c.user_id).where(due).order_by(notifications.c.id).with_for_update()
         for user_id in set(connection.scalars(waiting)):
             gathered = {
-                "digest_id": _queue_delivery(context, connection, "digest", user_id=user_id),
+                "digest_id": queue_delivery(context, connection, "digest", user_id=user_id),
                 "held_since": None,
             }
             connection.execute(sa.update(notifications).where(due).filter_by(user_id=user_id), gathered)

@@ -8,8 +8,9 @@ from email.utils import format_datetime
 
 import sqlalchemy as sa
 
+from voxscreen.clinic.care_teams import cares_for
 from voxscreen.clinic.password_resets import new_reset_link
-from voxscreen.clinic.tables import care_teams, events, notifications, users
+from voxscreen.clinic.tables import events, notifications, users
 from voxscreen.notifier import wording
 from voxscreen.notifier.delivering import NotDelivered
 from voxscreen.runtime.context import Context
@@ -18,11 +19,7 @@ from voxscreen.runtime.storage.database import Row
 _TIMEOUT_S = 10
 _ADDRESS = sa.select(users.c.email).filter_by(id=sa.bindparam("user"), active=True)
 # Someone who has left the care team since is not told.
-_EVENTS = (
-    sa.select(events)
-    .join(care_teams, care_teams.c.patient_id == events.c.patient_id)
-    .where(care_teams.c.user_id == sa.bindparam("user"))
-)
+_EVENTS = sa.select(events).where(cares_for(sa.bindparam("user"), events.c.patient_id))
 _EVENT = _EVENTS.where(events.c.id == sa.bindparam("event"))
 _DIGEST = (
     _EVENTS.join(notifications, notifications.c.event_id == events.c.id)

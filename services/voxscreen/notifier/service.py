@@ -2,12 +2,12 @@
 
 from functools import partial
 
+from voxscreen.clinic.jobs import ANNOUNCE, CALL_WEBHOOK, SEND_MAIL, TELL_PATIENT
 from voxscreen.notifier.announcing import announce, escalate, send_digests, tell_patient
 from voxscreen.notifier.delivering import deliver
 from voxscreen.notifier.mail import Mailer
 from voxscreen.notifier.webhooks import WebhookCaller
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.jobs.queues import ANNOUNCE, CALL_WEBHOOK, SEND_MAIL, TELL_PATIENT
 from voxscreen.runtime.jobs.worker import Handler
 from voxscreen.runtime.service import Service
 

@@ -7,7 +7,8 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
 
 import uvicorn
@@ -17,6 +18,7 @@ from starlette.types import ASGIApp
 from voxscreen.errors import SettingsError
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.http.monitoring import monitoring_app
+from voxscreen.runtime.jobs.queues import Job
 from voxscreen.runtime.jobs.worker import HEARTBEAT_S, Worker
 from voxscreen.runtime.logs import new_request_id, request_id
 from voxscreen.runtime.outages import describe, is_outage
@@ -26,14 +28,7 @@ from voxscreen.runtime.settings import Settings
 log = logging.getLogger(__name__)
 
 
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        # One handler stops every server in the process.
-        yield
-
-
-def _server(app: ASGIApp, settings: Settings) -> _Server:
+def _server(app: ASGIApp, settings: Settings) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -47,7 +42,7 @@ def _server(app: ASGIApp, settings: Settings) -> _Server:
         timeout_keep_alive=150,
         timeout_graceful_shutdown=5,
     )
-    return _Server(config)
+    return uvicorn.Server(config)
 
 
 def _listen(host: str, port: int, setting: str) -> socket.socket:
@@ -84,19 +79,15 @@ def _repeating(chores: Sequence[Callable[[], None]], every_s: float, context: Co
         thread.join(timeout=2)
 
 
-async def _run(context: Context, services: Sequence[Service]) -> None:
+async def _run(context: Context, services: Sequence[Service], jobs: Collection[Job]) -> None:
     settings, database = context.settings, context.database
-    servers: dict[_Server, socket.socket] = {}
+    servers: dict[uvicorn.Server, socket.socket] = {}
     if app := services[0].app:
         servers[_server(app, settings)] = _listen(settings.host, settings.port, "PORT")
     if settings.metrics_port:
-        checks = [database.check, *(check for service in services for check in service.checks)]
-        monitor = _server(monitoring_app(context, checks), settings)
+        checks = [check for service in services for check in service.checks]
+        monitor = _server(monitoring_app(context, checks, jobs), settings)
         servers[monitor] = _listen(settings.host, settings.metrics_port, "METRICS_PORT")
-
-    stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
     async with AsyncExitStack() as stack:
         for resource in (resource for service in services for resource in service.resources):
@@ -121,8 +112,7 @@ async def _run(context: Context, services: Sequence[Service]) -> None:
         gc.freeze()
         serving = [asyncio.create_task(server.serve([listener])) for server, listener in servers.items()]
         log.info("ready", extra={"fields": {"port": settings.port if app else None}})
-        await stop.wait()
-        context.stopping.set()
+        await asyncio.to_thread(context.stopping.wait)
         for server in servers:
             server.should_exit = True
         await asyncio.gather(*serving)
@@ -130,9 +120,12 @@ async def _run(context: Context, services: Sequence[Service]) -> None:
     log.info("stopped")
 
 
-def run(context: Context, services: Sequence[Service]) -> None:
+def run(context: Context, services: Sequence[Service], jobs: Collection[Job]) -> None:
     """Only the first service's app gets the port; it reaches any other app directly."""
-    uvloop.run(_run(context, services))
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: context.stopping.set())
+    # Off the main thread, uvicorn leaves signals alone, so one handler stops every server in the process.
+    ThreadPoolExecutor(1, "serve").submit(uvloop.run, _run(context, services, jobs)).result()
     # Python would wait for any step that is still sitting out an outage. Its job is safe in the database.
     logging.shutdown()
     os._exit(0)

@@ -8,10 +8,11 @@ from functools import partial
 import sqlalchemy as sa
 
 from voxscreen.clinic.assessments import fail_recordings
+from voxscreen.clinic.jobs import EXTRACT, SCORE
 from voxscreen.clinic.tables import recordings
 from voxscreen.errors import VoxscreenError
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.jobs.queues import EXTRACT, SCORE, Task, record_failure
+from voxscreen.runtime.jobs.queues import Task, record_failure
 from voxscreen.runtime.jobs.worker import Handler
 from voxscreen.runtime.outages import describe, is_outage
 from voxscreen.runtime.sandbox import Sandbox

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from voxscreen.data_manager.assessments.queries import Assessment
+from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.results.readings import readings
 from voxscreen.results.report import ModelFacts, Report
 

@@ -16,6 +16,7 @@ from fhirclient.models.bundle import Bundle
 from tests.support import sounds
 from tests.support.clinic import ok, refused
 from voxscreen.clinic import tables
+from voxscreen.runtime.storage.columns import metadata
 from voxscreen.training.dataset import extract_dataset
 from voxscreen.training.manifests.reading import read_manifests
 
@@ -252,5 +253,5 @@ def test_no_table_about_a_patient_is_forgotten_by_their_export():
     exported |= {"messages", "events", "inbox", "audit"}
     indexes_and_work_in_hand = {"name_words", "worklist", "deliveries"}
     owners = {"patient_id", "assessment_id", "event_id", "review_id", "upload_id"}
-    about_patients = {name for name, table in tables.metadata.tables.items() if owners & set(table.c.keys())}
+    about_patients = {name for name, table in metadata.tables.items() if owners & set(table.c.keys())}
     assert about_patients == exported | indexes_and_work_in_hand

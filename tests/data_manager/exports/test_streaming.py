@@ -17,12 +17,12 @@ from tests.support.clinic import ok, refused
 from voxscreen.clinic import tables
 from voxscreen.clinic.assessments import first_rank
 from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.errors import NotFound
 from voxscreen.data_manager.exports import batches
 from voxscreen.data_manager.exports.patient_record import patient_record
 from voxscreen.data_manager.exports.spreadsheet import INCOMPLETE, assessments_csv
-from voxscreen.data_manager.worklist.routes import Filters
+from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.results.measures import MAX_BYTES
-from voxscreen.runtime.http.app import Refusal
 
 
 @pytest.fixture
@@ -117,7 +117,7 @@ def test_erasing_a_patient_fails_their_export(clinic, engine, database):
     while not next(members).name.startswith("assessments/"):
         pass
     ok(clinician.delete(f"/v1/patients/{patient}"), 204)
-    with pytest.raises(Refusal):
+    with pytest.raises(NotFound):
         list(members)
 
 

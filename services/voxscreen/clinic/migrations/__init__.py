@@ -9,6 +9,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from dbos import DBOS
 
+from voxscreen.clinic.jobs import JOBS
 from voxscreen.errors import SettingsError
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Database
@@ -43,7 +44,7 @@ def migrate(context: Context) -> None:
     """Safe to repeat, and to run from several processes at once."""
     migrate_tables(context.database)
     DBOS.migrate(context.database.url.render_as_string(hide_password=False))
-    context.queues.register()
+    context.queues.register(JOBS.values())
     context.store.prepare()
 
 

@@ -2,7 +2,8 @@
 
 from alembic import context
 
-from voxscreen.clinic.tables import metadata
+from voxscreen.runtime.storage.columns import metadata
 
+# The metadata gives constraints their names.
 context.configure(connection=context.config.attributes["connection"], target_metadata=metadata)
 context.run_migrations()

@@ -1,19 +1,16 @@
 """Everything about one assessment, as the care team sees it."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
-from typing import Literal
+from datetime import date
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
 
 from voxscreen.clinic.answers import Answers
-from voxscreen.clinic.assessments import Verdict
 from voxscreen.clinic.tables import models, patients, recordings, reviews, revisions, uploads, users
-from voxscreen.data_manager.patients.routes import Patient
-from voxscreen.data_manager.worklist.routes import Standing, channels_of
-from voxscreen.results.measures import Channel
-from voxscreen.results.readings import CHANNEL_NAMES, Reading, cautions, readings
+from voxscreen.data_manager.assessments.schemas import Assessment, Recording, Review, Revision
+from voxscreen.data_manager.patients.schemas import Patient
+from voxscreen.data_manager.worklist.queries import channels_of
+from voxscreen.results.readings import CHANNEL_NAMES, cautions, readings
 from voxscreen.results.report import ModelFacts, Report
 from voxscreen.runtime.storage.database import Row
 
@@ -35,50 +32,6 @@ _RECORDINGS = (
 )
 REVIEWS = sa.select(reviews, users.c.name.label("clinician_name")).join(users)
 _REVIEWS = REVIEWS.where(reviews.c.assessment_id == _ID).order_by(reviews.c.number)
-
-
-class Review(BaseModel):
-    id: str
-    revision: int
-    verdict: Verdict
-    message: str
-    therapy: str
-    clinician_id: str
-    clinician_name: str
-    created_at: datetime
-
-
-class Revision(BaseModel):
-    revision: int
-    created_at: datetime
-    report: Report
-
-
-class Recording(BaseModel):
-    id: str
-    channel: Channel
-    state: Literal["pending", "scored", "retake", "failed"]
-    recorded_at: datetime
-    duration_s: float
-    media_type: str
-    extension: str
-    size_bytes: int
-    sha256: str
-    has_audio: bool = Field(description="False once the retention time has passed")
-    csd: list[float] = Field(description="To plot against the model's `csd_means`; empty unless scored")
-
-
-class Assessment(Standing):
-    report: Report | None = Field(description="The present revision's")
-    review: Review | None = Field(description="The latest")
-    patient: Patient
-    age_years: int = Field(description="On the day of the recording")
-    cautions: list[str] = Field(description="To show beside the result")
-    answers: Answers
-    readings: list[Reading] = Field(description="The report's measures, each beside its reference range")
-    recordings: list[Recording]
-    revisions: list[Revision] = Field(description="All of them, oldest first")
-    reviews: list[Review] = Field(description="All of them, oldest first")
 
 
 def age_on(day: date, birth_date: date) -> int:

@@ -12,9 +12,11 @@ import sqlalchemy as sa
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.callers import Caller
-from voxscreen.clinic.tables import assessments, care_teams, worklist
+from voxscreen.clinic.care_teams import patients_of
+from voxscreen.clinic.tables import assessments, worklist
 from voxscreen.data_manager.patients.name_search import ordered_matches
-from voxscreen.data_manager.worklist.routes import Filters, listed_ids
+from voxscreen.data_manager.worklist.queries import listed_ids
+from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.runtime.storage.database import Database, Row
 
 PATIENTS_A_BATCH = 500
@@ -45,8 +47,8 @@ def assessment_batches(
 
 
 def _patient_batches(database: Database, clinician: Caller, filters: Filters) -> Iterator[Sequence[str]]:
-    patient_id, last = care_teams.c.patient_id, ""
-    theirs = sa.select(patient_id).filter_by(user_id=clinician.id)
+    theirs = patients_of(clinician.id)
+    patient_id, last = theirs.selected_columns.patient_id, ""
     if filters.patient_id:
         theirs = theirs.filter_by(patient_id=filters.patient_id)
     while True:

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID, uuid5
 
 from voxscreen.clinic.answers import Answers
-from voxscreen.data_manager.assessments.queries import Assessment
+from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports import findings
 from voxscreen.results.readings import CHANNEL_NAMES, Reading
 from voxscreen.results.report import ModelFacts

@@ -1,6 +1,6 @@
 """What the printed report and the FHIR Bundle both say of an assessment."""
 
-from voxscreen.data_manager.assessments.queries import Assessment, Review
+from voxscreen.data_manager.assessments.schemas import Assessment, Review
 
 DISCLAIMER = "A screening aid, not a diagnosis."
 NOT_REVIEWED = "Not yet reviewed by a clinician."

@@ -21,12 +21,12 @@ from voxscreen.clinic.tables import (
     uploads,
 )
 from voxscreen.data_manager.assessments.queries import REVIEWS
-from voxscreen.data_manager.audit.routes import list_patient_audit
+from voxscreen.data_manager.audit.queries import entries
 from voxscreen.data_manager.exports.archive import Member
 from voxscreen.data_manager.exports.batches import assessment_batches, rows_by_assessment
 from voxscreen.data_manager.exports.originals import Originals, audio_name
-from voxscreen.data_manager.patients.routes import get_patient
-from voxscreen.data_manager.worklist.routes import Filters
+from voxscreen.data_manager.patients.queries import with_team
+from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
 
@@ -65,9 +65,10 @@ _IMPLIED = {"assessment_id", "patient_id", "object_key"}
 def patient_record(context: Context, clinician: Caller, patient_id: str) -> Iterator[Member]:
     database, originals = context.database, Originals(context.store)
     with database.read() as connection:
+        patient = with_team(connection, own_patient(connection, clinician, patient_id))
         paired = connection.execute(_DEVICES.filter_by(patient_id=patient_id)).all()
     yield Member("README.txt", [_README.encode()])
-    yield _json("patient.json", get_patient(context, clinician, patient_id))
+    yield _json("patient.json", patient)
     yield _json("devices.json", [device._asdict() for device in paired])
 
     versions: set[str] = set()
@@ -86,7 +87,7 @@ def patient_record(context: Context, clinician: Caller, patient_id: str) -> Iter
     with database.read() as connection:
         facts = connection.scalars(sa.select(models.c.facts).where(models.c.version.in_(versions))).all()
     yield _json("models.json", facts)
-    yield Member("audit.json", _audit_trail(context, clinician, patient_id))
+    yield Member("audit.json", _audit_trail(context, patient_id))
     # Had the patient been erased or handed over meanwhile, the assessments would just have ended early.
     with database.read() as connection:
         own_patient(connection, clinician, patient_id)
@@ -112,10 +113,11 @@ def _without_implied(rows: Sequence[Row]) -> list[dict[str, Any]]:
     ]
 
 
-def _audit_trail(context: Context, clinician: Caller, patient_id: str) -> Iterable[bytes]:
+def _audit_trail(context: Context, patient_id: str) -> Iterable[bytes]:
     cursor, opening = None, b"[\n"
     while True:
-        page = list_patient_audit(context, clinician, patient_id, _AUDIT_PAGE, cursor)
+        with context.database.read() as connection:
+            page = entries(connection, _AUDIT_PAGE, cursor, patient_id=patient_id)
         yield opening + b",\n".join(map(to_json, page.items))
         if (cursor := page.next_cursor) is None:
             break

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from voxscreen.clinic.answers import Answers
-from voxscreen.data_manager.assessments.queries import Assessment
+from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports import findings
 from voxscreen.data_manager.exports.lettering import Lettering
 from voxscreen.results.readings import CHANNEL_NAMES, Reading

@@ -11,16 +11,18 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
 from voxscreen.clinic import audit
-from voxscreen.clinic.callers import Caller, Clinician
+from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_assessment, own_patient
-from voxscreen.data_manager.assessments.queries import Assessment, model_facts, read_assessment
+from voxscreen.clinic.http.admission import Clinician
+from voxscreen.data_manager.assessments.queries import model_facts, read_assessment
+from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports.archive import zipped
 from voxscreen.data_manager.exports.fhir import bundle
 from voxscreen.data_manager.exports.patient_record import patient_record
 from voxscreen.data_manager.exports.printed_report import printed_report
 from voxscreen.data_manager.exports.spreadsheet import assessments_csv
 from voxscreen.data_manager.exports.training_set import training_set
-from voxscreen.data_manager.worklist.routes import Filters
+from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.results.report import ModelFacts
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id, now

@@ -15,7 +15,7 @@ from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.tables import assessments, patients, reviews, revisions, uploads
 from voxscreen.data_manager.assessments.queries import REVIEWS, age_on
 from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
-from voxscreen.data_manager.worklist.routes import Filters
+from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.results.measures import CHANNELS, MEASURES
 from voxscreen.runtime.storage.database import Database, Row
 

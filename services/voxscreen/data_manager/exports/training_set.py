@@ -12,7 +12,7 @@ from voxscreen.data_manager.exports.archive import Member
 from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
 from voxscreen.data_manager.exports.originals import Originals, audio_name
 from voxscreen.data_manager.exports.spreadsheet import csv_bytes
-from voxscreen.data_manager.worklist.routes import Filters
+from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
 

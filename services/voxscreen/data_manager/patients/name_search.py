@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 import sqlalchemy as sa
 from fastapi import Query
 
-from voxscreen.clinic import care_teams
+from voxscreen.clinic import names
 from voxscreen.clinic.tables import name_words
 from voxscreen.runtime.fields import Line
 
@@ -17,7 +17,7 @@ _WORD_LETTERS = 64
 
 
 def _words(text: str) -> set[str]:
-    return {word[:_WORD_LETTERS] for word in care_teams.name_words(text)}
+    return {word[:_WORD_LETTERS] for word in names.name_words(text)}
 
 
 def index_name(connection: sa.Connection, patient_id: str, name: str) -> None:

@@ -14,16 +14,16 @@ from voxscreen.clinic.answers import PRIORITIES, Answers
 from voxscreen.clinic.assessments import Priority, change, open_assessment, tell_care_team
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
+from voxscreen.clinic.errors import Invalid, TooLarge
+from voxscreen.clinic.jobs import EXTRACT
 from voxscreen.clinic.joining import assessment_to_join
 from voxscreen.clinic.tables import recordings, uploads
 from voxscreen.data_manager.recordings.loose_objects import adopt_objects, expect_objects
-from voxscreen.data_manager.uploads.form import UploadFields
+from voxscreen.data_manager.uploads.schemas import UploadFields
 from voxscreen.errors import AudioOverLimit, UnreadableAudio
-from voxscreen.results.measures import CHANNELS, Channel
+from voxscreen.results.measures import Channel, channel_sources
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id
-from voxscreen.runtime.http.app import Refusal
-from voxscreen.runtime.jobs.queues import EXTRACT
 from voxscreen.runtime.sandbox import HelperLost, Sandbox
 from voxscreen.runtime.storage.objects import new_object_key
 
@@ -47,11 +47,11 @@ def _inspect(sandbox: Sandbox, part: Channel, data: bytes) -> dict[str, Any]:
     try:
         info: dict[str, Any] = sandbox.call("voxscreen.data_manager.sandboxed:inspect", data)
     except AudioOverLimit as error:
-        raise Refusal(413, "too_large", f"{part}: {error}") from None
+        raise TooLarge("too_large", f"{part}: {error}") from None
     except UnreadableAudio as error:
-        raise Refusal(422, "unreadable_audio", f"{part}: {error}") from None
+        raise Invalid("unreadable_audio", f"{part}: {error}") from None
     except HelperLost as error:
-        raise Refusal(422, "unreadable_audio", f"{part}: {error}. Save it as WAV, or record again.") from None
+        raise Invalid("unreadable_audio", f"{part}: {error}. Save it as WAV, or record again.") from None
     return info
 
 
@@ -62,8 +62,8 @@ def _earlier(connection: sa.Connection, upload: Upload, fingerprint: str) -> str
     same = {"patient": upload.patient_id, "sender": upload.sender.id, "key": upload.idempotency_key}
     earlier = connection.execute(_EARLIER, same).first()
     if earlier and earlier.fingerprint != fingerprint:
-        raise Refusal(
-            422, "key_reused", "This Idempotency-Key was used for other audio or answers. Use a new one."
+        raise Invalid(
+            "key_reused", "This Idempotency-Key was used for other audio or answers. Use a new one."
         )
     return earlier.assessment_id if earlier else None
 
@@ -122,16 +122,19 @@ def _commit(
 
 def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
     """Returns the assessment's id once the objects, the rows and the job are all durable."""
-    channels: dict[Channel, dict[str, Any]] = {}
+    files: dict[Channel, dict[str, Any]] = {}
     objects: dict[str, bytes] = {}
+    holds_both: dict[Channel, bool] = {}
     for part, data in sorted(upload.files.items()):
         info, key = _inspect(sandbox, part, data), new_object_key()
-        objects[key] = data
-        file = {name: info[name] for name in ("duration_s", "media_type", "extension")}
-        file |= {"object_key": key, "sha256": hashlib.sha256(data).hexdigest(), "size_bytes": len(data)}
-        # An EGG machine's stereo file also supplies the channel that has no file of its own.
-        supplied = [other for other in CHANNELS if other not in upload.files] if info["holds_both"] else []
-        channels |= dict.fromkeys([part, *supplied], file)
+        objects[key], holds_both[part] = data, info["holds_both"]
+        files[part] = {name: info[name] for name in ("duration_s", "media_type", "extension")}
+        files[part] |= {
+            "object_key": key,
+            "sha256": hashlib.sha256(data).hexdigest(),
+            "size_bytes": len(data),
+        }
+    channels = {channel: files[part] for channel, part in channel_sources(holds_both).items()}
     fingerprint = " ".join(f"{channel}:{file['sha256']}" for channel, file in sorted(channels.items()))
     if answers := upload.fields.answers:
         fingerprint += "".join(f" {name}:{answer}" for name, answer in answers if answer is not None)
@@ -141,9 +144,7 @@ def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
             return assessment_id
         born = own_patient(connection, upload.sender, upload.patient_id).birth_date
         if upload.fields.recorded_at.date() < born - timedelta(days=1):
-            raise Refusal(
-                422, "invalid", "recorded_at: is before the patient's birth; check the device's clock"
-            )
+            raise Invalid("invalid", "recorded_at: is before the patient's birth; check the device's clock")
         expect_objects(connection, objects)
     _store(context, objects)
     with context.database.write() as connection:

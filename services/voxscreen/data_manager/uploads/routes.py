@@ -1,17 +1,16 @@
 """Uploading a recording, from a patient's device or in the clinic."""
 
-from typing import Annotated
-
 from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter, Header, Request
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Request
 
 from voxscreen.clinic.answers import URGENT_ADVICE
-from voxscreen.clinic.callers import Caller, Clinician, Device
+from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
+from voxscreen.clinic.http.admission import Clinician, Device
 from voxscreen.data_manager.state import InSandbox
-from voxscreen.data_manager.uploads.form import OPENAPI, upload_form
+from voxscreen.data_manager.uploads.form import upload_form
 from voxscreen.data_manager.uploads.intake import Upload, take_upload
+from voxscreen.data_manager.uploads.schemas import OPENAPI, IdempotencyKey, Receipt
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
@@ -20,18 +19,9 @@ from voxscreen.runtime.sandbox import Sandbox
 
 router = APIRouter(prefix="/v1", tags=["recordings"])
 
-IdempotencyKey = Annotated[
-    str | None,
-    Header(max_length=255, pattern=r"^[ -~]*$", description="Repeat it on a retry, which is then harmless"),
-]
 # Few uploads are read whole at once, and other requests keep their own threads.
 _SMALL_UPLOADS, _LARGE_UPLOADS = CapacityLimiter(6), CapacityLimiter(1)
 _SMALL_BYTES = 4 * 2**20
-
-
-class Receipt(BaseModel):
-    assessment_id: str
-    urgent_advice: str | None = Field(description="To show the patient at once, if their answers call for it")
 
 
 async def _receive(

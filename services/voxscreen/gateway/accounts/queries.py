@@ -1,43 +1,22 @@
 """Users' accounts, for the API and the command line alike."""
 
-from datetime import datetime
-from typing import Literal
-
 import sqlalchemy as sa
-from pydantic import BaseModel
 from sqlalchemy.exc import IntegrityError
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.callers import OPERATOR, Caller
+from voxscreen.clinic.care_teams import leave_all
+from voxscreen.clinic.deliveries import queue_delivery
+from voxscreen.clinic.errors import Conflict, NotFound
+from voxscreen.clinic.password_resets import new_reset_link
 from voxscreen.clinic.tables import users
 from voxscreen.errors import VoxscreenError
+from voxscreen.gateway.accounts.schemas import Account, Colleague, NewUser, PasswordReset
 from voxscreen.gateway.auth.passwords import hash_password
 from voxscreen.gateway.auth.tokens import end_logins
-from voxscreen.runtime.fields import Email, Name, Password, new_id
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.fields import new_id
 from voxscreen.runtime.storage.database import Database, Row
-
-Role = Literal["admin", "clinician"]
-
-
-class AccountError(VoxscreenError):
-    """The account exists already, or does not exist."""
-
-
-class NewUser(BaseModel):
-    email: Email
-    name: Name
-    password: Password
-    role: Role
-
-
-class Account(BaseModel):
-    id: str
-    email: str
-    name: str
-    role: Role
-    active: bool
-    second_factor: bool
-    created_at: datetime
 
 
 def account(user: Row) -> Account:
@@ -54,7 +33,7 @@ def create_user(database: Database, creator: Caller, user: NewUser) -> Account:
             created = connection.execute(sa.insert(users).returning(users), row).one()
             audit.record(connection, creator, "create_user", subject_id=created.id)
     except IntegrityError:
-        raise AccountError("There is already a user with this email address.") from None
+        raise Conflict("email_taken", "There is already a user with this email address.") from None
     return account(created)
 
 
@@ -64,6 +43,47 @@ def recover_account(database: Database, email: str, action: str, **changes: obje
         theirs = sa.update(users).filter_by(email=email.strip().lower()).returning(users.c.id)
         user_id = connection.scalar(theirs, changes)
         if user_id is None:
-            raise AccountError(f"There is no user {email}.")
+            raise VoxscreenError(f"There is no user {email}.")
         end_logins(connection, user_id)
         audit.record(connection, OPERATOR, action, subject_id=user_id)
+
+
+def locked_user(connection: sa.Connection, user_id: str) -> Row:
+    user = connection.execute(sa.select(users).filter_by(id=user_id).with_for_update(key_share=True)).first()
+    if user is None:
+        raise NotFound("user")
+    return user
+
+
+def all_accounts(connection: sa.Connection) -> list[Account]:
+    return [account(user) for user in connection.execute(sa.select(users).order_by(users.c.email))]
+
+
+def active_clinicians(connection: sa.Connection) -> list[Colleague]:
+    active = sa.select(users).filter_by(role="clinician", active=True).order_by(users.c.name)
+    return [Colleague(**row._asdict()) for row in connection.execute(active)]
+
+
+def update_user(connection: sa.Connection, user_id: str, **changes: object) -> None:
+    connection.execute(sa.update(users).filter_by(id=user_id), changes)
+
+
+def deactivate(connection: sa.Connection, admin: Caller, user_id: str, successor: str | None) -> None:
+    if user_id == admin.id:
+        raise Conflict("own_account", "Another admin must deactivate your account.")
+    locked_user(connection, user_id)
+    update_user(connection, user_id, active=False, reset_digest=None)
+    left, handed_over = leave_all(connection, user_id, successor)
+    if handed_over:
+        audit.record(connection, admin, "hand_over", *handed_over, subject_id=successor)
+    end_logins(connection, user_id)
+    audit.record(connection, admin, "deactivate_user", None, *left, subject_id=user_id)
+
+
+def start_reset(context: Context, connection: sa.Connection, user_id: str) -> PasswordReset:
+    if not locked_user(connection, user_id).active:
+        raise Conflict("inactive", "Activate this user first.")
+    if context.settings.smtp_host is None:
+        return PasswordReset(mailed=False, url=new_reset_link(connection, context.settings, user_id))
+    queue_delivery(context, connection, "password_reset", user_id=user_id)
+    return PasswordReset(mailed=True, url=None)

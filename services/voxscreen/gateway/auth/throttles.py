@@ -10,7 +10,7 @@ from limits import RateLimitItem, parse
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
-from voxscreen.runtime.http.app import Refusal
+from voxscreen.runtime.http.problems import Refusal
 
 # Keyed by account and address together, so that a stranger's guesses do not lock the owner out.
 GUESSES_AT_ACCOUNT_FROM_ADDRESS = parse("5 per 5 minutes")

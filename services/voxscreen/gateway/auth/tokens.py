@@ -1,20 +1,19 @@
 """Access tokens, and the logins and refresh tokens behind them."""
 
 from datetime import timedelta
-from typing import Literal
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
 
-from voxscreen.clinic.callers import Caller, unauthorised
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.http.admission import unauthorised
 from voxscreen.clinic.tables import devices, logins, refresh_tokens, users
+from voxscreen.gateway.auth.schemas import ACCESS_LIFETIME_S, Tokens
 from voxscreen.gateway.state import Gateway
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id, now
 from voxscreen.runtime.keys import digest, new_secret
 
 AUDIENCE = "voxscreen"
-ACCESS_LIFETIME_S = 15 * 60
 LOGIN_LIFETIME = timedelta(hours=12)
 
 _USER = (
@@ -25,15 +24,6 @@ _USER = (
 _DEVICE = sa.select(devices.c.kind, devices.c.patient_id).filter_by(
     id=sa.bindparam("device"), revoked_at=None
 )
-
-
-class Tokens(BaseModel):
-    access_token: str
-    token_type: Literal["bearer"] = "bearer"
-    expires_in: int = ACCESS_LIFETIME_S
-    refresh_token: str | None = Field(
-        None, description="For users. It works once, and the reply has the next"
-    )
 
 
 def device_token(gateway: Gateway, device_id: str) -> str:
@@ -66,8 +56,12 @@ def refresh(gateway: Gateway, refresh_token: str) -> Tokens | None:
             sa.update(refresh_tokens).where(this).filter_by(used=False), {"used": True}
         ).rowcount:
             return _user_tokens(gateway, connection, login.user_id, login.id)
-        connection.execute(sa.delete(logins).filter_by(id=login.id))
+        end_login(connection, login.id)
         return None
+
+
+def end_login(connection: sa.Connection, login_id: str | None) -> None:
+    connection.execute(sa.delete(logins).filter_by(id=login_id))
 
 
 def end_logins(connection: sa.Connection, user_id: str, *, keep: str | None = None) -> None:

@@ -3,92 +3,46 @@
 import logging
 import re
 import time
-from collections.abc import Mapping
-from http import HTTPStatus
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from voxscreen.results.measures import MAX_BYTES
 from voxscreen.runtime.context import Context
+from voxscreen.runtime.http.problems import (
+    PROBLEM_JSON,
+    ProblemDocument,
+    Refusal,
+    invalid,
+    problem_response,
+    unavailable,
+)
 from voxscreen.runtime.logs import new_request_id, request_id
 from voxscreen.runtime.metrics import REQUESTS
 from voxscreen.runtime.outages import describe, is_outage
 
-PROBLEM_JSON = "application/problem+json"
-TOO_LARGE = f"The file is too large: the limit is {MAX_BYTES // 2**20} MB. Send a shorter recording."
-_BODY_BYTES = 128 * 1024
-_UPLOAD_BYTES = 2 * MAX_BYTES + _BODY_BYTES
 _REQUEST_ID = re.compile(r"[0-9a-f]{32}")
-
-
-class ProblemDocument(BaseModel):
-    """An error, as in RFC 9457. `code` is stable for programs; `detail` is for people."""
-
-    type: str = "about:blank"
-    title: str
-    status: int
-    detail: str
-    code: str
-
-
-class Refusal(HTTPException):
-    def __init__(
-        self, status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **more: object
-    ) -> None:
-        super().__init__(status, detail, headers)
-        self.members = {"code": code, **more}
-
-
-def not_found(what: str) -> Refusal:
-    """The same reply whether the thing does not exist or is somebody else's."""
-    return Refusal(404, "not_found", f"There is no such {what}.")
-
-
-def unavailable() -> Refusal:
-    detail = "The service cannot do this just now. Try again shortly."
-    return Refusal(503, "unavailable", detail, {"Retry-After": "2"})
-
-
-def is_upload(scope: Scope) -> bool:
-    return bool(scope["method"] == "POST" and scope["path"].endswith("/recordings"))
-
-
-def _problem(error: HTTPException) -> Response:
-    status = HTTPStatus(error.status_code)
-    document = {"type": "about:blank", "title": status.phrase, "status": status, "detail": error.detail}
-    members = error.members if isinstance(error, Refusal) else {"code": status.name.lower()}
-    return JSONResponse(document | members, status, error.headers, PROBLEM_JSON)
 
 
 async def _refused(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    return _problem(error)
-
-
-def invalid(faults: list[Any]) -> Refusal:
-    """Names each bad field and why, without quoting its value, which may be a password."""
-    causes = []
-    for fault in faults:
-        field = ".".join(str(part) for part in fault["loc"] if part not in ("body", "query", "header"))
-        unreadable = fault["type"] == "string_pattern_mismatch"
-        cause = "is not in the expected form" if unreadable else fault["msg"].removeprefix("Value error, ")
-        causes.append(f"{field or 'body'}: {cause}")
-    return Refusal(422, "invalid", "; ".join(causes).encode(errors="replace").decode())
+    return problem_response(error)
 
 
 async def _invalid(request: Request, error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
     faults = list(error.errors())
-    return _problem(not_found("thing") if any(f["loc"][0] == "path" for f in faults) else invalid(faults))
+    if any(fault["loc"][0] == "path" for fault in faults):
+        return problem_response(Refusal(404, "not_found", "There is no such thing."))
+    return problem_response(invalid(faults))
 
 
 async def _context(request: Request) -> Context:
@@ -99,10 +53,14 @@ async def _context(request: Request) -> Context:
 InContext = Annotated[Context, Depends(_context)]
 
 
-def _limited(scope: Scope, receive: Receive) -> Receive:
-    upload = is_upload(scope)
-    room = _UPLOAD_BYTES if upload else _BODY_BYTES
-    refusal = Refusal(413, "too_large", TOO_LARGE if upload else "The request is too large.")
+@dataclass(frozen=True)
+class BodyLimit:
+    size_bytes: int
+    refusal: str
+
+
+def _limited(scope: Scope, receive: Receive, limit: BodyLimit) -> Receive:
+    room, refusal = limit.size_bytes, Refusal(413, "too_large", limit.refusal)
     if int(Headers(scope=scope).get("content-length", 0)) > room:
         raise refusal
 
@@ -118,7 +76,10 @@ def _limited(scope: Scope, receive: Receive) -> Receive:
 
 
 class _Envelope:
-    def __init__(self, app: ASGIApp, service: str, public: bool) -> None:
+    def __init__(
+        self, app: ASGIApp, service: str, public: bool, body_limit: Callable[[Scope], BodyLimit]
+    ) -> None:
+        self._body_limit = body_limit
         self._app, self._service, self._public = app, service, public
         self._log = logging.getLogger(f"voxscreen.{service}")
 
@@ -137,13 +98,13 @@ class _Envelope:
             await send(message)
 
         try:
-            await self._app(scope, _limited(scope, receive), observed)
+            await self._app(scope, _limited(scope, receive, self._body_limit(scope)), observed)
         except ClientDisconnect:
             return
         except Exception as error:
             if status:
                 raise
-            await _problem(self._explain(error))(scope, receive, observed)
+            await problem_response(self._explain(error))(scope, receive, observed)
         REQUESTS.labels(self._service, int(status)).inc()
         # The query may hold a searched name, and an unknown path anything at all.
         path = None if status in (401, 404) else scope["path"]
@@ -164,7 +125,9 @@ class _Envelope:
         )
 
 
-def create_app(context: Context, service: str, *, public: bool, gate: Any = None) -> FastAPI:
+def create_app(
+    context: Context, service: str, *, public: bool, gate: Any, body_limit: Callable[[Scope], BodyLimit]
+) -> FastAPI:
     """`gate` is middleware that sees each request before its body is read."""
     problem = {
         "description": "A problem",
@@ -181,7 +144,6 @@ def create_app(context: Context, service: str, *, public: bool, gate: Any = None
     app.state.context = context
     app.add_exception_handler(HTTPException, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)
-    if gate:
-        app.add_middleware(gate)
-    app.add_middleware(_Envelope, service=service, public=public)
+    app.add_middleware(gate)
+    app.add_middleware(_Envelope, service=service, public=public, body_limit=body_limit)
     return app

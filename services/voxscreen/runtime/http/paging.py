@@ -8,7 +8,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import Query
 from pydantic import BaseModel, Field, TypeAdapter
 
-from voxscreen.runtime.http.app import Refusal
+from voxscreen.runtime.http.problems import Refusal
 from voxscreen.runtime.storage.database import Row
 
 Item = TypeVar("Item")

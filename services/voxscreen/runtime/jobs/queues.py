@@ -1,12 +1,14 @@
-"""The jobs that services hand to each other, and how they are put on DBOS's queues."""
+"""Putting jobs on DBOS's queues."""
 
+import time
+from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
-from voxscreen.clinic.tables import failed_jobs
+from voxscreen.runtime.jobs.tables import failed_jobs
 from voxscreen.runtime.logs import request_id
 from voxscreen.runtime.storage import wakeups
 from voxscreen.runtime.storage.database import Database
@@ -15,6 +17,8 @@ APPLICATION = "voxscreen"
 # DBOS recovers only jobs of its own application version. Every job is one idempotent step with the
 # same three arguments, so any release can finish any other's, and this never needs to change.
 APPLICATION_VERSION = "1"
+# DBOS can only list jobs one by one, which a long queue would make slow just when it matters.
+MOST_COUNTED = 1000
 
 # True in a job whose worker has a backlog. Its patient is waiting anyway, so the next worker is not
 # signalled, and takes a whole batch at its next poll.
@@ -37,15 +41,6 @@ class Task:
     attempt: int
 
 
-EXTRACT = Job("extract", 16)
-SCORE = Job("score", 16)
-ANNOUNCE = Job("announce", 16)
-TELL_PATIENT = Job("tell_patient", 8)
-SEND_MAIL = Job("send_mail", 12)
-CALL_WEBHOOK = Job("call_webhook", 16)
-JOBS = {job.name: job for job in (EXTRACT, SCORE, ANNOUNCE, TELL_PATIENT, SEND_MAIL, CALL_WEBHOOK)}
-
-
 class Queues:
     def __init__(self, database: Database) -> None:
         self.client = DBOSClient(
@@ -56,9 +51,20 @@ class Queues:
             retry_connection_errors=False,
         )
 
-    def register(self) -> None:
-        for job in JOBS.values():
+    def register(self, jobs: Iterable[Job]) -> None:
+        for job in jobs:
             self.client.register_queue(job.name, worker_concurrency=job.concurrency)
+
+    def unfinished(self, job: Job) -> tuple[int, float]:
+        """How many are waiting or running, up to MOST_COUNTED, and the oldest one's age in seconds."""
+        jobs = self.client.list_workflows(
+            queue_name=job.name,
+            status=["ENQUEUED", "PENDING"],
+            limit=MOST_COUNTED,
+            load_input=False,
+            load_output=False,
+        )
+        return len(jobs), time.time() - (jobs[0].created_at or 0) / 1000 if jobs else 0
 
     def enqueue(
         self, connection: sa.Connection, job: Job, key: str, *, attempt: int = 0, delay_s: float = 0

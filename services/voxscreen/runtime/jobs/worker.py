@@ -13,7 +13,6 @@ from functools import partial
 import sqlalchemy as sa
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
-from voxscreen.clinic.tables import workers
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id, now
 from voxscreen.runtime.jobs.pacing import Pacer
@@ -25,6 +24,7 @@ from voxscreen.runtime.jobs.queues import (
     backlogged,
     record_failure,
 )
+from voxscreen.runtime.jobs.tables import workers
 from voxscreen.runtime.logs import request_id
 from voxscreen.runtime.metrics import STAGE_SECONDS
 from voxscreen.runtime.outages import describe, is_outage

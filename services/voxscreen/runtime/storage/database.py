@@ -14,7 +14,7 @@ from voxscreen.errors import SettingsError
 from voxscreen.runtime.settings import Settings
 from voxscreen.runtime.storage.wakeups import Wakeups
 
-Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"
+Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 
 # A frozen or cut-off process must lose its locks well inside the 30 s in which its jobs move on.
 _POSTGRESQL_LIMITS = {

@@ -1,0 +1,1 @@
+"""Where the clinic meets HTTP, for the gateway and the data manager alike."""

@@ -1,0 +1,47 @@
+"""A clinician's review."""
+
+import sqlalchemy as sa
+
+from voxscreen.clinic import audit
+from voxscreen.clinic.assessments import change, lock_assessment
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.care_teams import own_assessment
+from voxscreen.clinic.errors import Conflict
+from voxscreen.clinic.jobs import TELL_PATIENT
+from voxscreen.clinic.tables import reviews
+from voxscreen.data_manager.assessments.queries import REVIEWS
+from voxscreen.data_manager.assessments.schemas import NewReview, Review
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.fields import new_id
+
+
+def add_review(
+    context: Context, connection: sa.Connection, clinician: Caller, assessment_id: str, body: NewReview
+) -> Review:
+    lock_assessment(connection, assessment_id)
+    state = own_assessment(connection, clinician, assessment_id)._mapping
+    if state["status"] == "pending":
+        raise Conflict("pending", "A recording is still being analysed. Review it once it is decided.")
+    if body.revision != state["revision"]:
+        detail = f"The assessment is now at revision {state['revision']}. Look at it again before reviewing."
+        raise Conflict("stale_revision", detail)
+    earlier = connection.scalar(sa.select(sa.func.count()).where(reviews.c.assessment_id == assessment_id))
+    if body.reviews_seen not in (None, earlier):
+        detail = "A colleague has just reviewed this assessment. Read their review before you send yours."
+        raise Conflict("unseen_review", detail)
+    review_id = new_id()
+    review = {
+        "id": review_id,
+        "assessment_id": assessment_id,
+        "number": (earlier or 0) + 1,
+        "revision": body.revision,
+        "clinician_id": clinician.id,
+        "verdict": body.verdict,
+        "message": body.message or "",
+        "therapy": body.therapy or "",
+    }
+    connection.execute(sa.insert(reviews), review)
+    change(context, connection, state, verdict=body.verdict, reviewed=True, escalated=False)
+    audit.record(connection, clinician, "review", state["patient_id"], subject_id=assessment_id)
+    context.queues.enqueue(connection, TELL_PATIENT, review_id)
+    return Review(**connection.execute(REVIEWS.where(reviews.c.id == review_id)).one()._asdict())

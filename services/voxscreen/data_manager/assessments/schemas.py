@@ -1,0 +1,71 @@
+"""Assessments and reviews, as they are sent and shown."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from voxscreen.clinic.answers import Answers
+from voxscreen.clinic.assessments import Verdict
+from voxscreen.data_manager.patients.schemas import Patient
+from voxscreen.data_manager.worklist.schemas import Standing
+from voxscreen.results.measures import Channel, MeasureName
+from voxscreen.results.readings import Reading
+from voxscreen.results.report import ModelFacts, Report
+from voxscreen.runtime.fields import Paragraphs
+
+
+class Review(BaseModel):
+    id: str
+    revision: int
+    verdict: Verdict
+    message: str
+    therapy: str
+    clinician_id: str
+    clinician_name: str
+    created_at: datetime
+
+
+class Revision(BaseModel):
+    revision: int
+    created_at: datetime
+    report: Report
+
+
+class Recording(BaseModel):
+    id: str
+    channel: Channel
+    state: Literal["pending", "scored", "retake", "failed"]
+    recorded_at: datetime
+    duration_s: float
+    media_type: str
+    extension: str
+    size_bytes: int
+    sha256: str
+    has_audio: bool = Field(description="False once the retention time has passed")
+    csd: list[float] = Field(description="To plot against the model's `csd_means`; empty unless scored")
+
+
+class Assessment(Standing):
+    report: Report | None = Field(description="The present revision's")
+    review: Review | None = Field(description="The latest")
+    patient: Patient
+    age_years: int = Field(description="On the day of the recording")
+    cautions: list[str] = Field(description="To show beside the result")
+    answers: Answers
+    readings: list[Reading] = Field(description="The report's measures, each beside its reference range")
+    recordings: list[Recording]
+    revisions: list[Revision] = Field(description="All of them, oldest first")
+    reviews: list[Review] = Field(description="All of them, oldest first")
+
+
+class NewReview(BaseModel):
+    revision: int = Field(description="The revision that the clinician saw; 0 for an assessment that failed")
+    reviews_seen: int | None = Field(None, description="How many reviews they saw; 409 if there are others")
+    verdict: Verdict
+    message: Paragraphs | None = ""
+    therapy: Paragraphs | None = ""
+
+
+class ModelDescription(ModelFacts):
+    measures: tuple[MeasureName, ...] = Field(description="The label and unit of each measure in a report")

@@ -1,0 +1,43 @@
+"""Reading a clinician's inbox."""
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.care_teams import cares_for
+from voxscreen.clinic.tables import events, notifications, patients
+from voxscreen.data_manager.inbox.schemas import MOST_COUNTED, Inbox, Notification
+from voxscreen.runtime.http.paging import Number, read_cursor, split_page
+
+_CURSOR = TypeAdapter(Number)
+
+
+def inbox_page(
+    connection: sa.Connection, clinician: Caller, limit: int, cursor: str | None, *, unread: bool
+) -> Inbox:
+    listing = (
+        sa.select(
+            *notifications.c["id", "read"],
+            *events.c["kind", "assessment_id", "revision", "outcome", "probability", "priority"],
+            *events.c["patient_id", "created_at"],
+            patients.c.name.label("patient_name"),
+        )
+        .join_from(notifications, events)
+        .join(patients, patients.c.id == events.c.patient_id)
+        .where(notifications.c.user_id == clinician.id, cares_for(clinician.id, events.c.patient_id))
+        .order_by(notifications.c.id.desc())
+    )
+    unseen = listing.where(notifications.c.read == sa.false())
+    counting = sa.select(sa.func.count()).select_from(unseen.limit(MOST_COUNTED).subquery())
+    listing = unseen if unread else listing
+    if cursor:
+        listing = listing.where(notifications.c.id < read_cursor(cursor, _CURSOR))
+    fetched = connection.execute(listing.limit(limit + 1)).all()
+    rows, next_cursor = split_page(fetched, limit, lambda row: row.id)
+    items = [Notification(**row._mapping) for row in rows]
+    return Inbox(items=items, next_cursor=next_cursor, unread=connection.execute(counting).scalar_one())
+
+
+def mark_read_up_to(connection: sa.Connection, clinician: Caller, newest_id: int) -> None:
+    seen = sa.update(notifications).filter_by(user_id=clinician.id, read=False)
+    connection.execute(seen.where(notifications.c.id <= newest_id), {"read": True})

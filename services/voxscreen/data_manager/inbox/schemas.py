@@ -1,0 +1,33 @@
+"""Notifications, as they are shown."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from voxscreen.clinic.assessments import EventKind, Priority
+from voxscreen.results.report import Outcome
+from voxscreen.runtime.http.paging import Number, Page
+
+MOST_COUNTED = 100
+
+
+class Notification(BaseModel):
+    id: int
+    kind: EventKind
+    assessment_id: str
+    revision: int = Field(description="The revision it speaks of; a later one may exist")
+    outcome: Outcome | None
+    probability: float | None
+    priority: Priority
+    patient_id: str
+    patient_name: str
+    read: bool
+    created_at: datetime
+
+
+class Inbox(Page[Notification]):
+    unread: int = Field(description=f"Counted up to {MOST_COUNTED}")
+
+
+class ReadMark(BaseModel):
+    up_to: Number = Field(description="The id of the newest notification that the clinician has seen")

@@ -1,0 +1,55 @@
+"""Reading what a patient's device may see."""
+
+import sqlalchemy as sa
+
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.errors import NotFound
+from voxscreen.clinic.tables import assessments, messages, recordings, reviews, uploads
+from voxscreen.data_manager.assessments.queries import REVIEWS
+from voxscreen.data_manager.me.schemas import Message, Progress
+
+_FAILED = "This recording could not be analysed. Your clinic has been told. Please record again."
+_STATUS = sa.select(assessments.c.status).filter_by(id=sa.bindparam("id"), patient_id=sa.bindparam("patient"))
+_RECORDINGS = (
+    sa.select(*recordings.c["channel", "state", "result"], uploads.c.sender_id)
+    .join(uploads)
+    .where(recordings.c.assessment_id == sa.bindparam("id"))
+    .order_by(recordings.c.created_at)
+)
+
+
+def _advice(connection: sa.Connection, device: Caller, assessment_id: str) -> list[str]:
+    """For this device's own recordings: a good EGG does not make up for a voice that needs a retake."""
+    rows = connection.execute(_RECORDINGS, {"id": assessment_id}).all()
+    latest = {row.channel: row for row in rows}
+    own = {row.channel for row in rows if row.sender_id == device.id} or set(latest)
+    advice = []
+    for row in (row for row in latest.values() if row.channel in own):
+        if row.state == "retake":
+            advice += [problem["message"] for problem in row.result["problems"]]
+        elif row.state == "failed":
+            advice.append(_FAILED)
+    return list(dict.fromkeys(advice))
+
+
+def progress(connection: sa.Connection, device: Caller, assessment_id: str) -> Progress:
+    status = connection.scalar(_STATUS, {"id": assessment_id, "patient": device.patient_id})
+    if status is None:
+        raise NotFound("assessment")
+    advice = _advice(connection, device, assessment_id)
+    return Progress(id=assessment_id, status=status, retake=bool(advice), advice=advice)
+
+
+def messages_to(connection: sa.Connection, patient_id: str, limit: int) -> list[Message]:
+    later = reviews.alias()
+    superseded = sa.exists().where(
+        later.c.assessment_id == reviews.c.assessment_id, later.c.number > reviews.c.number
+    )
+    sent = (
+        REVIEWS.add_columns(assessments.c.recorded_at, superseded.label("superseded"))
+        .join(messages, messages.c.review_id == reviews.c.id)
+        .join(assessments, assessments.c.id == reviews.c.assessment_id)
+        .where(messages.c.patient_id == patient_id)
+        .order_by(reviews.c.created_at.desc())
+    )
+    return [Message(**row._asdict()) for row in connection.execute(sent.limit(limit))]

@@ -1,0 +1,60 @@
+"""Reading and changing patients. Callers check who may, and keep the audit trail."""
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.care_teams import add_member, hold_clinician, patients_of, resort, team_of
+from voxscreen.clinic.tables import patients, recordings, users
+from voxscreen.data_manager.patients.name_search import index_name, ordered_matches
+from voxscreen.data_manager.patients.schemas import Member, Patient, PatientDetails, PatientWithTeam
+from voxscreen.data_manager.recordings.loose_objects import schedule_deletion
+from voxscreen.runtime.fields import Id, Line
+from voxscreen.runtime.http.paging import Page, read_cursor, split_page
+from voxscreen.runtime.storage.database import Row
+
+_CURSOR = TypeAdapter(tuple[Line, Id])
+
+
+def with_team(connection: sa.Connection, patient: Row) -> PatientWithTeam:
+    team = connection.execute(team_of(patient.id).order_by(users.c.name))
+    return PatientWithTeam(**patient._asdict(), care_team=[Member(**row._asdict()) for row in team])
+
+
+def enrol(connection: sa.Connection, clinician: Caller, details: PatientDetails) -> Row:
+    hold_clinician(connection, clinician.id)
+    patient = connection.execute(sa.insert(patients).returning(patients), details.model_dump()).one()
+    index_name(connection, patient.id, patient.name)
+    add_member(connection, patient, clinician.id)
+    return patient
+
+
+def by_name(
+    connection: sa.Connection, clinician: Caller, search: str, limit: int, cursor: str | None
+) -> Page[Patient]:
+    theirs = patients_of(clinician.id)
+    patient_id, sort_name = theirs.selected_columns
+    listing = theirs.add_columns(patients).join(patients)
+    if cursor:
+        listing = listing.where(sa.tuple_(sort_name, patient_id) > read_cursor(cursor, _CURSOR))
+    listing = ordered_matches(connection, listing, search, patient_id, (sort_name, patient_id))
+    fetched = connection.execute(listing.limit(limit + 1)).all()
+    rows, next_cursor = split_page(fetched, limit, lambda row: (row.sort_name, row.id))
+    return Page(items=[Patient(**row._asdict()) for row in rows], next_cursor=next_cursor)
+
+
+def correct(connection: sa.Connection, patient_id: str, details: PatientDetails) -> Row:
+    correction = sa.update(patients).filter_by(id=patient_id).returning(patients)
+    patient = connection.execute(correction, details.model_dump()).one()
+    resort(connection, patient)
+    index_name(connection, patient_id, patient.name)
+    return patient
+
+
+def erase(connection: sa.Connection, patient_id: str) -> set[str]:
+    """Returns the keys of their audio, which is now due for deletion."""
+    audio = sa.select(recordings.c.object_key).filter_by(patient_id=patient_id).order_by(recordings.c.id)
+    keys = {key for key in connection.scalars(audio.with_for_update()) if key}
+    schedule_deletion(connection, keys)
+    connection.execute(sa.delete(patients).filter_by(id=patient_id))
+    return keys

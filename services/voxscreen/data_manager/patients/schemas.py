@@ -1,0 +1,40 @@
+"""Patients, as they are sent and shown."""
+
+from datetime import date, datetime, timedelta
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from voxscreen.runtime.fields import Day, Name, now
+
+Sex = Literal["female", "male", "other", "unknown"]
+
+
+def _plausible(born: date) -> date:
+    if not date(1900, 1, 1) <= born <= (now() + timedelta(days=1)).date():
+        raise ValueError("must be between 1900 and today")
+    return born
+
+
+class PatientDetails(BaseModel):
+    name: Name
+    birth_date: Annotated[Day, AfterValidator(_plausible)]
+    sex: Sex = Field(description="Chooses the reference ranges. Like age, it is never an input to the model")
+
+
+class Patient(BaseModel):
+    id: str
+    name: str
+    birth_date: date
+    sex: Sex
+    created_at: datetime
+
+
+class Member(BaseModel):
+    id: str
+    name: str
+    email: str
+
+
+class PatientWithTeam(Patient):
+    care_team: list[Member]

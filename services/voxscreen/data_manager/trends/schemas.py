@@ -1,0 +1,34 @@
+"""A patient's trend, as it is shown."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from voxscreen.clinic.assessments import Status, Verdict
+from voxscreen.results.report import Outcome
+
+
+class TrendPoint(BaseModel):
+    id: str = Field(description="The assessment's")
+    recorded_at: datetime
+    status: Status
+    outcome: Outcome | None
+    probability: float | None
+    cpps_db: float | None
+    f0_hz: float | None
+    verdict: Verdict | None
+    model_version: str | None
+
+
+class Comparison(BaseModel):
+    measure: str
+    baseline: float = Field(description="The median of the patient's first three voice recordings")
+    latest: float
+    ordinary_variation: float
+    worsened: bool
+
+
+class Trend(BaseModel):
+    points: list[TrendPoint] = Field(description="The latest assessments, oldest first")
+    comparisons: list[Comparison] = Field(description="Empty until there are two voice recordings")
+    worsened: bool

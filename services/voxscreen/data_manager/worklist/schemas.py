@@ -1,0 +1,48 @@
+"""The worklist's entries and filters."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import BaseModel, Field
+
+from voxscreen.clinic.assessments import Priority, Status, Verdict
+from voxscreen.data_manager.patients.name_search import Search
+from voxscreen.results.measures import Channel
+from voxscreen.results.report import Outcome
+from voxscreen.runtime.fields import Id
+
+
+class Standing(BaseModel):
+    """Where an assessment stands."""
+
+    id: str
+    patient_id: str
+    recorded_at: datetime
+    status: Status = Field(description="`pending` while any recording is undecided")
+    revision: int = Field(description="0 until the first decision")
+    channels: list[Channel] = Field(description="Those that have been received")
+    outcome: Outcome | None
+    probability: float | None
+    priority: Priority = Field(description="Raised by a warning sign; urgent for trouble breathing")
+    repeated_retakes: bool
+    has_failure: bool = Field(description="Whether a recording failed, and no later one has replaced it")
+    escalated: bool
+    reviewed: bool = Field(description="Whether the present revision has a review")
+    verdict: Verdict | None
+
+
+class WorklistEntry(Standing):
+    patient_name: str
+    patient_birth_date: date
+
+
+@dataclass(frozen=True)
+class Filters:
+    q: Search = ""
+    patient_id: Annotated[Id | None, Query()] = None
+    status: Status | None = None
+    outcome: Outcome | None = None
+    reviewed: bool | None = None
+    worrying: Annotated[bool, Query(description="Only what is unreviewed and would be escalated")] = False

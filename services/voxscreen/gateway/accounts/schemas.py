@@ -1,0 +1,42 @@
+"""Accounts, as they are sent and shown."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from voxscreen.runtime.fields import Email, Id, Name, Password
+
+Role = Literal["admin", "clinician"]
+
+
+class NewUser(BaseModel):
+    email: Email
+    name: Name
+    password: Password
+    role: Role
+
+
+class Account(BaseModel):
+    id: str
+    email: str
+    name: str
+    role: Role
+    active: bool
+    second_factor: bool
+    created_at: datetime
+
+
+class Colleague(BaseModel):
+    id: str
+    name: str
+    email: str
+
+
+class Deactivation(BaseModel):
+    handover_to: Id | None = Field(None, description="The clinician who takes patients that have no other")
+
+
+class PasswordReset(BaseModel):
+    mailed: bool
+    url: str | None = Field(description="Only where no mail server is set up: pass it to the user yourself")

@@ -1,0 +1,33 @@
+"""Grants and tokens, as they are sent."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from voxscreen.runtime.fields import Line, Password
+
+ACCESS_LIFETIME_S = 15 * 60
+
+
+class Tokens(BaseModel):
+    access_token: str
+    token_type: Literal["bearer"] = "bearer"
+    expires_in: int = ACCESS_LIFETIME_S
+    refresh_token: str | None = Field(
+        None, description="For users. It works once, and the reply has the next"
+    )
+
+
+class Grant(BaseModel):
+    grant_type: Literal["password", "refresh_token", "client_credentials"] = "password"
+    username: Annotated[str, Field(max_length=254, pattern=r"^[^\x00]*$")] = ""
+    password: Annotated[str, Field(max_length=1024)] = ""
+    otp: Line = Field("", description="The code from the user's authenticator, once they have enrolled one")
+    refresh_token: Line = ""
+    client_id: Line = ""
+    client_secret: Line = ""
+
+
+class NewPassword(BaseModel):
+    token: Line
+    password: Password
