@@ -1,5 +1,7 @@
 """Brings the database, the queues and the object store up to this release."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -31,11 +33,26 @@ def _is_current(connection: sa.Connection) -> bool:
     return found == scripts.get_current_head()
 
 
-def migrate_tables(database: Database) -> None:
-    with database.write() as connection:
-        if not database.embedded:
+@contextmanager
+def _migrating(database: Database) -> Iterator[sa.Connection]:
+    """One transaction, which no other process is in at the same time."""
+    if not database.embedded:
+        with database.write() as connection:
             connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            yield connection
+        return
+    # SQLite alters a table by copying it and dropping the original, which would cascade to all it owns.
+    with database.engine.connect() as connection:
+        connection.detach()
+        connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        yield connection
+        connection.commit()
+
+
+def migrate_tables(database: Database) -> None:
+    with _migrating(database) as connection:
         if not _is_current(connection):
             command.upgrade(alembic_config(connection), "head")
 
