@@ -1,5 +1,7 @@
 """From a recording to the features and measures of each channel."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from voxscreen.acoustics.audio.decoding import check_rate, check_samples, decode
@@ -12,9 +14,8 @@ from voxscreen.acoustics.descriptors.correntropy import csd_descriptors
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.clinical import egg_measures, voice_measures
 from voxscreen.acoustics.measures.vowel import Vowel
-from voxscreen.acoustics.measures.vowel_detection import VowelSegment, find_vowel
-from voxscreen.acoustics.quality import checks
-from voxscreen.acoustics.quality.sides import find_layout
+from voxscreen.acoustics.quality.checks import Finding
+from voxscreen.acoustics.quality.sides import Side, find_layout
 from voxscreen.results.measures import CHANNELS, Channel, channel_sources
 
 __all__ = ["extract", "extract_samples", "extract_upload", "steady_vowel", "warm_up"]
@@ -25,7 +26,7 @@ _DESCRIBED_S = 4.0
 
 def extract(data: bytes, channel: Channel) -> ChannelFeatures:
     """From a file that holds both channels, this takes the side that `channel` is on."""
-    return _features(find_layout(decode(data)).sides[channel].segment, channel)
+    return _features(find_layout(decode(data)).sides[channel], channel)
 
 
 def extract_samples(samples: Values, rate_hz: int, channel: Channel) -> ChannelFeatures:
@@ -33,7 +34,7 @@ def extract_samples(samples: Values, rate_hz: int, channel: Channel) -> ChannelF
     side = np.asarray(samples, np.float32)
     check_rate(rate_hz)
     check_samples(side)
-    return _features(find_vowel(side, rate_hz), channel)
+    return _features(Side.of(side, rate_hz), channel)
 
 
 def extract_upload(voice: bytes | None, egg: bytes | None) -> dict[Channel, ChannelFeatures]:
@@ -41,16 +42,13 @@ def extract_upload(voice: bytes | None, egg: bytes | None) -> dict[Channel, Chan
     files = dict(zip(CHANNELS, (voice, egg), strict=True))
     layouts = {channel: find_layout(decode(data)) for channel, data in files.items() if data is not None}
     sources = channel_sources({given: layout.holds_both for given, layout in layouts.items()})
-    return {
-        channel: _features(layouts[given].sides[channel].segment, channel)
-        for channel, given in sources.items()
-    }
+    return {channel: _features(layouts[given].sides[channel], channel) for channel, given in sources.items()}
 
 
 def steady_vowel(data: bytes, channel: Channel) -> Vowel | None:
     """The stretch that the descriptors are computed from, or None if the recording needs a retake."""
-    segment = find_layout(decode(data)).sides[channel].segment
-    return segment.vowel.middle(_DESCRIBED_S) if segment and not checks.fault(segment, channel) else None
+    vowel = find_layout(decode(data)).sides[channel].attempts(channel)[0].vowel
+    return vowel and vowel.middle(_DESCRIBED_S)
 
 
 def warm_up() -> None:
@@ -59,10 +57,16 @@ def warm_up() -> None:
     extract_upload(wav_bytes(np.stack((vowel.voice, vowel.egg)), vowel.rate_hz), None)
 
 
-def _features(segment: VowelSegment | None, channel: Channel) -> ChannelFeatures:
-    usable, problems = checks.problems(segment, channel)
-    if segment is None or not usable:
-        return ChannelFeatures(channel, False, problems, None, 0.0, {})
+def _features(side: Side, channel: Channel) -> ChannelFeatures:
+    first, *others = map(_attempt_features, side.attempts(channel))
+    return replace(first, other_attempts=tuple(others))
+
+
+def _attempt_features(finding: Finding) -> ChannelFeatures:
+    segment, channel, problems = finding.segment, finding.channel, finding.problems
+    span_s = (segment.vowel.start_s, segment.vowel.end_s) if segment else (0.0, 0.0)
+    if segment is None or finding.fault:
+        return ChannelFeatures(channel, False, problems, None, 0.0, {}, span_s)
     vowel = segment.vowel
     middle = vowel.middle(_DESCRIBED_S)
     csd_screen, csd_subtype = csd_descriptors(middle.samples, RATE_HZ)
@@ -72,6 +76,7 @@ def _features(segment: VowelSegment | None, channel: Channel) -> ChannelFeatures
         problems=problems,
         measures=voice_measures(segment) if channel == "voice" else egg_measures(vowel),
         bandwidth_hz=vowel.bandwidth_hz,
+        span_s=span_s,
         arrays={
             "glcm": cooccurrence_features(middle.samples, RATE_HZ),
             "csd_screen": csd_screen,

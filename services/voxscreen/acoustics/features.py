@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,10 @@ class ChannelFeatures:
     measures: VoiceMeasures | EggMeasures | None
     bandwidth_hz: float
     arrays: Mapping[str, NDArray[np.float32]]
+    span_s: tuple[float, float] = (0.0, 0.0)
+    """Where the vowel starts and ends in the recording."""
+    other_attempts: tuple["ChannelFeatures", ...] = ()
+    """Further tries at the vowel in the same recording."""
 
     def block(self, name: str) -> NDArray[np.float32]:
         """Raises ModelError when these were stored by a release that lacked the block."""
@@ -35,7 +40,8 @@ class ChannelFeatures:
         return self.arrays[name]
 
     def to_bytes(self) -> bytes:
-        """A line of JSON, then the arrays' bytes in the order that it lists them."""
+        """A line of JSON, then the arrays' bytes in the order that it lists them, then each other attempt."""
+        others = [attempt.to_bytes() for attempt in self.other_attempts]
         header = _Header(
             channel=self.channel,
             versions={name: blocks.VERSIONS[name] for name in (blocks.MEASURES, blocks.CPPS, *self.arrays)},
@@ -45,9 +51,11 @@ class ChannelFeatures:
             egg=self.measures if isinstance(self.measures, EggMeasures) else None,
             bandwidth_hz=self.bandwidth_hz,
             arrays={name: (array.dtype.str, array.shape) for name, array in self.arrays.items()},
+            span_s=self.span_s,
+            other_sizes=tuple(map(len, others)),
         )
         return b"".join(
-            (header.model_dump_json().encode(), b"\n", *(a.tobytes() for a in self.arrays.values()))
+            (header.model_dump_json().encode(), b"\n", *(a.tobytes() for a in self.arrays.values()), *others)
         )
 
     @classmethod
@@ -62,6 +70,7 @@ class ChannelFeatures:
         for name, (dtype, shape) in header.arrays.items():
             arrays[name] = np.frombuffer(body, dtype, math.prod(shape), offset).reshape(shape).copy()
             offset += arrays[name].nbytes
+        ends = accumulate(header.other_sizes, initial=offset)
         return cls(
             channel=header.channel,
             usable=header.usable,
@@ -69,6 +78,8 @@ class ChannelFeatures:
             measures=header.voice or header.egg,
             bandwidth_hz=header.bandwidth_hz,
             arrays={name: array for name, array in arrays.items() if name not in outdated},
+            span_s=header.span_s,
+            other_attempts=tuple(cls.from_bytes(body[start:end]) for start, end in pairwise(ends)),
         )
 
     def __eq__(self, other: object) -> bool:
@@ -86,3 +97,5 @@ class _Header(Value):
     egg: EggMeasures | None
     bandwidth_hz: float
     arrays: dict[str, tuple[str, tuple[int, ...]]]
+    span_s: tuple[float, float] = (0.0, 0.0)
+    other_sizes: tuple[int, ...] = ()

@@ -10,7 +10,6 @@ from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.framing import RATE_HZ, Samples, decibels, frames, padded, power_spectra
 from voxscreen.acoustics.audio.resampling import resample
 from voxscreen.acoustics.measures.contact import cycle_shapes
-from voxscreen.acoustics.quality.checks import fault
 from voxscreen.acoustics.quality.sides import distinct_sides, find_layout
 from voxscreen.results.measures import Channel
 
@@ -42,7 +41,7 @@ def plots(data: bytes, channel: Channel) -> dict[str, Any]:
     sound = decode(data)
     side = find_layout(sound).sides[channel]
     samples = _scaled(sound, side.index)
-    vowel = side.segment.vowel if side.segment and not fault(side.segment, channel) else None
+    vowel = side.attempts(channel)[0].vowel
     slices = np.linspace(0, len(samples), min(_MOST_COLUMNS, len(samples)), endpoint=False).astype(np.intp)
     return {
         "duration_s": sound.duration_s,

@@ -42,6 +42,13 @@ class Problem(Value):
     message: str
 
 
+INCONCLUSIVE = {
+    "unusual_pitch": "The pitch is outside 60 to 600 Hz, where the model and most measures do not hold",
+    "voiceless": "The sound has no voice in it, and aphonia cannot be told from a long breath",
+}
+"""Problems that leave a recording scored but with no definite outcome, and the reason for a clinician."""
+
+
 class VoiceMeasures(Value):
     f0_hz: float | None = _measure("Fundamental frequency", "Hz", "Hz")
     f0_sd_semitones: float | None = _measure("F0 variation", "semitones", "{semitone}")
@@ -55,7 +62,7 @@ class VoiceMeasures(Value):
     phonation_s: float | None = _measure("Phonation time", "s", "s")
     signal_type: int | None = _measure("Titze signal type", "", "{type}")
     cape_v_severity: float | None = _measure("Estimated CAPE-V severity", "", "{score}")
-    unreliable: tuple[str, ...] = Field(default=(), description="Measures that this signal type invalidates")
+    unreliable: tuple[str, ...] = Field(default=(), description="Measures that this signal invalidates")
 
 
 class EggMeasures(Value):

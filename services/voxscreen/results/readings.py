@@ -1,11 +1,12 @@
 """A report's measures beside the ranges of healthy speakers, as every reader is shown them."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
 
-from voxscreen.results.measures import MAX_DURATION_S, MEASURES, MeasureName, Value
-from voxscreen.results.report import ModelFacts, ReferenceRange, Report
+from voxscreen.results.measures import INCONCLUSIVE, MAX_DURATION_S, MEASURES, MeasureName, Value
+from voxscreen.results.report import Attempt, ModelFacts, ReferenceRange, Report
 
 CHANNEL_NAMES = {"voice": "Voice", "egg": "EGG"}
 _DECIMALS = {"voice_breaks": 0, "signal_type": 0, "cape_v_severity": 0, "f0_hz": 1, "hnr_db": 1, "cpps_db": 1}
@@ -61,12 +62,33 @@ def _reading(
 
 def cautions(report: Report | None) -> list[str]:
     """What a reader must know before relying on the model's stated error rates."""
-    if report and report.scores.egg and not report.scores.voice:
-        return [
+    if report is None:
+        return []
+    found = [
+        f"{INCONCLUSIVE[problem.code]}, so there is no definite outcome. Listen to the recording."
+        for problem in report.problems
+        if problem.code in INCONCLUSIVE and getattr(report.scores, problem.channel)
+    ]
+    for channel, score in report.scores:
+        if score and score.attempts:
+            found.append(_attempts_caution(channel, score.attempts))
+    if report.scores.egg and not report.scores.voice:
+        found.append(
             "This result rests on the EGG alone. The model's stated error rates are those of the voice; "
             "its EGG part was fitted on other, usually far fewer, speakers."
-        ]
-    return []
+        )
+    return found
+
+
+def _attempts_caution(channel: str, attempts: Sequence[Attempt]) -> str:
+    each = ", ".join(
+        f"{'not usable' if attempt.outcome == 'retake' else attempt.outcome} at {attempt.start_s:.1f} s"
+        for attempt in attempts
+    )
+    told = f"{CHANNEL_NAMES[channel]}: the result is the mean of several attempts, which alone are {each}."
+    if {"healthy", "pathological"} <= {attempt.outcome for attempt in attempts}:
+        return f"{told} They disagree, as when a disorder comes and goes or two people speak. Listen to each."
+    return told
 
 
 def readings(report: Report | None, facts: ModelFacts | None, sex: str) -> list[Reading]:

@@ -12,11 +12,21 @@ Outcome = Literal["healthy", "borderline", "pathological", "retake"]
 DECIMALS = 4
 
 
+class Attempt(Value):
+    """One of several tries at the vowel in a recording, judged alone."""
+
+    start_s: float
+    end_s: float
+    probability: float | None
+    outcome: Outcome
+
+
 class ChannelScore(Value):
     probability: float
     weight: float = Field(description="This channel's share in the fusion; the shares add up to 1")
     glcm_probability: float
     csd_probability: float
+    attempts: tuple[Attempt, ...] = Field(default=(), description="Empty unless the recording has several")
 
 
 class Scores(Value):

@@ -4,6 +4,7 @@ from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.results.measures import EggMeasures, Problem, VoiceMeasures
 from voxscreen.results.report import DECIMALS, ChannelResult, ChannelScore, Subtype
+from voxscreen.screening.attempts import combined
 from voxscreen.screening.kernel_ridge import logistic
 from voxscreen.screening.model import Model, SubtypeModel
 
@@ -17,6 +18,15 @@ _NO_EGG_MODEL = Problem(
 
 def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
     """Raises ModelError when the features lack a block that the model reads."""
+    attempts = (features, *features.other_attempts)
+    results = [_score_attempt(model, attempt) for attempt in attempts]
+    fitted = model.channel(features.channel)
+    if len(results) == 1 or fitted is None:
+        return results[0]
+    return combined(results, [attempt.span_s for attempt in attempts], fitted.thresholds)
+
+
+def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
     result = ChannelResult(
         channel=features.channel, model_version=model.version, score=None, problems=features.problems
     )

@@ -2,12 +2,15 @@ import numpy as np
 import parselmouth
 import pytest
 
+import voxscreen
 from benchmarks.agreement import agreement, chosen_files, own_measures
 from benchmarks.praat import praat_measures
 from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.extraction import extract_samples
+from voxscreen.acoustics.measures.clinical import voice_measures
 from voxscreen.acoustics.measures.spectrum import BIN_HZ, tilt_db_per_octave
+from voxscreen.acoustics.measures.vowel_detection import find_vowel
 
 RATE_HZ = 25_000
 
@@ -115,3 +118,44 @@ def test_real_vowels_agree_with_praat(shared):
     files = chosen_files(shared / "corpora/svd/voice", "development", 16)
     theirs = [praat_measures(parselmouth.Sound(str(path))) for path in files]
     assert_agrees([own_measures(path.read_bytes()) for path in files], theirs, f0_share=0.85)
+
+
+@pytest.mark.parametrize("f0_hz", [40, 52, 620, 700])
+def test_a_pitch_beyond_the_clinical_range_is_tracked_and_what_rests_on_it_is_marked(f0_hz):
+    report = voxscreen.analyze(wav_bytes(synthesise(f0_hz=f0_hz, rate_hz=RATE_HZ).voice, RATE_HZ))
+    assert report.voice_measures.f0_hz == pytest.approx(f0_hz, rel=0.01)
+    assert {"jitter_local_pct", "hnr_db", "cpps_db", "signal_type"} <= set(report.voice_measures.unreliable)
+    assert (report.outcome, [problem.code for problem in report.problems]) == (
+        "borderline",
+        ["unusual_pitch"],
+    )
+
+
+@pytest.mark.parametrize("f0_hz", [850, 1000])
+def test_the_highest_pitches_are_tracked(f0_hz):
+    segment = find_vowel(synthesise(f0_hz=f0_hz, duration_s=1, rate_hz=RATE_HZ).voice, RATE_HZ)
+    assert voice_measures(segment).f0_hz == pytest.approx(f0_hz, rel=0.01)
+
+
+@pytest.mark.parametrize("f0_hz", [45, 700])
+def test_an_egg_beyond_the_clinical_range_is_not_measured(f0_hz):
+    features = extract_samples(synthesise(f0_hz=f0_hz, rate_hz=RATE_HZ).egg, RATE_HZ, "egg")
+    assert (features.measures, features.problems[0].code) == (None, "unusual_pitch")
+
+
+def with_subharmonic(until_s):
+    """Alternate cycles of a 220 Hz voice differ a little, so that two match better than one."""
+    times_s = np.arange(2 * RATE_HZ) / RATE_HZ
+    phases = 2 * np.pi * np.cumsum(220 + 1.5 * np.sin(25 * times_s)) / RATE_HZ
+    voice = sum(level * np.sin(k * phases + k * k) for k, level in enumerate((5, 4, 8, 9, 7, 3, 1), 1))
+    voice = voice * (1 + 0.25 * (times_s < until_s) * np.sin(phases / 2))
+    return voice_measures(find_vowel(voice.astype(np.float32), RATE_HZ))
+
+
+def test_a_faint_subharmonic_does_not_halve_the_f0():
+    measures = with_subharmonic(until_s=2)
+    assert (measures.f0_hz, measures.unreliable) == (pytest.approx(220, rel=0.01), ())
+
+
+def test_a_mean_over_two_octaves_is_marked():
+    assert with_subharmonic(until_s=0.7).unreliable == ("f0_hz", "f0_sd_semitones")

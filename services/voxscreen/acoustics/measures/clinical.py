@@ -10,6 +10,7 @@ from voxscreen.acoustics.audio.framing import RATE_HZ, Values, decibels, median,
 from voxscreen.acoustics.measures.cepstrum import cpps_db
 from voxscreen.acoustics.measures.contact import cycle_shapes, quotients
 from voxscreen.acoustics.measures.cycles import jitter_local_pct, shimmer_local_pct
+from voxscreen.acoustics.measures.fundamental import SMOOTH_STEP_OCTAVES, heard_f0_hz
 from voxscreen.acoustics.measures.pitch import FINE_HOP, PitchTrack, track_pitch
 from voxscreen.acoustics.measures.spectrum import tilt_db_per_octave
 from voxscreen.acoustics.measures.vowel import Vowel
@@ -18,7 +19,13 @@ from voxscreen.results.measures import EggMeasures, VoiceMeasures
 
 _FEWEST_VOICED_FRAMES = 3
 _SHORTEST_BREAK_S = 0.02
-_SMOOTH_STEP_OCTAVES = 0.1
+_SEMITONE = 2 ** (1 / 12)
+_FROM_CYCLES = ("jitter_local_pct", "shimmer_local_pct")
+_FROM_PITCH = ("f0_hz", "f0_sd_semitones")
+_WITHIN_RANGE = (
+    *("f0_sd_semitones", *_FROM_CYCLES, "hnr_db", "cpps_db"),
+    *("voiced_fraction", "voice_breaks", "signal_type", "cape_v_severity"),
+)
 
 
 def voice_measures(segment: VowelSegment) -> VoiceMeasures:
@@ -28,8 +35,11 @@ def voice_measures(segment: VowelSegment) -> VoiceMeasures:
     jitter, shimmer = jitter_local_pct(vowel.cycles), shimmer_local_pct(vowel.cycles)
     hnr = hnr_db(vowel.pitch)
     kind = _signal_type(vowel.pitch, hnr, jitter, shimmer)
+    heard = vowel.heard_f0_hz if pitch is vowel.pitch else heard_f0_hz(segment.phonation, pitch)
+    mean_hz, doubtful = _mean_f0_hz(f0_hz, heard)
+    unreliable = (*doubtful, *(_FROM_CYCLES if kind == 3 else ()))
     return VoiceMeasures(
-        f0_hz=None if f0_hz is None else float(f0_hz.mean()),
+        f0_hz=vowel.outlying_f0_hz or mean_hz,
         f0_sd_semitones=None if f0_hz is None else float(12 * np.log2(f0_hz).std()),
         jitter_local_pct=jitter,
         shimmer_local_pct=shimmer,
@@ -40,15 +50,14 @@ def voice_measures(segment: VowelSegment) -> VoiceMeasures:
         voice_breaks=None if f0_hz is None else _voice_breaks(pitch),
         phonation_s=len(segment.phonation) / RATE_HZ,
         signal_type=kind,
-        unreliable=("jitter_local_pct", "shimmer_local_pct") if kind == 3 else (),
+        unreliable=_WITHIN_RANGE if vowel.outlying_f0_hz else unreliable,
     )
 
 
 def egg_measures(vowel: Vowel) -> EggMeasures:
-    f0_hz = _voiced_f0_hz(vowel.pitch)
     contact_quotient, speed_quotient = quotients(cycle_shapes(vowel))
     return EggMeasures(
-        f0_hz=None if f0_hz is None else float(f0_hz.mean()),
+        f0_hz=_mean_f0_hz(_voiced_f0_hz(vowel.pitch), vowel.heard_f0_hz)[0],
         contact_quotient=contact_quotient,
         speed_quotient=speed_quotient,
         jitter_local_pct=jitter_local_pct(vowel.cycles),
@@ -72,7 +81,7 @@ def hnr_db(pitch: PitchTrack) -> float | None:
 def _phonation_pitch(segment: VowelSegment) -> PitchTrack:
     """A closer look is taken unless the track that is already there is whole and smooth."""
     pitch = segment.vowel.pitch
-    smooth = (np.abs(np.diff(np.log2(pitch.f0_hz))) < _SMOOTH_STEP_OCTAVES).all()
+    smooth = (np.abs(np.diff(np.log2(pitch.f0_hz))) < SMOOTH_STEP_OCTAVES).all()
     whole = len(segment.phonation) == len(segment.vowel.samples)
     return pitch if smooth and whole else track_pitch(segment.phonation, FINE_HOP)
 
@@ -80,6 +89,21 @@ def _phonation_pitch(segment: VowelSegment) -> PitchTrack:
 def _voiced_f0_hz(pitch: PitchTrack) -> Values | None:
     f0_hz = pitch.f0_hz[pitch.voiced]
     return f0_hz if len(f0_hz) >= _FEWEST_VOICED_FRAMES else None
+
+
+def _mean_f0_hz(tracked_hz: Values | None, heard_hz: Values) -> tuple[float | None, tuple[str, ...]]:
+    """The mean, and the measures that subharmonics make unreliable.
+
+    A track that is mostly on a subharmonic is an octave error, and is put right. One that only visits it
+    keeps the mean that Praat would give, so that clinics can compare the two.
+    """
+    if tracked_hz is None:
+        return None, ()
+    mean_hz = float(tracked_hz.mean())
+    if (heard_hz > tracked_hz).mean() > 0.5:
+        jumps = np.log(tracked_hz).std() > np.log(heard_hz).std() + np.log(_SEMITONE)
+        return float(heard_hz.mean()), ("f0_sd_semitones",) if jumps else ()
+    return mean_hz, _FROM_PITCH if heard_hz.mean() > _SEMITONE * mean_hz else ()
 
 
 def _voice_breaks(pitch: PitchTrack) -> int:

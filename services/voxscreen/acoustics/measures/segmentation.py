@@ -64,6 +64,23 @@ _LONGEST_BURST_FRAMES = 35
 # Sample values, as shares of the RMS, that mark the edges of the held part and of the whole phonation.
 _STRONG = 0.6
 _FAINT = 0.06
+# Against the vowel: a pause is 8 dB over the quietest frames, within these limits.
+_PAUSE_DB = (-30.0, -12.0)
+_OVER_FLOOR_DB = 8.0
+_SHORTEST_PAUSE_FRAMES = 15
+_SHORTEST_SOUND_FRAMES = 40
+_FAINTEST_SOUND_DB = -25.0
+
+
+@dataclass(frozen=True)
+class Sounding:
+    """A sound between two pauses, in samples, and its level against the vowel's."""
+
+    start: int
+    end: int
+    pause_before: int
+    pause_after: int
+    level_db: float
 
 
 @dataclass(frozen=True)
@@ -92,6 +109,8 @@ class Stretch:
     """The part of that other sound which is much louder."""
     above_background_db: float | None
     """None when the recording has too little else to tell."""
+    sounds: tuple[Sounding, ...]
+    """All those long and loud enough to be a try at the vowel, its own included."""
 
     @property
     def duration_s(self) -> float:
@@ -153,6 +172,21 @@ def find_stretch(samples: Samples) -> Stretch:
         in_bursts=_in_bursts(sounding),
         louder_s=float((talk & (relative_db > 10)).sum() * HOP_S),
         above_background_db=clear_db,
+        sounds=_sounds(relative_db),
+    )
+
+
+def _sounds(relative_db: Values) -> tuple[Sounding, ...]:
+    floor_db = np.sort(relative_db)[len(relative_db) // 20]
+    sounding = relative_db > min(max(floor_db + _OVER_FLOOR_DB, _PAUSE_DB[0]), _PAUSE_DB[1])
+    for start, end in runs(~sounding):
+        sounding[start:end] = end - start < _SHORTEST_PAUSE_FRAMES
+    spans = [(0, 0), *runs(sounding), (len(sounding), 0)]
+    return tuple(
+        Sounding(start * HOP, end * HOP, (start - previous) * HOP, (following - end) * HOP, level_db)
+        for (_, previous), (start, end), (following, _) in zip(spans, spans[1:], spans[2:], strict=False)
+        if end - start >= _SHORTEST_SOUND_FRAMES
+        and (level_db := float(median(relative_db[start:end]))) > _FAINTEST_SOUND_DB
     )
 
 

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from voxscreen.acoustics.audio.framing import HOP_S, RATE_HZ, Samples, Values
+from voxscreen.acoustics.audio.framing import HOP_S, RATE_HZ, Samples, Values, median
 from voxscreen.acoustics.measures.cycles import Cycles, find_cycles
-from voxscreen.acoustics.measures.pitch import PitchTrack
+from voxscreen.acoustics.measures.fundamental import heard_f0_hz, low_f0_hz
+from voxscreen.acoustics.measures.pitch import CEILING_HZ, PitchTrack
 
 __all__ = ["HOP_S", "RATE_HZ", "Cycles", "PitchTrack", "Vowel"]
 
@@ -29,6 +30,19 @@ class Vowel:
     @cached_property
     def cycles(self) -> Cycles:
         return find_cycles(self.samples, self.pitch)
+
+    @cached_property
+    def heard_f0_hz(self) -> Values:
+        """One value a voiced frame."""
+        return heard_f0_hz(self.samples, self.pitch, self.spectrum)
+
+    @cached_property
+    def outlying_f0_hz(self) -> float | None:
+        """The F0 of a voice too low or too high for `pitch`, and for all that is computed from it."""
+        heard = self.heard_f0_hz
+        if 2 * len(heard) > len(self.pitch.f0_hz) and median(heard) > CEILING_HZ:
+            return float(heard[heard > CEILING_HZ].mean())
+        return low_f0_hz(self.samples, self.pitch)
 
     @property
     def duration_s(self) -> float:

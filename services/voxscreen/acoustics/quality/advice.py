@@ -1,9 +1,15 @@
-"""What the patient is told, by channel and code."""
+"""What the patient is told, by channel and code.
 
-from voxscreen.results.measures import Channel
+A phone shows every message of the voice channel, so none of those speaks of an EGG or of cables.
+"""
+
+from voxscreen.results.measures import Channel, Problem
 
 _SAY_AH = "take a breath and hold a steady 'ah' for about five seconds"
 _ELECTRODES = "Moisten the electrodes, strap them firmly on either side of the Adam's apple"
+_UNUSUAL_PITCH = (
+    f"The pitch was far lower or higher than a speaking voice. At your everyday pitch if you can, {_SAY_AH}."
+)
 ADVICE: dict[Channel, dict[str, str]] = {
     "voice": {
         "silence": f"The recording is silent. Check that the microphone is on and uncovered, then {_SAY_AH}.",
@@ -16,8 +22,11 @@ ADVICE: dict[Channel, dict[str, str]] = {
         "background": "The background was too loud. Go to a quiet room, turn off fans and the television, "
         "and hold the microphone 10 cm from your mouth.",
         "no_vowel": f"No held vowel was found, only talk or changing sounds. Without speaking, {_SAY_AH}.",
-        "wrong_channel": "This looks like an EGG signal, not a voice. Check whether the voice and EGG files "
-        "or cables are swapped, and send them again.",
+        "wrong_channel": "This does not sound like an open 'ah' picked up by a microphone. Check that the "
+        f"right recording was sent. To record again, open your mouth wide, {_SAY_AH}.",
+        "unusual_pitch": _UNUSUAL_PITCH,
+        "voiceless": "Only breath or a whisper was heard. If you can use your voice, record again aloud. "
+        "If you cannot, there is no need to try again.",
         "narrow_band": "The recording lacks high frequencies, as a phone call does, so the result is less "
         "certain and CPPS may read low. Next time use the recording page, or a higher quality setting.",
     },
@@ -26,7 +35,12 @@ ADVICE: dict[Channel, dict[str, str]] = {
         "clipping": "The EGG signal is cut off at its peaks. Turn the gain down and record again.",
         "too_short": f"The vowel was too short to measure. Start recording first, then {_SAY_AH}.",
         "no_vowel": f"No held vowel was found in the EGG. Without speaking, {_SAY_AH}.",
+        "unusual_pitch": _UNUSUAL_PITCH,
         "wrong_channel": "This looks like sound from a microphone, not an EGG. Check whether the voice "
         "and EGG files or cables are swapped, and send them again.",
     },
 }
+
+
+def problem(channel: Channel, code: str) -> Problem:
+    return Problem(channel=channel, code=code, message=ADVICE[channel][code])

@@ -3,10 +3,13 @@
 The checks look for faults of the recording, never of the voice: a rough, weak or voiceless vowel passes.
 """
 
+from dataclasses import dataclass
+
 from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
+from voxscreen.acoustics.measures.vowel import Vowel
 from voxscreen.acoustics.measures.vowel_detection import VowelSegment
 from voxscreen.acoustics.quality import clipping, indicators, interference, phonation
-from voxscreen.acoustics.quality.advice import ADVICE
+from voxscreen.acoustics.quality.advice import problem
 from voxscreen.results.measures import Channel, Problem
 
 # Log odds. They lean towards accepting, as a severely disordered signal resembles neither kind.
@@ -17,13 +20,30 @@ _EGG_MAINS_SHARE = 0.5
 _LEAST_EGG_VOICED_SHARE = 0.25
 
 
-def problems(segment: VowelSegment | None, channel: Channel) -> tuple[bool, tuple[Problem, ...]]:
-    """Whether the channel is usable, and what the patient should be told."""
-    code = fault(segment, channel)
-    usable = code is None
-    if usable and segment and channel == "voice" and segment.vowel.bandwidth_hz < NARROW_BAND_BELOW_HZ:
-        code = "narrow_band"
-    return usable, (Problem(channel=channel, code=code, message=ADVICE[channel][code]),) if code else ()
+@dataclass(frozen=True)
+class Finding:
+    """A vowel that has been checked. It can be scored when it has no fault."""
+
+    segment: VowelSegment | None
+    channel: Channel
+    fault: str | None
+
+    @property
+    def vowel(self) -> Vowel | None:
+        """None when it needs a retake."""
+        return self.segment.vowel if self.segment and not self.fault else None
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """The fault, or else what makes the score less certain."""
+        if self.fault:
+            return (problem(self.channel, self.fault),)
+        doubts = _doubts(self.segment) if self.segment and self.channel == "voice" else ()
+        return tuple(problem(self.channel, code) for code in doubts)
+
+
+def examine(segment: VowelSegment | None, channel: Channel) -> Finding:
+    return Finding(segment, channel, fault(segment, channel))
 
 
 def fault(segment: VowelSegment | None, channel: Channel) -> str | None:
@@ -31,6 +51,13 @@ def fault(segment: VowelSegment | None, channel: Channel) -> str | None:
     if segment is None:
         return "silence" if channel == "voice" else "no_contact"
     return _voice_fault(segment) if channel == "voice" else _egg_fault(segment)
+
+
+def _doubts(segment: VowelSegment) -> list[str]:
+    doubts = ["narrow_band"] if segment.vowel.bandwidth_hz < NARROW_BAND_BELOW_HZ else []
+    if segment.vowel.outlying_f0_hz:
+        return ["unusual_pitch", *doubts]
+    return ["voiceless", *doubts] if phonation.is_voiceless(segment) else doubts
 
 
 def _voice_fault(segment: VowelSegment) -> str | None:
@@ -50,11 +77,11 @@ def _voice_fault(segment: VowelSegment) -> str | None:
 
 
 def _egg_fault(segment: VowelSegment) -> str | None:
-    if (
-        interference.hum_or_tone(segment)
-        or segment.vowel.pitch.voiced.mean() < _LEAST_EGG_VOICED_SHARE
-        or interference.under_hum(segment, _EGG_MAINS_SHARE)
-    ):
+    if interference.hum_or_tone(segment) or interference.under_hum(segment, _EGG_MAINS_SHARE):
+        return phonation.nothing_held(segment, "no_contact")
+    if segment.vowel.outlying_f0_hz:
+        return "unusual_pitch"
+    if segment.vowel.pitch.voiced.mean() < _LEAST_EGG_VOICED_SHARE:
         return phonation.nothing_held(segment, "no_contact")
     if code := phonation.not_held(segment):
         return code

@@ -21,6 +21,9 @@ MAINS_HZ = (50, 60)
 OPEN_MOUTH_DB = 3.5
 """The least `formant_db` of a mouth that is open for "ah"."""
 
+_NOISE_BIN_SD_DB = 4.34
+_SPECTRUM_HOP_S = 0.032
+_MOST_SPECTRUM_FRAMES = 64
 _LINE_WINDOW = RATE_HZ // 10
 _LINE_HOP = _LINE_WINDOW // 4
 _HEIGHTS = np.linspace(0.51, 1.01, 11, dtype=np.float32)
@@ -110,6 +113,17 @@ def peak_db(spectrum: Values) -> float:
     smoothed = decibels(moving_mean(spectrum[: round(1750 / BIN_HZ)], round(250 / BIN_HZ)))
     low, middle, high = (round(hz / BIN_HZ) for hz in (250, 375, 500))
     return float(smoothed[high:].max() - smoothed[low : middle + 1].min())
+
+
+def harmonic_trace(vowel: Vowel) -> float:
+    """How far the best line from 80 to 600 Hz stands out, in standard deviations of a noise's spectrum.
+
+    The long-term spectrum shows a voice that is too faint under its breath for any one frame to track.
+    """
+    levels_db = decibels(vowel.spectrum[: round(680 / BIN_HZ)])
+    excess_db = levels_db[5:-5] - np.maximum(levels_db[:-10], levels_db[10:])
+    independent_frames = np.clip(vowel.duration_s / _SPECTRUM_HOP_S, 1, _MOST_SPECTRUM_FRAMES)
+    return float(excess_db.max() / _NOISE_BIN_SD_DB * np.sqrt(independent_frames))
 
 
 def hiss_db(spectrum: Values, bandwidth_hz: float) -> float:

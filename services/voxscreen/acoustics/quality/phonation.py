@@ -7,12 +7,13 @@ from voxscreen.acoustics.quality import indicators
 SHORTEST_VOWEL_S = 0.3
 CLEAR_OF_BACKGROUND_DB = 15
 GLIDE_SEMITONES = 1.2
+DELIBERATE_S = 1.0
 
 _PERIODIC = 0.5
 _VOICED_SHARE = 0.5
 _TRACES_OF_VOICE_SHARE = 0.3
+_TRACE_SD = 3.5
 _WHISPER_PEAK_DB = 2
-_DELIBERATE_S = 1
 _ROUGH_HNR_DB = 6
 _PLAIN_AH_DB = 10
 _CLOSED_MOUTH_DB = -3
@@ -28,6 +29,12 @@ _HEARD_TALK_S, _HEARD_TRY_S = 0.4, 0.05
 
 def is_voiced(segment: VowelSegment) -> bool:
     return segment.stretch.periodicity >= _PERIODIC and segment.vowel.pitch.voiced.mean() >= _VOICED_SHARE
+
+
+def is_voiceless(segment: VowelSegment) -> bool:
+    """Nothing but breath. Even the corpora's aphonic patients nearly all leave a trace of a harmonic."""
+    vowel = segment.vowel
+    return vowel.pitch.voiced.mean() < _VOICED_SHARE and indicators.harmonic_trace(vowel) < _TRACE_SD
 
 
 def is_rough(segment: VowelSegment) -> bool:
@@ -47,7 +54,7 @@ def is_whispered(segment: VowelSegment) -> bool:
 
 def is_held_in_a_quiet_room(segment: VowelSegment) -> bool:
     stretch = segment.stretch
-    return stretch.duration_s > _DELIBERATE_S and (stretch.above_background_db or 0) > CLEAR_OF_BACKGROUND_DB
+    return stretch.duration_s > DELIBERATE_S and (stretch.above_background_db or 0) > CLEAR_OF_BACKGROUND_DB
 
 
 def not_held(segment: VowelSegment) -> str | None:

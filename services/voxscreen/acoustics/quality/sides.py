@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxscreen.acoustics.audio.decoding import Sound
+from voxscreen.acoustics.audio.framing import Samples
 from voxscreen.acoustics.measures.spectrum import band_db
 from voxscreen.acoustics.measures.vowel_detection import VowelSegment, find_vowel
-from voxscreen.acoustics.quality.checks import fault
+from voxscreen.acoustics.quality.attempts import find_attempts
+from voxscreen.acoustics.quality.checks import Finding, fault
 from voxscreen.acoustics.quality.indicators import egg_likeness
 from voxscreen.results.measures import CHANNELS, Channel
 
@@ -22,7 +24,17 @@ _CLEAR_EGG = 1.3
 @dataclass(frozen=True)
 class Side:
     index: int
+    samples: Samples
+    rate_hz: int
     segment: VowelSegment | None
+
+    @classmethod
+    def of(cls, samples: Samples, rate_hz: int, index: int = 0) -> "Side":
+        return cls(index, samples, rate_hz, find_vowel(samples, rate_hz))
+
+    def attempts(self, channel: Channel) -> list[Finding]:
+        """The one to show comes first, and is usable if any is."""
+        return find_attempts(self.samples, self.rate_hz, self.segment, channel)
 
 
 @dataclass(frozen=True)
@@ -53,7 +65,7 @@ def distinct_sides(sound: Sound) -> list[int]:
 
 def find_layout(sound: Sound) -> Layout:
     """Sides are chosen, never mixed: two microphones, or one in anti-phase, would cancel in places."""
-    sides = [Side(index, find_vowel(sound.sides[index], sound.rate_hz)) for index in distinct_sides(sound)]
+    sides = [Side.of(sound.sides[index], sound.rate_hz, index) for index in distinct_sides(sound)]
     if len(sides) == 1:
         return Layout(dict.fromkeys(CHANNELS, sides[0]), holds_both=False)
     likeness = {side.index: egg_likeness(side.segment.vowel) if side.segment else 0.0 for side in sides}
@@ -75,5 +87,7 @@ def _formants_db(side: Side) -> float:
 
 def _best(sides: list[Side], channel: Channel) -> Side:
     """The first usable side, or else the one whose fault says most about what went wrong."""
+    if len(sides) == 1:
+        return sides[0]
     rank = {None: 0, "hum": 2, "tone": 2, "no_voice": 2, "silence": 2, "wrong_channel": 3}
     return min(sides, key=lambda side: rank.get(fault(side.segment, channel), 1))
