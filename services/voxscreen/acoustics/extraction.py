@@ -12,11 +12,14 @@ from voxscreen.acoustics.descriptors import vector
 from voxscreen.acoustics.descriptors.cooccurrence import cooccurrence_features
 from voxscreen.acoustics.descriptors.correntropy import csd_descriptors
 from voxscreen.acoustics.features import ChannelFeatures
+from voxscreen.acoustics.indices.formulas import indices
 from voxscreen.acoustics.measures.clinical import egg_measures, voice_measures
 from voxscreen.acoustics.measures.vowel import Vowel
 from voxscreen.acoustics.quality.checks import Finding
 from voxscreen.acoustics.quality.sides import Side, find_layout
-from voxscreen.results.measures import CHANNELS, Channel, channel_sources
+from voxscreen.acoustics.speech.checks import CheckedSpeech, best_side
+from voxscreen.acoustics.speech.extraction import phonation_features, speech_features
+from voxscreen.results.measures import VOWEL_CHANNELS, Channel, Indices, channel_sources
 
 __all__ = ["extract", "extract_samples", "extract_upload", "steady_vowel", "warm_up"]
 
@@ -24,25 +27,49 @@ __all__ = ["extract", "extract_samples", "extract_upload", "steady_vowel", "warm
 _DESCRIBED_S = 4.0
 
 
-def extract(data: bytes, channel: Channel) -> ChannelFeatures:
-    """From a file that holds both channels, this takes the side that `channel` is on."""
-    return _features(find_layout(decode(data)).sides[channel], channel)
+def extract(data: bytes, channel: Channel, partner: bytes | None = None) -> ChannelFeatures:
+    """From a file that holds both a voice and an EGG, this takes the side that `channel` is on.
+
+    `partner` is the sitting's speech for a vowel, or its vowel for speech. If both are usable, the features
+    carry the indices.
+    """
+    sound = decode(data)
+    if channel == "phonation":
+        return phonation_features(sound)
+    if channel == "speech":
+        vowel = None if partner is None else find_layout(decode(partner)).sides["voice"]
+        return _speech_features(best_side(sound), vowel)
+    side = find_layout(sound).sides[channel]
+    features = _features(side, channel)
+    if channel == "voice" and partner is not None and features.usable:
+        return replace(features, indices=_indices(best_side(decode(partner)), side))
+    return features
 
 
 def extract_samples(samples: Values, rate_hz: int, channel: Channel) -> ChannelFeatures:
-    """`samples` is one channel."""
+    """`samples` is one side of a vowel or of speech."""
     side = np.asarray(samples, np.float32)
     check_rate(rate_hz)
     check_samples(side)
+    if channel == "speech":
+        return speech_features(CheckedSpeech.of(side, rate_hz))
     return _features(Side.of(side, rate_hz), channel)
 
 
-def extract_upload(voice: bytes | None, egg: bytes | None) -> dict[Channel, ChannelFeatures]:
-    """A file that holds both channels also supplies the one that was not given."""
-    files = dict(zip(CHANNELS, (voice, egg), strict=True))
+def extract_upload(
+    voice: bytes | None, egg: bytes | None, *, speech: bytes | None = None, phonation: bytes | None = None
+) -> dict[Channel, ChannelFeatures]:
+    """A file that holds both a voice and an EGG also supplies the one that was not given."""
+    files = dict(zip(VOWEL_CHANNELS, (voice, egg), strict=True))
     layouts = {channel: find_layout(decode(data)) for channel, data in files.items() if data is not None}
     sources = channel_sources({given: layout.holds_both for given, layout in layouts.items()})
-    return {channel: _features(layouts[given].sides[channel], channel) for channel, given in sources.items()}
+    sides = {channel: layouts[given].sides[channel] for channel, given in sources.items()}
+    features = {channel: _features(side, channel) for channel, side in sides.items()}
+    if speech is not None:
+        features["speech"] = _speech_features(best_side(decode(speech)), sides.get("voice"))
+    if phonation is not None:
+        features["phonation"] = extract(phonation, "phonation")
+    return features
 
 
 def steady_vowel(data: bytes, channel: Channel) -> Vowel | None:
@@ -55,6 +82,24 @@ def warm_up() -> None:
     """Runs every stage once, so that the first recording is no slower than the rest."""
     vowel = synthesise(duration_s=0.6)
     extract_upload(wav_bytes(np.stack((vowel.voice, vowel.egg)), vowel.rate_hz), None)
+
+
+def _speech_features(checked: CheckedSpeech, vowel: Side | None) -> ChannelFeatures:
+    features = speech_features(checked)
+    return replace(features, indices=_indices(checked, vowel)) if vowel and features.usable else features
+
+
+def _indices(checked: CheckedSpeech, vowel: Side) -> Indices | None:
+    """Each recording goes in without the silence and the other sounds that a home puts around it."""
+    finding = vowel.attempts("voice")[0]
+    speech, segment = checked.speech, finding.segment
+    if speech is None or checked.fault or segment is None or finding.fault:
+        return None
+    onset_s = segment.vowel.start_s - (segment.stretch.start - segment.stretch.onset) / RATE_HZ
+    start, length = round(onset_s * vowel.rate_hz), len(segment.phonation) * vowel.rate_hz // RATE_HZ
+    return indices(
+        speech.alone(checked.side), speech.source_rate_hz, vowel.samples[start:][:length], vowel.rate_hz
+    )
 
 
 def _features(side: Side, channel: Channel) -> ChannelFeatures:

@@ -10,7 +10,17 @@ from numpy.typing import NDArray
 
 from voxscreen.acoustics import blocks
 from voxscreen.errors import ModelError
-from voxscreen.results.measures import Channel, EggMeasures, Problem, Value, VoiceMeasures
+from voxscreen.results.measures import (
+    Channel,
+    EggMeasures,
+    Indices,
+    Measures,
+    PhonationMeasures,
+    Problem,
+    SpeechMeasures,
+    Value,
+    VoiceMeasures,
+)
 
 _REMEDY = "Extract the recording's features again."
 
@@ -25,13 +35,15 @@ class ChannelFeatures:
     channel: Channel
     usable: bool
     problems: tuple[Problem, ...]
-    measures: VoiceMeasures | EggMeasures | None
+    measures: Measures | None
     bandwidth_hz: float
     arrays: Mapping[str, NDArray[np.float32]]
     span_s: tuple[float, float] = (0.0, 0.0)
     """Where the vowel starts and ends in the recording."""
     other_attempts: tuple["ChannelFeatures", ...] = ()
     """Further tries at the vowel in the same recording."""
+    indices: Indices | None = None
+    """Only when it was extracted beside its usable partner."""
 
     def block(self, name: str) -> NDArray[np.float32]:
         """Raises ModelError when these were stored by a release that lacked the block."""
@@ -47,8 +59,8 @@ class ChannelFeatures:
             versions={name: blocks.VERSIONS[name] for name in (blocks.MEASURES, blocks.CPPS, *self.arrays)},
             usable=self.usable,
             problems=self.problems,
-            voice=self.measures if isinstance(self.measures, VoiceMeasures) else None,
-            egg=self.measures if isinstance(self.measures, EggMeasures) else None,
+            **{self.channel: self.measures},
+            indices=self.indices,
             bandwidth_hz=self.bandwidth_hz,
             arrays={name: (array.dtype.str, array.shape) for name, array in self.arrays.items()},
             span_s=self.span_s,
@@ -75,7 +87,8 @@ class ChannelFeatures:
             channel=header.channel,
             usable=header.usable,
             problems=header.problems,
-            measures=header.voice or header.egg,
+            measures=getattr(header, header.channel),
+            indices=header.indices,
             bandwidth_hz=header.bandwidth_hz,
             arrays={name: array for name, array in arrays.items() if name not in outdated},
             span_s=header.span_s,
@@ -93,8 +106,11 @@ class _Header(Value):
     versions: Mapping[str, int] = blocks.FIRST_RELEASE
     usable: bool
     problems: tuple[Problem, ...]
-    voice: VoiceMeasures | None
-    egg: EggMeasures | None
+    voice: VoiceMeasures | None = None
+    speech: SpeechMeasures | None = None
+    phonation: PhonationMeasures | None = None
+    egg: EggMeasures | None = None
+    indices: Indices | None = None
     bandwidth_hz: float
     arrays: dict[str, tuple[str, tuple[int, ...]]]
     span_s: tuple[float, float] = (0.0, 0.0)

@@ -1,7 +1,7 @@
 """What a clinician hears and sees of a recording."""
 
 import base64
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,10 @@ from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.framing import RATE_HZ, Samples, decibels, frames, padded, power_spectra
 from voxscreen.acoustics.audio.resampling import resample
 from voxscreen.acoustics.measures.contact import cycle_shapes
+from voxscreen.acoustics.measures.vowel import Vowel
 from voxscreen.acoustics.quality.sides import distinct_sides, find_layout
+from voxscreen.acoustics.speech.checks import best_side
+from voxscreen.acoustics.speech.longest_phonation import find_tries
 from voxscreen.results.measures import Channel
 
 _PLAYBACK_PEAK = 0.9
@@ -24,7 +27,7 @@ def playback_wav(data: bytes, channel: Channel) -> bytes:
     """The whole of that channel as a 16-bit mono WAV, at a level that can be heard."""
     sound = decode(data)
     distinct = distinct_sides(sound)
-    index = distinct[0] if len(distinct) == 1 else find_layout(sound).sides[channel].index
+    index = distinct[0] if len(distinct) == 1 else _measured(sound, channel).side
     return wav_bytes(_PLAYBACK_PEAK * _scaled(sound, index), sound.rate_hz)
 
 
@@ -35,13 +38,13 @@ def plots(data: bytes, channel: Channel) -> dict[str, Any]:
     waveform: {low, high}, the extremes of up to 600 equal slices, within ±1
     spectrogram: {columns, rows, max_hz, range_db, data}. `data` is base64 of rows × columns bytes laid out
         as an image: the first row is `max_hz` and the last 0 Hz; 255 is the loudest, 0 is `range_db` below
-    vowel: {start_s, end_s} of the stretch that was measured, or None if the recording needs a retake
+    vowel: {start_s, end_s} of the stretch that was measured, or None if the recording needs a retake.
+        For speech it spans the phrases, and for the longest phonation the best try
     cycles: for a usable EGG, up to 6 cycles of 128 points from 0 to 1 with contact upward; otherwise empty
     """
     sound = decode(data)
-    side = find_layout(sound).sides[channel]
-    samples = _scaled(sound, side.index)
-    vowel = side.attempts(channel)[0].vowel
+    side, span_s, egg = _measured(sound, channel)
+    samples = _scaled(sound, side)
     slices = np.linspace(0, len(samples), min(_MOST_COLUMNS, len(samples)), endpoint=False).astype(np.intp)
     return {
         "duration_s": sound.duration_s,
@@ -50,9 +53,31 @@ def plots(data: bytes, channel: Channel) -> dict[str, Any]:
             "high": np.maximum.reduceat(samples, slices).astype(float).round(3).tolist(),
         },
         "spectrogram": _spectrogram(resample(samples, sound.rate_hz, RATE_HZ)),
-        "vowel": vowel and {"start_s": vowel.start_s, "end_s": vowel.end_s},
-        "cycles": cycle_shapes(vowel, _CYCLES).round(3).tolist() if vowel and channel == "egg" else [],
+        "vowel": span_s and {"start_s": span_s[0], "end_s": span_s[1]},
+        "cycles": cycle_shapes(egg, _CYCLES).round(3).tolist() if egg else [],
     }
+
+
+class _Measured(NamedTuple):
+    side: int
+    span_s: tuple[float, float] | None
+    egg: Vowel | None = None
+
+
+def _measured(sound: Sound, channel: Channel) -> _Measured:
+    if channel == "speech":
+        checked = best_side(sound)
+        return _Measured(
+            checked.index, checked.speech.span_s if checked.speech and not checked.fault else None
+        )
+    if channel == "phonation":
+        tries = find_tries(sound)
+        return _Measured(tries.side, next(iter(tries.spans_s), None))
+    side = find_layout(sound).sides[channel]
+    vowel = side.attempts(channel)[0].vowel
+    return _Measured(
+        side.index, (vowel.start_s, vowel.end_s) if vowel else None, vowel if channel == "egg" else None
+    )
 
 
 def _scaled(sound: Sound, index: int) -> Samples:

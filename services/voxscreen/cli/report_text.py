@@ -98,7 +98,7 @@ def _scores(report: Report) -> str:
             ),
         ]
         for channel in CHANNELS
-        if (score := getattr(report.scores, channel))
+        if (score := report.scores.of(channel))
     ]
     return (
         table([["Channel", "Probability", "Weight", "Co-occurrence", "CSD"], *rows], "<>>>>") if rows else ""

@@ -1,12 +1,31 @@
 """What is measured on one channel. A measure that is undefined for a recording is None."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Channel = Literal["voice", "egg"]
-CHANNELS: tuple[Channel, ...] = ("voice", "egg")
+Channel = Literal["voice", "speech", "phonation", "egg"]
+"""One task on one sensor, named as its part of an upload is."""
+
+
+class Task(NamedTuple):
+    task: Literal["vowel", "speech", "phonation"]
+    sensor: Literal["microphone", "egg"]
+    label: str
+
+
+TASKS: Mapping[Channel, Task] = {
+    "voice": Task("vowel", "microphone", "Voice"),
+    "speech": Task("speech", "microphone", "Speech"),
+    "phonation": Task("phonation", "microphone", "Longest phonation"),
+    "egg": Task("vowel", "egg", "EGG"),
+}
+CHANNELS: tuple[Channel, ...] = tuple(TASKS)
+VOWEL_CHANNELS: tuple[Channel, ...] = ("voice", "egg")
+"""The pair that an EGG machine's stereo file holds."""
+PARTNERS: Mapping[Channel, Channel] = {"voice": "speech", "speech": "voice"}
+"""The indices are computed from these two together."""
 
 MAX_BYTES = 50 * 1024 * 1024
 MAX_DURATION_S = 120
@@ -19,11 +38,12 @@ def channel_sources(holds_both: Mapping[Channel, bool]) -> dict[Channel, Channel
 
     >>> channel_sources({"egg": True})
     {'voice': 'egg', 'egg': 'egg'}
+    >>> channel_sources({"speech": True})
+    {'speech': 'speech'}
     """
-    stereo = next((given for given, both in holds_both.items() if both), None)
-    return {
-        channel: source for channel in CHANNELS if (source := channel if channel in holds_both else stereo)
-    }
+    stereo = next((given for given in VOWEL_CHANNELS if holds_both.get(given)), None)
+    sources = dict.fromkeys(VOWEL_CHANNELS, stereo) | {given: given for given in holds_both}
+    return {channel: source for channel in CHANNELS if (source := sources.get(channel))}
 
 
 class Value(BaseModel):
@@ -72,19 +92,54 @@ class EggMeasures(Value):
     jitter_local_pct: float | None = _measure("Jitter", "%", "%")
 
 
+class SpeechMeasures(Value):
+    """Over what was said, without the pauses."""
+
+    cpps_db: float | None = _measure("CPPS", "dB", "dB")
+    f0_hz: float | None = _measure("Fundamental frequency", "Hz", "Hz")
+    f0_sd_semitones: float | None = _measure("F0 variation", "semitones", "{semitone}")
+    voiced_fraction: float | None = _measure("Voiced fraction", "", "1")
+    speaking_s: float | None = _measure("Speaking time", "s", "s")
+
+
+class Indices(Value):
+    """Of the vowel and the speech together. Both need sound up to 10 kHz, and a voice with some pulses."""
+
+    avqi: float | None = _measure("Acoustic Voice Quality Index (AVQI)", "", "{score}")
+    abi: float | None = _measure("Acoustic Breathiness Index (ABI)", "", "{score}")
+
+
+class PhonationMeasures(Value):
+    longest_s: float | None = _measure("Maximum phonation time", "s", "s")
+    tries: int | None = _measure("Tries", "", "{count}")
+
+
+Measures = VoiceMeasures | SpeechMeasures | PhonationMeasures | EggMeasures
+
+
 class MeasureName(Value):
     """How a measure is shown to people, and its unit in UCUM."""
 
     channel: Channel
+    group: str = Field(description="The field of the report that holds it")
     name: str
     label: str
     unit: str
     ucum: str
 
 
+_GROUPS: tuple[tuple[Channel, str, type[Value]], ...] = (
+    ("voice", "voice_measures", VoiceMeasures),
+    ("speech", "indices", Indices),
+    ("speech", "speech_measures", SpeechMeasures),
+    ("phonation", "phonation_measures", PhonationMeasures),
+    ("egg", "egg_measures", EggMeasures),
+)
 MEASURES: tuple[MeasureName, ...] = tuple(
-    MeasureName.model_validate({"channel": channel, "name": name, "label": field.title} | extra)
-    for channel, fields in zip(CHANNELS, (VoiceMeasures.model_fields, EggMeasures.model_fields), strict=True)
-    for name, field in fields.items()
+    MeasureName.model_validate(
+        {"channel": channel, "group": group, "name": name, "label": field.title} | extra
+    )
+    for channel, group, kind in _GROUPS
+    for name, field in kind.model_fields.items()
     if isinstance(extra := field.json_schema_extra, dict)
 )

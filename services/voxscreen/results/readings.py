@@ -5,11 +5,22 @@ from typing import Literal
 
 from pydantic import Field
 
-from voxscreen.results.measures import INCONCLUSIVE, MAX_DURATION_S, MEASURES, MeasureName, Value
+from voxscreen.results.measures import (
+    INCONCLUSIVE,
+    MAX_DURATION_S,
+    MEASURES,
+    TASKS,
+    Channel,
+    MeasureName,
+    Value,
+)
 from voxscreen.results.report import Attempt, ModelFacts, ReferenceRange, Report
 
-CHANNEL_NAMES = {"voice": "Voice", "egg": "EGG"}
-_DECIMALS = {"voice_breaks": 0, "signal_type": 0, "cape_v_severity": 0, "f0_hz": 1, "hnr_db": 1, "cpps_db": 1}
+CHANNEL_NAMES = {channel: task.label for channel, task in TASKS.items()}
+_DECIMALS = {
+    **dict.fromkeys(("voice_breaks", "signal_type", "cape_v_severity", "tries"), 0),
+    **dict.fromkeys(("f0_hz", "hnr_db", "cpps_db", "speaking_s", "longest_s"), 1),
+}
 _MOST_DECIMALS = 4
 Position = Literal["low", "normal", "high"]
 
@@ -67,12 +78,12 @@ def cautions(report: Report | None) -> list[str]:
     found = [
         f"{INCONCLUSIVE[problem.code]}, so there is no definite outcome. Listen to the recording."
         for problem in report.problems
-        if problem.code in INCONCLUSIVE and getattr(report.scores, problem.channel)
+        if problem.code in INCONCLUSIVE and report.scores.of(problem.channel)
     ]
-    for channel, score in report.scores:
-        if score and score.attempts:
+    for channel in TASKS:
+        if (score := report.scores.of(channel)) and score.attempts:
             found.append(_attempts_caution(channel, score.attempts))
-    if report.scores.egg and not report.scores.voice:
+    if report.scores.channels == ("egg",):
         found.append(
             "This result rests on the EGG alone. The model's stated error rates are those of the voice; "
             "its EGG part was fitted on other, usually far fewer, speakers."
@@ -80,7 +91,7 @@ def cautions(report: Report | None) -> list[str]:
     return found
 
 
-def _attempts_caution(channel: str, attempts: Sequence[Attempt]) -> str:
+def _attempts_caution(channel: Channel, attempts: Sequence[Attempt]) -> str:
     each = ", ".join(
         f"{'not usable' if attempt.outcome == 'retake' else attempt.outcome} at {attempt.start_s:.1f} s"
         for attempt in attempts
@@ -99,11 +110,10 @@ def readings(report: Report | None, facts: ModelFacts | None, sex: str) -> list[
         for limits in (facts.reference_ranges if facts else ())
         if limits.sex == wanted
     }
-    if report and any(
-        (problem.channel, problem.code) == ("voice", "narrow_band") for problem in report.problems
-    ):
-        # The range is of wide-band recordings, and CPPS reads lower without the high frequencies.
-        ranges.pop(("voice", "cpps_db"), None)
+    for problem in report.problems if report else ():
+        if problem.code == "narrow_band":
+            # The range is of wide-band recordings, and CPPS reads lower without the high frequencies.
+            ranges.pop((problem.channel, "cpps_db"), None)
     return [
         _reading(
             measure,
@@ -112,5 +122,5 @@ def readings(report: Report | None, facts: ModelFacts | None, sex: str) -> list[
             measure.name in getattr(measured, "unreliable", ()),
         )
         for measure in MEASURES
-        if (measured := getattr(report, f"{measure.channel}_measures", None))
+        if (measured := getattr(report, measure.group, None))
     ]

@@ -1,10 +1,22 @@
 """The result of screening, as the library returns it, the CLI prints it and the service stores it."""
 
+from collections.abc import Collection
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
-from voxscreen.results.measures import Channel, EggMeasures, Problem, Value, VoiceMeasures
+from voxscreen.results.measures import (
+    CHANNELS,
+    Channel,
+    EggMeasures,
+    Indices,
+    Measures,
+    PhonationMeasures,
+    Problem,
+    SpeechMeasures,
+    Value,
+    VoiceMeasures,
+)
 
 Outcome = Literal["healthy", "borderline", "pathological", "retake"]
 
@@ -30,10 +42,37 @@ class ChannelScore(Value):
 
 
 class Scores(Value):
-    """A channel that is absent, or that failed the quality check, is None."""
+    """A channel that is absent, that failed the quality check or that was not scored is None."""
 
     voice: ChannelScore | None = None
+    speech: ChannelScore | None = None
     egg: ChannelScore | None = None
+
+    def of(self, channel: Channel) -> ChannelScore | None:
+        """The longest phonation is timed, and never scored."""
+        return getattr(self, channel, None)
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        """The combination that decided."""
+        return tuple(filter(self.of, CHANNELS))
+
+
+class Rating(Value):
+    """From 0 to 100. Nine times in ten, the mean rating of a panel of clinicians is from `low` to `high`."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+class CapeV(Value):
+    """Estimates of the CAPE-V scales. One that would be no better than a guess is None."""
+
+    severity: Rating | None = Field(default=None, title="Overall severity")
+    breathiness: Rating | None = Field(default=None, title="Breathiness")
+    roughness: Rating | None = Field(default=None, title="Roughness")
+    strain: Rating | None = Field(default=None, title="Strain")
 
 
 class Subtype(Value):
@@ -47,23 +86,42 @@ class Report(Value):
     probability: float | None = Field(description="Of pathology, from the audio alone, at equal priors")
     scores: Scores
     voice_measures: VoiceMeasures | None
+    speech_measures: SpeechMeasures | None = None
+    phonation_measures: PhonationMeasures | None = None
     egg_measures: EggMeasures | None
+    indices: Indices | None = Field(default=None, description="Null unless the vowel and speech are usable")
+    cape_v: CapeV | None = None
     subtype: Subtype | None
     problems: tuple[Problem, ...]
     model_version: str
 
 
 class ChannelResult(Value):
-    """One channel, scored and not yet fused. The ML worker stores it until the other channel arrives."""
+    """One channel, scored and not yet fused. The ML worker stores it for when other channels arrive."""
 
     channel: Channel
     model_version: str
-    score: ChannelScore | None = Field(description="None when the channel needs a retake")
+    score: ChannelScore | None = Field(description="None when it needs a retake, or is only measured")
     voice_measures: VoiceMeasures | None = None
+    speech_measures: SpeechMeasures | None = None
+    phonation_measures: PhonationMeasures | None = None
     egg_measures: EggMeasures | None = None
+    indices: Indices | None = None
+    ratings: tuple[float, ...] = Field(default=(), description="What it adds to each estimate in `cape_v`")
     subtype: Subtype | None = None
     problems: tuple[Problem, ...] = ()
     csd: tuple[float, ...] = Field(default=(), description="The stage-one CSD descriptor, for plotting")
+
+    @property
+    def measures(self) -> Measures | None:
+        measures: Measures | None = getattr(self, f"{self.channel}_measures")
+        return measures
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def needs_retake(self) -> bool:
+        """It failed the quality check. One that is measured and not scored would be no better next time."""
+        return self.score is None and self.measures is None
 
 
 class Thresholds(Value):
@@ -76,6 +134,18 @@ class Thresholds(Value):
         if probability >= self.pathological_from:
             return "pathological"
         return "healthy" if probability < self.healthy_below else "borderline"
+
+
+UNDECIDED = Thresholds(healthy_below=0, pathological_from=2)
+"""For a channel that an earlier model scored, when the present one has no thresholds for it."""
+
+
+class Combination(Value):
+    """What holds when just these channels are scored."""
+
+    channels: tuple[Channel, ...]
+    thresholds: Thresholds
+    error_rates: str = Field(description="The measured error rates on unseen speakers, in a sentence")
 
 
 class ReferenceRange(Value):
@@ -97,14 +167,29 @@ class ModelFacts(Value):
     """What a reader needs beside a report. Kept by model version, so that old reports keep their context."""
 
     version: str
-    error_rates: str = Field(description="The measured error rates on unseen speakers, in a sentence")
+    error_rates: str = Field(description="Of a voice alone on unseen speakers, in a sentence")
     healthy_below: float = Field(description="For a voice alone")
     pathological_from: float = Field(description="For a voice alone")
     egg_thresholds: Thresholds | None = Field(default=None, description="For an EGG alone")
-    fused_thresholds: Thresholds | None = Field(default=None, description="For both channels together")
+    fused_thresholds: Thresholds | None = Field(default=None, description="For a voice with its EGG")
+    combinations: tuple[Combination, ...] = Field(default=(), description="Each that the model can score")
     reference_ranges: tuple[ReferenceRange, ...]
     csd_means: tuple[CsdMeans, ...]
     ordinary_variation: dict[str, float] = Field(
         description="For `probability`, `cpps_db` and `f0_hz`: the change between two recordings of an "
         "unchanged voice that is exceeded one time in twenty"
     )
+
+    def for_report(self, report: Report) -> Combination:
+        """The thresholds and error rates that apply to it. With nothing scored, they are the voice's."""
+        return self.for_channels(report.scores.channels)
+
+    def for_channels(self, channels: Collection[Channel]) -> Combination:
+        """Release 0.1.0 listed no combinations, and measured error rates for the voice alone."""
+        for combination in self.combinations:
+            if set(combination.channels) == set(channels):
+                return combination
+        thresholds = Thresholds(healthy_below=self.healthy_below, pathological_from=self.pathological_from)
+        if "egg" in channels:
+            thresholds = (self.egg_thresholds if len(channels) == 1 else self.fused_thresholds) or UNDECIDED
+        return Combination(channels=tuple(channels), thresholds=thresholds, error_rates=self.error_rates)

@@ -14,16 +14,25 @@ from voxscreen.screening.scoring import score_channel
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 
-def analyze(voice: Source | None = None, egg: Source | None = None, *, model: Model | None = None) -> Report:
-    """Screens a sustained "ah", its EGG, or both. Each is a path or a file's bytes.
+def analyze(
+    voice: Source | None = None,
+    egg: Source | None = None,
+    *,
+    speech: Source | None = None,
+    phonation: Source | None = None,
+    model: Model | None = None,
+) -> Report:
+    """Screens any of a sitting's recordings, each a path or a file's bytes.
 
-    A stereo file from an EGG machine supplies both channels. Audio that cannot be judged gives the outcome
-    `retake`; input that cannot be read raises `UnreadableAudio`.
+    They are a sustained "ah", its EGG, read speech, and tries at the longest phonation. A stereo file from an
+    EGG machine supplies the first two. Audio that cannot be judged gives the outcome `retake`; input that
+    cannot be read raises `UnreadableAudio`.
     """
-    if voice is None and egg is None:
-        raise UnreadableAudio("There is nothing to screen. Give a voice recording, an EGG, or both.")
+    voice, egg, speech, phonation = files = [read_recording(s) for s in (voice, egg, speech, phonation)]
+    if all(data is None for data in files):
+        raise UnreadableAudio("There is nothing to screen. Give a voice recording, read speech or an EGG.")
     model = model or load_model()
-    features = extract_upload(read_recording(voice), read_recording(egg))
+    features = extract_upload(voice, egg, speech=speech, phonation=phonation)
     return fuse(model, {channel: score_channel(model, extracted) for channel, extracted in features.items()})
 
 

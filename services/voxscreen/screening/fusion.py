@@ -1,32 +1,35 @@
 """From the channels' scores to one decision, by the Bayesian sum rule."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from voxscreen.acoustics.quality import advice
-from voxscreen.results.measures import CHANNELS, INCONCLUSIVE, Channel
-from voxscreen.results.report import DECIMALS, ChannelResult, Outcome, Report, Scores, Thresholds
+from voxscreen.results.measures import CHANNELS, INCONCLUSIVE, PARTNERS, Channel, Indices, Problem
+from voxscreen.results.report import DECIMALS, UNDECIDED, ChannelResult, Outcome, Report, Scores
 from voxscreen.screening.model import Model
 from voxscreen.screening.scoring import is_aperiodic
 
-# For an EGG that an earlier model scored, when the present one has no thresholds for it.
-_UNDECIDED = Thresholds(healthy_below=0, pathological_from=2)
+_ONLY_TIMED = Problem(
+    channel="phonation",
+    code="only_timed",
+    message="The longest phonation is timed, and decides nothing. A decision needs the vowel or speech.",
+)
 
 
 def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
-    """A channel that needs a retake adds its problems and leaves the other to decide."""
+    """A channel that has no score adds its measures and problems, and leaves the others to decide."""
     results = _without_the_egg_of_talk(results)
-    voice, egg = results.get("voice"), results.get("egg")
-    problems = tuple(problem for result in (voice, egg) if result for problem in result.problems)
-    scored = {
-        channel: score for channel in CHANNELS if channel in results and (score := results[channel].score)
-    }
+    given = [results[channel] for channel in CHANNELS if channel in results]
+    voice = results.get("voice")
+    problems = tuple(problem for result in given for problem in result.problems)
+    scored = {result.channel: result.score for result in given if result.score}
     if len(scored) == 2:
         weights = {"voice": round(1 - model.egg_weight, DECIMALS), "egg": model.egg_weight}
         thresholds = model.fused_thresholds
     else:
         weights = dict.fromkeys(CHANNELS, 1.0)
         alone = model.channel("egg" if "egg" in scored else "voice")
-        thresholds = alone.thresholds if alone else _UNDECIDED
+        thresholds = alone.thresholds if alone else UNDECIDED
 
     probability: float | None = None
     outcome: Outcome = "retake"
@@ -37,16 +40,27 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
             probability = max(probability, thresholds.healthy_below)
         doubted = any(problem.code in INCONCLUSIVE and problem.channel in scored for problem in problems)
         outcome = "borderline" if doubted else thresholds.outcome(probability)
+    elif list(results) == ["phonation"] and not given[0].needs_retake:
+        problems += (_ONLY_TIMED,)
+    measures: dict[str, Any] = {"voice_measures": None, "egg_measures": None}
     return Report(
         outcome=outcome,
         probability=probability,
         scores=Scores(**{c: score.model_copy(update={"weight": weights[c]}) for c, score in scored.items()}),
-        voice_measures=voice.voice_measures if voice else None,
-        egg_measures=egg.egg_measures if egg else None,
+        **measures | {f"{result.channel}_measures": result.measures for result in given},
+        indices=_indices(results),
         subtype=voice.subtype if voice and outcome == "pathological" else None,
         problems=problems,
         model_version=model.version,
     )
+
+
+def _indices(results: Mapping[Channel, ChannelResult]) -> Indices | None:
+    """They come with whichever of the vowel and the speech was extracted later."""
+    pair = [results[channel] for channel in PARTNERS if channel in results]
+    if len(pair) < len(PARTNERS) or any(result.needs_retake for result in pair):
+        return None
+    return next((result.indices for result in pair if result.indices), None)
 
 
 def _without_the_egg_of_talk(results: Mapping[Channel, ChannelResult]) -> Mapping[Channel, ChannelResult]:

@@ -9,7 +9,7 @@ import numpy as np
 from voxscreen.acoustics import blocks
 from voxscreen.acoustics.audio.framing import Samples, Values
 from voxscreen.acoustics.features import ChannelFeatures
-from voxscreen.results.measures import VoiceMeasures
+from voxscreen.results.measures import EggMeasures, VoiceMeasures
 
 _SOFT_LIMIT_SD = 3
 
@@ -60,7 +60,7 @@ def input_block(features: ChannelFeatures, name: str) -> Values:
     if name not in (blocks.MEASURES, blocks.CPPS):
         return features.block(name)
     measures = features.measures
-    assert measures is not None
+    assert isinstance(measures, VoiceMeasures | EggMeasures)
 
     # A measure is undefined when the voice is too irregular for it, so it counts as a poor value.
     def known(value: float | None, poor: float) -> float:

@@ -2,22 +2,32 @@
 
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
-from voxscreen.results.measures import EggMeasures, Problem, VoiceMeasures
+from voxscreen.results.measures import VOWEL_CHANNELS, EggMeasures, Problem, VoiceMeasures
 from voxscreen.results.report import DECIMALS, ChannelResult, ChannelScore, Subtype
 from voxscreen.screening.attempts import combined
 from voxscreen.screening.kernel_ridge import logistic
 from voxscreen.screening.model import Model, SubtypeModel
 
-_NO_EGG_MODEL = Problem(
-    channel="egg",
-    code="no_egg_model",
-    message="This clinic's model was fitted without EGG, so the EGG was measured but not scored. "
-    "Send a voice recording for a decision.",
-)
+_NOT_FITTED = {
+    "egg": Problem(
+        channel="egg",
+        code="no_egg_model",
+        message="This clinic's model was fitted without EGG, so the EGG was measured but not scored. "
+        "Send a voice recording for a decision.",
+    ),
+    "speech": Problem(
+        channel="speech",
+        code="no_speech_model",
+        message="This clinic's model was fitted without speech, so the speech was measured but not scored. "
+        "A decision needs the vowel.",
+    ),
+}
 
 
 def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
     """Raises ModelError when the features lack a block that the model reads."""
+    if features.channel not in VOWEL_CHANNELS:
+        return _measured(model, features)
     attempts = (features, *features.other_attempts)
     results = [_score_attempt(model, attempt) for attempt in attempts]
     fitted = model.channel(features.channel)
@@ -26,17 +36,22 @@ def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
     return combined(results, [attempt.span_s for attempt in attempts], fitted.thresholds)
 
 
+def _measured(model: Model, features: ChannelFeatures) -> ChannelResult:
+    """The result of a channel that needs a retake, or that this model cannot score."""
+    why = _NOT_FITTED.get(features.channel) if features.usable else None
+    return ChannelResult(
+        channel=features.channel,
+        model_version=model.version,
+        score=None,
+        indices=features.indices,
+        problems=(*features.problems, why) if why else features.problems,
+    ).model_copy(update={f"{features.channel}_measures": features.measures})
+
+
 def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
-    result = ChannelResult(
-        channel=features.channel, model_version=model.version, score=None, problems=features.problems
-    )
-    if not features.usable:
-        return result
     fitted, measures = model.channel(features.channel), features.measures
-    if fitted is None:
-        return result.model_copy(
-            update={"egg_measures": measures, "problems": (*result.problems, _NO_EGG_MODEL)}
-        )
+    if fitted is None or not features.usable:
+        return _measured(model, features)
 
     regressor = fitted.wide if fitted.wide and is_wide_band(features) else fitted.narrow
     probability = round(float(logistic(regressor.estimate(features))), DECIMALS)
@@ -58,6 +73,7 @@ def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
         voice_measures=measures if isinstance(measures, VoiceMeasures) else None,
         egg_measures=measures if isinstance(measures, EggMeasures) else None,
         subtype=_subtype(model.subtype, features) if model.subtype and features.channel == "voice" else None,
+        indices=features.indices,
         problems=features.problems,
         csd=tuple(features.block("csd_screen").tolist()),
     )

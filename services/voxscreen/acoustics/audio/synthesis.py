@@ -1,5 +1,6 @@
 """A source-filter /a/ and its EGG, with known perturbation. It tests code, and is no evidence of accuracy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,7 +62,7 @@ def synthesise(
     flow, contact = (resample(signal, _SOURCE_RATE_HZ, rate_hz) for signal in (flow, contact))
     breath = random.standard_normal(len(flow)) * (0.6 + 0.4 * flow)
     hz = np.fft.rfftfreq(len(flow), 1 / rate_hz)
-    tract = _vocal_tract(hz, scale=float(np.interp(f0_hz, (120, 220), (1, 1.16))))
+    tract = vocal_tract(hz, f0_hz)
     # Radiation from the lips differentiates the flow, and the folds' soft closure dulls the top.
     pulses = np.fft.irfft(np.fft.rfft(flow) * tract * 1j * hz / (1 + 1j * hz / 3000), len(flow))
     noise = np.fft.irfft(np.fft.rfft(breath) * tract * hz / (hz + 300), len(flow))
@@ -86,9 +87,12 @@ def _contact(phase: Values, quotient: float) -> Values:
     return np.asarray(rising * 0.25 ** (opening**2.5))
 
 
-def _vocal_tract(hz: Values, scale: float) -> np.ndarray:
+def vocal_tract(hz: Values, f0_hz: float, formants_hz: Sequence[float] = ()) -> np.ndarray:
+    """The complex response of "ah", or of the sound whose first formants a man has at `formants_hz`."""
+    scale = float(np.interp(f0_hz, (120, 220), (1, 1.16)))
     response = np.ones(len(hz), complex)
-    for centre_hz, bandwidth_hz in _FORMANTS:
+    for index, (usual_hz, bandwidth_hz) in enumerate(_FORMANTS):
+        centre_hz = formants_hz[index] if index < len(formants_hz) else usual_hz
         relative = hz / (centre_hz * scale)
         response /= 1 - relative**2 + 1j * relative * bandwidth_hz / centre_hz
     # A real tract has formants without end. Their skirts keep the top of the spectrum from collapsing.

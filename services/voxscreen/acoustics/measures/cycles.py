@@ -95,8 +95,20 @@ def jitter_local_pct(cycles: Cycles) -> float | None:
 
 def shimmer_local_pct(cycles: Cycles) -> float | None:
     """The mean difference between consecutive amplitudes, over the mean amplitude."""
-    regular = _within(cycles.periods_s, _PERIOD_FACTOR)
-    return _local_pct(np.where(regular, cycles.amplitudes[1:], np.nan), _AMPLITUDE_FACTOR)
+    return _local_pct(_regular_amplitudes(cycles), _AMPLITUDE_FACTOR)
+
+
+def shimmer_local_db(cycles: Cycles) -> float | None:
+    """The mean difference in level between consecutive cycles."""
+    amplitudes = _regular_amplitudes(cycles)
+    pairs = _within(amplitudes, _AMPLITUDE_FACTOR)
+    if pairs.sum() < _FEWEST_PAIRS:
+        return None
+    return float(20 * np.abs(np.log10(amplitudes[1:][pairs] / amplitudes[:-1][pairs])).mean())
+
+
+def _regular_amplitudes(cycles: Cycles) -> Values:
+    return np.where(_within(cycles.periods_s, _PERIOD_FACTOR), cycles.amplitudes[1:], np.nan)
 
 
 def _within(values: Values, factor: float) -> np.ndarray:

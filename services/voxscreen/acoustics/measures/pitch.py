@@ -75,7 +75,7 @@ def track_pitch(samples: Samples, hop: int = HOP) -> PitchTrack:
     lags, heights, peaks = (np.concatenate(part) for part in zip(*found, strict=True))
     loudness = peaks / (peaks.max() + TINY)
     quietness = np.maximum(2 - loudness * ((1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD), 0)
-    choice = _best_path(lags, heights, _VOICING_THRESHOLD + quietness, HOP / hop)
+    choice = best_path(lags, heights, _VOICING_THRESHOLD + quietness, HOP / hop)
     chosen = lags[np.arange(len(lags)), np.minimum(choice, _CANDIDATES - 1)]
     return PitchTrack(
         times_s=(np.arange(len(rows)) * hop + 0.75 * _WINDOW) / RATE_HZ,
@@ -132,7 +132,7 @@ def _candidates(rows: Samples) -> tuple[Values, Values, Values]:
     return lags, heights, np.abs(windows).max(axis=1)
 
 
-def _best_path(lags: Values, heights: Values, unvoiced: Values, frames_in_10_ms: float) -> NDArray[np.intp]:
+def best_path(lags: Values, heights: Values, unvoiced: Values, frames_in_10_ms: float) -> NDArray[np.intp]:
     """The candidate to take in each frame; the index after the last means unvoiced."""
     octaves = np.log2(lags / _WINDOW)
     merit = np.column_stack((heights - _OCTAVE_COST * (octaves + np.log2(CEILING_HZ / FLOOR_HZ)), unvoiced))

@@ -11,7 +11,7 @@ from voxscreen.acoustics.measures.vowel_detection import VowelSegment, find_vowe
 from voxscreen.acoustics.quality.attempts import find_attempts
 from voxscreen.acoustics.quality.checks import Finding, fault
 from voxscreen.acoustics.quality.indicators import egg_likeness
-from voxscreen.results.measures import CHANNELS, Channel
+from voxscreen.results.measures import VOWEL_CHANNELS, Channel
 
 _SAME_SOUND = 0.995
 _DEAD_POWER = 1e-8
@@ -67,7 +67,7 @@ def find_layout(sound: Sound) -> Layout:
     """Sides are chosen, never mixed: two microphones, or one in anti-phase, would cancel in places."""
     sides = [Side.of(sound.sides[index], sound.rate_hz, index) for index in distinct_sides(sound)]
     if len(sides) == 1:
-        return Layout(dict.fromkeys(CHANNELS, sides[0]), holds_both=False)
+        return Layout(dict.fromkeys(VOWEL_CHANNELS, sides[0]), holds_both=False)
     likeness = {side.index: egg_likeness(side.segment.vowel) if side.segment else 0.0 for side in sides}
     egg = max(sides, key=lambda side: likeness[side.index])
     microphones = [side for side in sides if likeness[side.index] < likeness[egg.index] - _UNLIKE]

@@ -48,7 +48,7 @@ def _cautions(report: Report | None, received: Sequence[Row], age_years: int) ->
     left_out = [
         f"{name} recording could not be processed, and is not part of this result."
         for channel, name in CHANNEL_NAMES.items()
-        if channel in failed and report and getattr(report.scores, channel) is None
+        if channel in failed and report and report.scores.of(channel) is None
     ]
     return [*left_out, *cautions(report), *([MINOR_CAUTION] if age_years < ADULT_YEARS else [])]
 

@@ -128,7 +128,7 @@ def _results(assessment: Assessment, facts: ModelFacts | None) -> Iterator[tuple
         code = _own("probability", "Probability of pathology, at equal priors")
         yield code, {"valueQuantity": _quantity(report.probability)}
     for channel, name in CHANNEL_NAMES.items():
-        if score := getattr(report.scores, channel):
+        if score := report.scores.of(channel):
             code = _own(f"{channel}.probability", f"{name}: Probability of pathology, at equal priors")
             yield code, {"valueQuantity": _quantity(score.probability)}
     if report.subtype:

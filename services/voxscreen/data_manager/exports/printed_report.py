@@ -57,7 +57,7 @@ def _content(assessment: Assessment, facts: ModelFacts | None, lettering: Letter
                 _probability(score.csd_probability),
             ]
             for channel, name in CHANNEL_NAMES.items()
-            if report and (score := getattr(report.scores, channel))
+            if report and (score := report.scores.of(channel))
         ],
         "subtype": lettering.prepare(report.subtype.message) if report and report.subtype else None,
         "measures": {

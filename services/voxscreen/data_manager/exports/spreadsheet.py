@@ -16,16 +16,17 @@ from voxscreen.clinic.tables import assessments, patients, reviews, revisions, u
 from voxscreen.data_manager.assessments.queries import REVIEWS, age_on
 from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
 from voxscreen.data_manager.worklist.schemas import Filters
-from voxscreen.results.measures import CHANNELS, MEASURES
+from voxscreen.results.measures import MEASURES, VOWEL_CHANNELS
 from voxscreen.runtime.storage.database import Database, Row
 
 INCOMPLETE = "INCOMPLETE: the export failed here. Download it again."
-_MEASURES = [(f"{measure.channel}_measures", measure.name) for measure in MEASURES]
+_EXPORTED = [measure for measure in MEASURES if measure.channel in VOWEL_CHANNELS]
+_MEASURES = [(measure.group, measure.name) for measure in _EXPORTED]
 COLUMNS = (
     *("assessment_id", "patient_id", "patient_name", "birth_date", "sex", "age_years", "recorded_at_utc"),
     *("status", "revision", "priority", "outcome", "probability"),
-    *(f"{channel}_probability" for channel in CHANNELS),
-    *(f"{measure.channel}_{measure.name}" for measure in MEASURES),
+    *(f"{channel}_probability" for channel in VOWEL_CHANNELS),
+    *(f"{measure.channel}_{measure.name}" for measure in _EXPORTED),
     *("unreliable", "problems", "closer_to", "model_version"),
     *Answers.model_fields,
     *("reviewed", "verdict", "reviewed_by", "reviewed_at_utc", "message", "therapy"),
@@ -94,7 +95,7 @@ def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Ro
     scores = report.get("scores", {})
     numbers = [
         report.get("probability"),
-        *((scores.get(channel) or {}).get("probability") for channel in CHANNELS),
+        *((scores.get(channel) or {}).get("probability") for channel in VOWEL_CHANNELS),
         *((report.get(group) or {}).get(measure) for group, measure in _MEASURES),
     ]
     answers = _UNANSWERED

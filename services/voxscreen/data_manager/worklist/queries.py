@@ -10,7 +10,7 @@ from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.tables import assessments, patients, worklist
 from voxscreen.data_manager.patients.name_search import ordered_matches
 from voxscreen.data_manager.worklist.schemas import Filters, WorklistEntry
-from voxscreen.results.measures import CHANNELS, Channel
+from voxscreen.results.measures import VOWEL_CHANNELS, Channel
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.paging import Number, Page, read_cursor, split_page
 
@@ -19,7 +19,7 @@ _ORDER = worklist.c.rank, worklist.c.assessment_id
 
 
 def channels_of(state: State) -> list[Channel]:
-    return [channel for channel in CHANNELS if state[f"has_{channel}"]]
+    return [channel for channel in VOWEL_CHANNELS if state[f"has_{channel}"]]
 
 
 def listed_ids(connection: sa.Connection, clinician: Caller, filters: Filters) -> sa.Select[Any, Any]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from voxscreen.acoustics.descriptors.cooccurrence import MATRICES, STATISTICS
 from voxscreen.errors import ModelError
-from voxscreen.results.measures import CHANNELS, Channel
+from voxscreen.results.measures import VOWEL_CHANNELS, Channel
 from voxscreen.training import metrics
 from voxscreen.training.evaluation.tables import Cell, Column, Table
 from voxscreen.training.fitting.published import COMPONENTS, fit_mixtures
@@ -67,7 +67,7 @@ def matrices(textures: Mapping[Channel, Textures], corpus: str) -> Table:
 def _row(textures: Mapping[Channel, Textures], chosen: Sequence[int], count: int | None) -> dict[str, Cell]:
     columns = [len(STATISTICS) * matrix + offset for matrix in chosen for offset in range(len(STATISTICS))]
     row: dict[str, Cell] = {}
-    for channel in CHANNELS:
+    for channel in VOWEL_CHANNELS:
         ratios, sick = _out_of_fold(textures[channel], columns, count), textures[channel].pathological
         row[f"{channel}_auc"] = math.nan if ratios is None else metrics.auc(sick, ratios)
         row[f"{channel}_uar"] = math.nan if ratios is None else metrics.uar(sick, ratios > 0)

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from voxscreen.errors import ManifestError, ModelError
-from voxscreen.results.measures import CHANNELS, Channel
+from voxscreen.results.measures import VOWEL_CHANNELS, Channel
 from voxscreen.training.dataset import Example, extract_dataset
 from voxscreen.training.evaluation import accuracy, cooccurrence_experiments, csd_experiments, groups
 from voxscreen.training.evaluation.cases import Case, Cases
@@ -119,7 +119,7 @@ def _experiments(
     """On the voices of the largest corpus, since each paper used one, and on every EGG."""
     usable = {
         channel: [i for i, example in enumerate(examples) if _is_usable(example, channel)]
-        for channel in CHANNELS
+        for channel in VOWEL_CHANNELS
     }
     sizes = Counter(examples[index].entry.corpus for index in usable["voice"])
     corpus = max(sizes, key=sizes.__getitem__, default=examples[0].entry.corpus)

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from voxscreen.acoustics import blocks
 from voxscreen.acoustics.descriptors.correntropy import SCREEN_BIN_HZ
 from voxscreen.errors import ModelError
-from voxscreen.results.measures import CHANNELS, Channel
+from voxscreen.results.measures import VOWEL_CHANNELS, Channel
 from voxscreen.results.report import CsdMeans, ModelFacts, Thresholds
 from voxscreen.screening.kernel_ridge import KernelRidge
 from voxscreen.screening.model import Model, SubtypeModel
@@ -133,7 +133,7 @@ def _decision_facts(voice: FittedChannel, egg: FittedChannel | None, fused: Thre
                 healthy=fitted.model.csd.means[0].tolist(),
                 pathological=fitted.model.csd.means[1].tolist(),
             )
-            for channel, fitted in zip(CHANNELS, (voice, egg), strict=True)
+            for channel, fitted in zip(VOWEL_CHANNELS, (voice, egg), strict=True)
             if fitted
         ),
         ordinary_variation={},

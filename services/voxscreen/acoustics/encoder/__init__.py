@@ -1,0 +1,1 @@
+"""The first layers of a pretrained speech encoder, and its weights."""

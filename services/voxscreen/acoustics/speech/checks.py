@@ -1,0 +1,122 @@
+"""Whether read speech can be judged. The checks look for faults of the recording, never of the voice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxscreen.acoustics.audio.decoding import Sound
+from voxscreen.acoustics.audio.framing import (
+    HOP,
+    HOP_S,
+    RATE_HZ,
+    Samples,
+    decibels,
+    median,
+    moving_mean,
+    runs,
+)
+from voxscreen.acoustics.measures.pitch import PitchTrack
+from voxscreen.acoustics.measures.vowel import Vowel, normalised
+from voxscreen.acoustics.measures.vowel_detection import find_vowel
+from voxscreen.acoustics.quality import checks, indicators
+from voxscreen.acoustics.quality.sides import distinct_sides
+from voxscreen.acoustics.speech.phrases import Speech, find_speech
+
+SHORTEST_SPEECH_S = 0.9
+
+_CHANGED_DB, _HELD_DB = 4, 3
+_LEAST_CHANGED_SHARE = 0.2
+_LEAST_CHANGED_BESIDE_A_HOLD_SHARE = 0.45
+_LONGEST_SYLLABLE_S = 0.8
+# Log odds. They were fitted on "ah", and the nasals of speech have as few formants as an EGG.
+_SURELY_EGG = 8
+_FLAT_SHARE, _PILED_SHARE = 0.02, 0.05
+_LOUDEST_FLOOR_DB = -15
+_FLOOR_SHARE = 0.03
+_HUM_PERIODICITY = 0.6
+_HIGHEST_SPEAKING_HZ = 420
+_UNVOICED_CODES = ("silence", "no_voice", "hum", "tone", "wrong_channel")
+
+
+@dataclass(frozen=True)
+class CheckedSpeech:
+    """One side of a recording. It can be scored when it has no fault."""
+
+    index: int
+    side: Samples
+    speech: Speech | None
+    fault: str | None
+
+    @classmethod
+    def of(cls, side: Samples, rate_hz: int, index: int = 0) -> "CheckedSpeech":
+        speech = find_speech(side, rate_hz)
+        return cls(index, side, speech, fault(speech, side))
+
+
+def best_side(sound: Sound) -> CheckedSpeech:
+    """The loudest usable side, or else the one whose fault says most about what went wrong."""
+    faulty = []
+    for index in distinct_sides(sound):
+        checked = CheckedSpeech.of(sound.sides[index], sound.rate_hz, index)
+        if not checked.fault:
+            return checked
+        faulty.append(checked)
+    return min(faulty, key=lambda checked: checked.fault in _UNVOICED_CODES)
+
+
+def fault(speech: Speech | None, side: Samples) -> str | None:
+    """The code of the one fault that best explains why the speech found in `side` cannot be scored."""
+    if speech is None:
+        return "silence"
+    if not speech.phrases:
+        return "too_short" if speech.pitch.voiced.any() else "no_voice"
+    if _is_unchanging(speech):
+        return steady_fault(speech) or "held_vowel"
+    if speech.spoken_s < SHORTEST_SPEECH_S:
+        return "too_short" if speech.pitch.voiced[speech.loud].any() else "no_voice"
+    floor, ceiling, *piled = indicators.clipped_shares(_loud_as_recorded(speech, side))
+    if floor + ceiling > _FLAT_SHARE or sum(piled) > _PILED_SHARE:
+        return "clipping"
+    if indicators.egg_likeness(_as_vowel(speech)) > _SURELY_EGG:
+        return "wrong_channel"
+    if floor_db(speech) > _LOUDEST_FLOOR_DB:
+        return "hum" if _hums(speech) else "background"
+    f0_hz = speech.pitch.f0_hz[speech.pitch.voiced & speech.loud]
+    shrill = len(f0_hz) > speech.loud.sum() / 2 and median(f0_hz) > _HIGHEST_SPEAKING_HZ
+    return "no_voice" if shrill else None
+
+
+def steady_fault(speech: Speech) -> str | None:
+    """The vowel's check knows a hum, a tone and a hiss from a voice that is held."""
+    code = checks.fault(find_vowel(speech.unfiltered, RATE_HZ), "voice")
+    return code if code in _UNVOICED_CODES else None
+
+
+def floor_db(speech: Speech) -> float:
+    """What is left in each band's lulls, against the speech. Sentences with no pause have lulls too."""
+    floor = np.quantile(moving_mean(speech.bands, 5), _FLOOR_SHARE, axis=0).sum()
+    return float(decibels(floor / speech.bands[speech.spoken].sum(axis=1).mean()))
+
+
+def _is_unchanging(speech: Speech) -> bool:
+    changed = (speech.departure_db[speech.loud] > _CHANGED_DB).mean()
+    holds = runs(speech.loud & (speech.departure_db < _HELD_DB))
+    is_held = any((end - start) * HOP_S > _LONGEST_SYLLABLE_S for start, end in holds)
+    return bool(changed < (_LEAST_CHANGED_BESIDE_A_HOLD_SHARE if is_held else _LEAST_CHANGED_SHARE))
+
+
+def _hums(speech: Speech) -> bool:
+    lulls = speech.level_db <= np.quantile(speech.level_db, _FLOOR_SHARE)
+    return bool(median(speech.pitch.strength[lulls]) > _HUM_PERIODICITY)
+
+
+def _loud_as_recorded(speech: Speech, side: Samples) -> Samples:
+    spans = (speech.start_s + np.array(runs(speech.loud)) * HOP_S) * speech.source_rate_hz
+    return np.concatenate([side[start:end] for start, end in spans.astype(np.intp)])
+
+
+def _as_vowel(speech: Speech) -> Vowel:
+    loud, pitch = speech.loud, speech.pitch
+    samples = normalised(speech.samples[: len(loud) * HOP][loud.repeat(HOP)])
+    track = PitchTrack(pitch.times_s[loud], pitch.f0_hz[loud], pitch.strength[loud])
+    return Vowel(samples, track, speech.spectrum, speech.bandwidth_hz, speech.start_s)
