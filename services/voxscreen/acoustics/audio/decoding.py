@@ -33,6 +33,19 @@ _CONTAINERS = {
     "amr": ("audio/amr", "amr"),
     "nsp": ("audio/x-nsp", "nsp"),
 }
+# FFmpeg decodes some codecs wrongly with no error, such as G.721. So these are the only ones accepted, and
+# a test holds each against another decoder.
+CODECS = frozenset(
+    (
+        *("pcm_u8", "pcm_s8", "pcm_mulaw", "pcm_alaw"),
+        *(f"pcm_{kind}{order}" for kind in ("s16", "s24", "s32", "f32", "f64") for order in ("le", "be")),
+        *("adpcm_ima_wav", "adpcm_ima_qt", "adpcm_ms", "gsm", "gsm_ms"),
+        *("flac", "alac", "aac", "mp3", "opus", "vorbis", "amr_nb", "amr_wb"),
+    )
+)
+# In a WAV, AMR's number is also that of an ADPCM, which would be decoded as noise.
+_NOT_IN_WAV = ("amr_nb", "amr_wb")
+_EXTENSIBLE = b"\xff\xfe"
 _OPTIONS = {
     # Without both lists an uploaded playlist makes FFmpeg open other files and addresses.
     "format_whitelist": ",".join(_CONTAINERS),
@@ -76,7 +89,7 @@ def decode(data: bytes) -> Sound:
         raise UnreadableAudio("The file is empty. Record again, or send the file again.")
     if len(data) > MAX_BYTES:
         raise AudioOverLimit(f"The file is larger than {MAX_BYTES >> 20} MB. Send a shorter recording.")
-    upload = _Upload(_with_aiff_sizes(data))
+    upload = _Upload(_with_plain_rifx_format(_with_aiff_sizes(data)))
     try:
         container = av.open(upload, "r", container_options=_OPTIONS, metadata_errors="ignore")
     except (av.FFmpegError, ValueError) as error:
@@ -141,9 +154,25 @@ def _with_aiff_sizes(data: bytes) -> bytes:
     return b"".join((b"FORM", whole, data[8:size_at], rest, data[size_at + 4 :]))
 
 
+def _with_plain_rifx_format(data: bytes) -> bytes:
+    """FFmpeg reads only the first 16 bytes of a big-endian WAV's format, and refuses one that has more."""
+    at = data.find(b"fmt ", 0, 1 << 16) + 8 if data.startswith(b"RIFX") else 0
+    size = int.from_bytes(data[at - 4 : at]) if at >= 8 else 0
+    if size <= 16:
+        return data
+    form = data[at : at + size]
+    # Writers disagree on whether the codec's number opens its GUID as two bytes or as four.
+    tag = max(form[24:26], form[26:28]) if form.startswith(_EXTENSIBLE) else form[:2]
+    return b"".join((data[: at - 4], (16).to_bytes(4), tag, form[2:16], data[at + size :]))
+
+
 def _why_unopened(data: bytes) -> str:
-    if data[4:8] == b"ftyp" or data.startswith(
-        (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"caff", b"ID3", b"#!AMR", b"\x1aE\xdf\xa3")
+    # RIFF and FORM also wrap films and pictures.
+    wrapped = data.startswith((b"RIFF", b"RIFX", b"RF64", b"FORM"))
+    if (
+        data[4:8] == b"ftyp"
+        or data.startswith((b"FORMDS16", b"fLaC", b"OggS", b"caff", b"ID3", b"#!AMR", b"\x1aE\xdf\xa3"))
+        or (wrapped and (len(data) < 12 or data[8:12] in (b"WAVE", b"AIFF", b"AIFC")))
     ):
         return "The file is cut off or damaged, so its audio cannot be read. Send it again, or record again."
     if data[:256].isascii() and b"\0" not in data[:256]:
@@ -156,8 +185,15 @@ def _frames(container: InputContainer, *, big_endian: bool) -> Iterator[av.Audio
         raise UnreadableAudio("The file has no audio track. Send a sound recording.")
     stream = container.streams.audio[0]
     codec = stream.codec_context
-    if codec is None:
-        raise UnreadableAudio(f"The file's audio codec is not supported. Send {_FORMATS}.")
+    name = codec.codec.canonical_name if codec else ""
+    if (
+        name not in CODECS
+        or (name in _NOT_IN_WAV and container.format.name in ("wav", "w64"))
+        or (big_endian and not name.startswith("pcm"))
+    ):
+        raise UnreadableAudio(
+            "The file's audio codec is not supported. Save it as plain (PCM) WAV, FLAC, m4a (AAC) or MP3."
+        )
     if big_endian and codec.name.startswith("pcm") and codec.name.endswith("le"):
         # FFmpeg reads a big-endian WAV's header and then takes its samples for little-endian.
         swapped = av.CodecContext.create(codec.name[:-2] + "be", "r")
