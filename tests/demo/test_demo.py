@@ -78,7 +78,7 @@ def test_the_demo_fills_a_synthetic_clinic_and_starts_again(tmp_path):
         visitor_s_own = clinician.enrol()
 
     with running_demo(tmp_path, port, signal.SIGTERM) as second:
-        refused(ask_token(first, "clinician")[1], 401)
+        refused(ask_token(first, "clinician")[1], 400)
         clinician = log_in(second, "clinician")
         assert {entry["id"] for entry in clinician.items("/v1/assessments")} == {one["id"] for one in entries}
         ok(clinician.get(f"/v1/patients/{visitor_s_own}"))

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from contextlib import closing, contextmanager
 from hashlib import sha256
 from itertools import count
+from unittest.mock import patch
 
 import httpx
 import sqlalchemy as sa
@@ -14,6 +15,7 @@ from tests.faults.traffic import Traffic
 from tests.support.clinic import Clinic, ok
 from tests.support.compose import Composed
 from tests.support.compose_file import program
+from tests.support.compose_postgres import Postgres
 from tests.support.deployment import Embedded, Process, answers, environment, eventually, free_port
 from voxscreen.clinic import tables
 from voxscreen.runtime.jobs.tables import failed_jobs
@@ -29,7 +31,11 @@ _UNFINISHED = {
 
 @contextmanager
 def compose_shape(folder):
-    with Composed(folder, **SETTINGS) as deployment, closing(ComposeFaults(deployment)) as faults:
+    with (
+        patch.object(Postgres, "disk_mb", 400),
+        Composed(folder, **SETTINGS) as deployment,
+        closing(ComposeFaults(deployment)) as faults,
+    ):
         yield deployment, faults, deployment.mailpit_url
 
 

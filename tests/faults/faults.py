@@ -7,6 +7,7 @@ from functools import partial
 import psutil
 import sqlalchemy as sa
 
+from tests.faults.mishaps import filled, frozen
 from tests.support.compose import SERVERS
 from tests.support.compose_file import SERVICES
 from tests.support.deployment import answers, eventually
@@ -14,12 +15,15 @@ from tests.support.deployment import answers, eventually
 WORKERS = ("signal-worker", "ml-worker", "notifier")
 _OUTAGE_S = 1
 _FROZEN_S = 5
+# Long enough for every client to give up on the server.
+_HANG_S = 14
 
 
 class ComposeFaults:
     def __init__(self, deployment):
         self.deployment, self.takeovers_s = deployment, []
         self._database = sa.create_engine(deployment.engine().url, pool_pre_ping=True)
+        self._disk = deployment.processes["postgres"].folder
         # A worker that is removed for good is succeeded by a replica of another name.
         self._names = {name: name for name in (*SERVICES, *SERVERS)}
 
@@ -29,6 +33,9 @@ class ComposeFaults:
         return [
             *(partial(self.kill, service) for service in SERVICES),
             *(partial(restarts[(number + turn) % 2], server) for turn, server in enumerate(SERVERS)),
+            partial(self.hang, ("postgres", "minio")[number % 2]),
+            partial(self.cut_connections),
+            *([partial(self.fill_the_databases_disk)] if self._disk.is_mount() else []),
             partial(self.freeze, WORKERS[number % 3]),
             partial(self.remove, WORKERS[(number + 1) % 3]),
         ]
@@ -84,6 +91,28 @@ class ComposeFaults:
         self.deployment.processes[server].stop()
         time.sleep(_OUTAGE_S)
         self.deployment.revive(server)
+
+    def hang(self, server):
+        with frozen(self.deployment.processes[server]):
+            time.sleep(_HANG_S)
+
+    def cut_connections(self):
+        """Every one at once, in the middle of whatever it was doing."""
+        others = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database()"
+        with self._database.connect() as connection:
+            assert connection.execute(sa.text(f"{others} AND pid <> pg_backend_pid()")).all()
+
+    def fill_the_databases_disk(self):
+        """PostgreSQL may stop when its log has no room. Docker would start it again."""
+        postgres = self.deployment.processes["postgres"]
+        complaints = postgres.log.read_text().count("No space left")
+        with filled(self._disk):
+            eventually(lambda: postgres.log.read_text().count("No space left") > complaints, timeout_s=90)
+            time.sleep(_OUTAGE_S)
+        eventually(
+            lambda: postgres.accepts() or (postgres.popen.poll() is not None and postgres.start()),
+            timeout_s=90,
+        )
 
     def freeze(self, service):
         """It wakes only once another has finished its jobs, and then goes on with them itself."""

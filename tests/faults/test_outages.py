@@ -1,50 +1,22 @@
 """While an upload cannot be made durable it gets 503, and its retry is taken afterwards."""
 
-import errno
-import os
-import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import httpx
 import pytest
 import sqlalchemy as sa
+from dbos import DBOSClient
 
+from tests.faults.mishaps import filled, frozen, small_disk
 from tests.support import sounds
-from tests.support.clinic import Clinic, refused
+from tests.support.clinic import Clinic, ok, refused
 from tests.support.compose import Composed
 from tests.support.deployment import Embedded, eventually
 from voxscreen.clinic.tables import loose_objects, patients
 
-SETTINGS = {"orphan_grace_s": 3, "chore_interval_s": 0.5}
-
-
-@contextmanager
-def small_disk(folder):
-    """A file system of its own where that is allowed, and otherwise a plain folder."""
-    folder.mkdir(parents=True)
-    if os.geteuid() == 0:
-        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", folder], capture_output=True)
-    try:
-        yield folder
-    finally:
-        if folder.is_mount():
-            subprocess.run(["umount", "--lazy", folder], check=True)
-
-
-@contextmanager
-def filled(disk):
-    if not disk.is_mount():
-        pytest.skip("needs the right to mount a small tmpfs")
-    filler = disk / "filler"
-    try:
-        with filler.open("wb", buffering=0) as file, pytest.raises(OSError) as full:
-            while True:
-                file.write(bytes(2**20))
-        assert full.value.errno == errno.ENOSPC
-        yield
-    finally:
-        filler.unlink()
+pytestmark = pytest.mark.slow
+SETTINGS = {"orphan_grace_s": 3, "chore_interval_s": 0.5, "uploads_per_minute": 6000}
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +65,56 @@ def test_a_server_is_down(composed, server, still_ready):
     taken_on_retry(clinician, patient, phone)
 
 
+@pytest.mark.parametrize("server", ["postgres", "minio"])
+def test_a_server_is_frozen(composed, server):
+    clinician = composed.clinician
+    phone = clinician.pair(patient := clinician.enrol())
+    with frozen(composed.deployment.processes[server]), ThreadPoolExecutor(13) as threads:
+        started = time.monotonic()
+        crowd = [threads.submit(turned_away, phone) for _ in range(12)]
+        assert status(f"{composed.url}/readyz") == 503 and time.monotonic() - started < 8
+        assert status(f"{composed.url}/healthz") == 200
+        for upload in crowd:
+            upload.result()
+        assert time.monotonic() - started < 20
+    taken_on_retry(clinician, patient, phone)
+
+
+def test_damaged_objects_fail_in_plain_sight_and_hold_up_nobody(composed):
+    deployment, clinician = composed.deployment, composed.new_user()
+    before, worker = deployment.object_keys(), deployment.processes["signal-worker"]
+    phone = clinician.pair(clinician.enrol())
+    with frozen(worker):
+        damaged = [phone.upload(voice=sounds.voice()) for _ in range(17)]
+        for key in deployment.object_keys() - before:
+            for file in (deployment.loopback.volume("objects") / "voxscreen" / key).rglob("*.*"):
+                file.write_bytes(file.read_bytes()[:-5000] + bytes(5000))
+        sound = phone.upload(voice=sounds.voice())
+    assert clinician.settled(sound)["status"] == "decided"
+    assert {clinician.settled(each)["status"] for each in damaged} == {"failed"}
+    assert deployment.run("jobs", "list").stdout.count("extract") == 17
+
+
+def test_a_clean_restart_during_an_outage_counts_against_no_job(composed):
+    deployment, clinician = composed.deployment, composed.clinician
+    worker, jobs = (
+        deployment.processes["signal-worker"],
+        DBOSClient(system_database_engine=deployment.engine()),
+    )
+    with frozen(worker):
+        sent = clinician.pair(clinician.enrol()).upload(voice=sounds.voice())
+        deployment.processes["minio"].stop()
+    try:
+        (job,) = eventually(lambda: jobs.list_workflows(name="extract", status="PENDING", load_input=False))
+        assert worker.stop() == 0
+        (job,) = jobs.list_workflows(workflow_ids=[job.workflow_id], load_input=False)
+        assert (job.status, job.recovery_attempts) == ("ENQUEUED", 0)
+    finally:
+        deployment.revive("minio")
+        deployment.revive("signal-worker")
+    assert clinician.settled(sent)["status"] == "decided"
+
+
 def test_the_object_stores_disk_is_full(composed):
     clinician = composed.clinician
     phone = clinician.pair(patient := clinician.enrol())
@@ -122,12 +144,20 @@ def test_an_object_orphaned_by_a_crash_is_swept(composed):
 
 def test_the_embedded_shapes_disk_is_full(tmp_path):
     with small_disk(tmp_path / "data") as disk, Embedded(tmp_path, **SETTINGS) as deployment:
-        clinician = Clinic(deployment).new_user()
+        clinic = Clinic(deployment)
+        clinician = clinic.new_user()
         earlier = clinician.settled(clinician.pair(clinician.enrol()).upload(voice=sounds.voice()))
         phone = clinician.pair(patient := clinician.enrol())
         with filled(disk):
             turned_away(phone)
             assert (status(f"{deployment.url}/healthz"), status(f"{deployment.url}/readyz")) == (200, 503)
+            for _ in range(10):
+                clinician = clinic.log_in(clinician.email)
+            assert len(clinician.items("/v1/assessments")) == 1
+            assert clinician.get(f"/v1/recordings/{earlier['recordings'][0]['id']}/original").is_success
+            ok(clinician.review(earlier), 201)
+            ok(clinician.delete(f"/v1/patients/{clinician.enrol()}"), 204)
+            turned_away(phone)
         taken_on_retry(clinician, patient, phone)
         assert clinician.settled(earlier["id"])["report"] == earlier["report"]
         eventually(lambda: len(deployment.object_keys()) == 2)

@@ -44,6 +44,7 @@ def sabotaged(tmp_path_factory):
             yield clinic
 
 
+@pytest.mark.slow
 def test_such_files_fail_in_the_clinicians_sight_hold_up_nobody_and_can_be_retried(sabotaged):
     clinician = sabotaged.new_user()
     phone = clinician.pair(clinician.enrol())
@@ -80,6 +81,7 @@ def test_such_files_fail_in_the_clinicians_sight_hold_up_nobody_and_can_be_retri
     sabotaged.mended.unlink()
 
 
+@pytest.mark.slow
 def test_a_job_that_kills_the_whole_service_is_given_up(sabotaged):
     clinician, process = sabotaged.new_user(), sabotaged.deployment.process
     patient = clinician.enrol()

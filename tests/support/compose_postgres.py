@@ -18,12 +18,18 @@ from tests.support.deployment import Process, environment
 
 
 class Postgres(Process):
+    disk_mb = None
+    """Gives it a disk of its own that a test can fill, where mounting one is allowed."""
+
     def __init__(self, command, variables, port, log):
         self.variables, self.port = variables, port
         # It refuses to run as root, and another account cannot enter pytest's folders.
         self.folder = Path(tempfile.mkdtemp(prefix="voxscreen-postgres-"))
         options = {"cwd": self.folder}
         if os.geteuid() == 0:
+            if self.disk_mb:
+                disk = ["-t", "tmpfs", "-o", f"size={self.disk_mb}m,mode=700", "tmpfs"]
+                subprocess.run(["mount", *disk, self.folder], capture_output=True)
             nobody = pwd.getpwnam("nobody")
             os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
             options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
@@ -79,4 +85,6 @@ class Postgres(Process):
         return super().stop()
 
     def remove(self):
+        if self.folder.is_mount():
+            subprocess.run(["umount", "--lazy", self.folder], check=True)
         shutil.rmtree(self.folder, ignore_errors=True)

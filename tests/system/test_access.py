@@ -2,8 +2,10 @@
 
 import re
 
+import pytest
+
 from tests.support import sounds
-from tests.support.clinic import PASSWORD, ok
+from tests.support.clinic import PASSWORD, ok, refused
 
 CALLERS = ("nobody", "phone", "egg", "stranger_device", "care_team", "other_clinician", "admin")
 
@@ -77,7 +79,7 @@ RULES = {
     "DELETE /v1/patients/{patient_id}": CARE_TEAM,
 }
 NAME = "Walked Patient"
-# One body that is valid for every route, so that a refusal is never merely a validation error.
+# Valid values for the fields of every route, so that a refusal is never merely a validation error.
 BODY = {
     "name": NAME,
     "birth_date": "1960-02-03",
@@ -93,8 +95,48 @@ BODY = {
 }
 
 
+def body_schema(document, route):
+    method, path = route.split()
+    content = document["paths"][path][method.lower()].get("requestBody", {}).get("content", {})
+    named = re.search(r"#/components/schemas/(\w+)", str(content.get("application/json")))
+    return named and document["components"]["schemas"][named[1]]
+
+
+def body_for(document, route):
+    schema = body_schema(document, route)
+    return schema and {name: value for name, value in BODY.items() if name in schema["properties"]}
+
+
+def test_no_route_drops_an_unknown_field(in_process):
+    document = ok(in_process.nobody.get("/openapi.json"))
+    closed = {
+        route: schema.get("additionalProperties") is False
+        for route in RULES
+        if (schema := body_schema(document, route))
+    }
+    assert len(closed) > 10 and [route for route in closed if not closed[route]] == []
+    clinician = in_process.new_user()
+    assessment = clinician.settled(clinician.pair(clinician.enrol()).upload(voice=sounds.voice()))
+    assert "diagnosis" in refused(clinician.review(assessment, diagnosis="nodules"), 422, "invalid")["detail"]
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["/v1/assessments?since=2026", "/v1/assessments?status=failed&status=decided", "/v1/account?x=1"],
+)
+def test_an_unknown_or_repeated_parameter_is_refused(in_process, address):
+    refused(in_process.new_user().get(address), 422, "invalid")
+
+
+def test_a_page_takes_any_query_and_only_the_api_is_forwarded(in_process):
+    assert in_process.nobody.get("/record?utm_source=mail").status_code == 200
+    refused(in_process.admin.put("/v1/webhooks"), 405)
+    refused(in_process.admin.get("/v2/patients"), 404)
+
+
 def test_every_route_admits_only_its_callers(clinic):
-    paths = ok(clinic.nobody.get("/openapi.json"))["paths"]
+    document = ok(clinic.nobody.get("/openapi.json"))
+    paths = document["paths"]
     assert {f"{method.upper()} {path}" for path in paths for method in paths[path]} == set(RULES)
 
     care_team, other = clinic.new_user(), clinic.new_user()
@@ -128,9 +170,9 @@ def test_every_route_admits_only_its_callers(clinic):
             if method == "POST" and path.endswith("/recordings"):
                 reply = callers[who].send_recording(path, voice=sounds.voice())
             elif route == "POST /v1/patients":
-                reply = callers[who].post(path, json=BODY | {"name": "Another"})
+                reply = callers[who].post(path, json=body_for(document, route) | {"name": "Another"})
             else:
-                reply = callers[who].request(method, path, json=None if method in ("GET", "DELETE") else BODY)
+                reply = callers[who].request(method, path, json=body_for(document, route))
             if route == "POST /v1/auth/logout" and reply.is_success:
                 callers[who] = clinic.log_in(callers[who].email)
             if who in denied:

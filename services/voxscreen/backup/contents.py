@@ -19,7 +19,7 @@ FORMAT = 1
 HEADER, OBJECTS, ROWS = "voxscreen-backup.json", "objects/", "rows/"
 
 # These describe a running deployment. Restored logins would also bring back those ended since.
-_LEFT_OUT = (workers, tables.loose_objects, tables.logins, tables.refresh_tokens)
+_LEFT_OUT = (workers, tables.loose_objects, tables.guesses, tables.logins, tables.refresh_tokens)
 # Each comes after the tables that it refers to.
 TABLES = {table.name: table for table in metadata.sorted_tables if table not in _LEFT_OUT}
 

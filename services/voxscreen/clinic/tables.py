@@ -66,6 +66,11 @@ refresh_tokens = sa.Table(
     _flag("used"),
 )
 
+# A failed or unfinished attempt at a password or a code, for as long as it counts against a limit.
+guesses = sa.Table(
+    "guesses", metadata, id_column(), required("counter", Key, index=True), required("expires_at", Moment)
+)
+
 patients = sa.Table(
     "patients",
     metadata,
@@ -198,13 +203,14 @@ recordings = sa.Table(
     _partial("ix_recordings_with_audio", "created_at", where="object_key IS NOT NULL"),
 )
 
-# Objects that no recording names: on their way in, or on their way out once `doomed`.
+# Objects that no recording names: on their way in for a patient, or on their way out once `doomed`.
 loose_objects = sa.Table(
     "loose_objects",
     metadata,
     sa.Column("object_key", Key, primary_key=True),
     _flag("doomed"),
     created_column(),
+    sa.Column("patient_id", Key),
 )
 
 revisions = sa.Table(

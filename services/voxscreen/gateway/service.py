@@ -11,6 +11,7 @@ from voxscreen.gateway.accounts import routes as user_routes
 from voxscreen.gateway.auth import routes as login_routes
 from voxscreen.gateway.auth.gate import Gate
 from voxscreen.gateway.auth.passwords import decoy_hash
+from voxscreen.gateway.auth.throttles import Throttle
 from voxscreen.gateway.auth.tokens import forget_expired_logins
 from voxscreen.gateway.devices import routes as device_routes
 from voxscreen.gateway.pages import add_pages
@@ -40,7 +41,7 @@ def build(context: Context, data_manager: ASGIApp | None = None) -> Service:
     app = clinic_app(context, "gateway", public=True, gate=Gate)
     app.add_middleware(SafetyHeaders)
     keys = Keyring(settings, "token_keys"), Keyring(settings, "gateway_keys")
-    app.state.gateway = gateway = Gateway(context, *keys, data_manager)
+    app.state.gateway = gateway = Gateway(context, *keys, data_manager, Throttle(context.database))
     for routes in (login_routes, profile_routes, user_routes, device_routes, webhook_routes):
         app.include_router(routes.router)
     app.include_router(health_routes(context, [partial(check_data_manager, gateway)], public=True))
@@ -52,4 +53,8 @@ def build(context: Context, data_manager: ASGIApp | None = None) -> Service:
         return await whole_openapi(gateway, app)
 
     decoy_hash()
-    return Service(app=app, resources=resources, chores=[partial(forget_expired_logins, context)])
+    return Service(
+        app=app,
+        resources=resources,
+        chores=[partial(forget_expired_logins, context), gateway.throttle.forget_expired],
+    )

@@ -1,6 +1,6 @@
 """What the gateway's routes share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -17,7 +17,7 @@ class Gateway:
     token_keys: Keyring
     gateway_keys: Keyring
     data_manager: ASGIApp
-    throttle: Throttle = field(default_factory=Throttle)
+    throttle: Throttle
 
 
 async def _gateway(request: Request) -> Gateway:

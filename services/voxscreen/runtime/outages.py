@@ -1,10 +1,15 @@
 """Telling a failure that will pass, and is worth retrying, from a fault in the work itself."""
 
 import errno
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from sqlalchemy import exc
 
 from voxscreen.errors import Unavailable, VoxscreenError
+
+_HANG_S = 2
 
 
 def is_outage(error: BaseException) -> bool:
@@ -26,3 +31,32 @@ def describe(error: BaseException) -> str:
     if isinstance(error, VoxscreenError) or is_outage(error):
         return str(error)
     return type(error).__name__
+
+
+@contextmanager
+def passing_over_outages() -> Iterator[None]:
+    """For work that a chore will finish."""
+    try:
+        yield
+    except Exception as error:
+        if not is_outage(error):
+            raise
+
+
+class Breaker:
+    """Once a server has hung, those who were queueing for it fail at once, and not one after another."""
+
+    def __init__(self) -> None:
+        self._open_until, self._cause = 0.0, ""
+
+    @contextmanager
+    def guarding(self) -> Iterator[None]:
+        started = time.monotonic()
+        if started < self._open_until:
+            raise Unavailable(self._cause)
+        try:
+            yield
+        except Exception as error:
+            if is_outage(error) and time.monotonic() - started >= _HANG_S:
+                self._open_until, self._cause = time.monotonic() + _HANG_S, describe(error)
+            raise

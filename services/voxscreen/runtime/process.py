@@ -13,46 +13,17 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanag
 
 import uvicorn
 import uvloop
-from starlette.types import ASGIApp
 
-from voxscreen.errors import SettingsError
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.http.monitoring import monitoring_app
+from voxscreen.runtime.http.server import listen, new_server
 from voxscreen.runtime.jobs.queues import Job
 from voxscreen.runtime.jobs.worker import HEARTBEAT_S, Worker
 from voxscreen.runtime.logs import new_request_id, request_id
 from voxscreen.runtime.outages import describe, is_outage
 from voxscreen.runtime.service import Service
-from voxscreen.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
-
-
-def _server(app: ASGIApp, settings: Settings) -> uvicorn.Server:
-    config = uvicorn.Config(
-        app,
-        lifespan="off",
-        ws="none",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=bool(settings.trusted_proxies),
-        forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
-        # Longer than a proxy keeps an idle connection, so that it never writes to one just closed.
-        timeout_keep_alive=150,
-        timeout_graceful_shutdown=5,
-    )
-    return uvicorn.Server(config)
-
-
-def _listen(host: str, port: int, setting: str) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        raise SettingsError(
-            f"cannot listen on {host}:{port} (VOXSCREEN_HOST, VOXSCREEN_{setting}): {error.strerror}"
-        ) from None
 
 
 @contextmanager
@@ -83,11 +54,11 @@ async def _run(context: Context, services: Sequence[Service], jobs: Collection[J
     settings, database = context.settings, context.database
     servers: dict[uvicorn.Server, socket.socket] = {}
     if app := services[0].app:
-        servers[_server(app, settings)] = _listen(settings.host, settings.port, "PORT")
+        servers[new_server(app, settings)] = listen(settings.host, settings.port, "PORT")
     if settings.metrics_port:
         checks = [check for service in services for check in service.checks]
-        monitor = _server(monitoring_app(context, checks, jobs), settings)
-        servers[monitor] = _listen(settings.host, settings.metrics_port, "METRICS_PORT")
+        monitor = new_server(monitoring_app(context, checks, jobs), settings)
+        servers[monitor] = listen(settings.host, settings.metrics_port, "METRICS_PORT")
 
     async with AsyncExitStack() as stack:
         for resource in (resource for service in services for resource in service.resources):
@@ -95,9 +66,8 @@ async def _run(context: Context, services: Sequence[Service], jobs: Collection[J
                 await stack.enter_async_context(resource)
             else:
                 stack.enter_context(resource)
-        if not database.embedded:
-            threading.Thread(target=database.wakeups.listen, args=(context.stopping,), daemon=True).start()
-        chores = [chore for service in services for chore in service.chores]
+        database.attend(context.stopping)
+        chores = [database.tend, *(chore for service in services for chore in service.chores)]
         if handlers := [handler for service in services for handler in service.handlers]:
             worker = Worker(context, handlers)
             # DBOS adopts the running event loop if it is launched on one.

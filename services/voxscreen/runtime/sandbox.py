@@ -19,11 +19,17 @@ if TYPE_CHECKING:
     from voxscreen.runtime.settings import Settings
 
 _START_TIMEOUT_S = 300
+_LOOK_EVERY_S = 0.5
+_LONGEST_FILE_S = 900
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 class HelperLost(VoxscreenError):
     """The helper crashed, or ran past its limits, while it had the file."""
+
+
+class HelperStalled(HelperLost):
+    """The helper was killed or stood still, for which the machine is more likely to blame than the file."""
 
 
 def _call(target: str, *arguments: object) -> Any:
@@ -47,15 +53,18 @@ def _serve(pipe: Connection, warm_up: str, memory_bytes: int, timeout_s: float) 
         while True:
             pipe.send(reply)
             request = pipe.recv()
-            # The alarm's default action ends this process, even inside C code or with the service gone.
-            signal.setitimer(signal.ITIMER_REAL, timeout_s + 1)
+            # The limit is on processor time, so that a busy machine refuses no file. Either timer's default
+            # action ends this process, even inside C code or with the service gone.
+            signal.setitimer(signal.ITIMER_PROF, timeout_s)
+            signal.alarm(_LONGEST_FILE_S)
             try:
                 reply = (True, _call(*request))
             except VoxscreenError as error:
                 reply = (False, error.with_traceback(None))
             except Exception as error:
                 reply = (False, HelperLost(f"reading the file raised {type(error).__name__}"))
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            signal.alarm(0)
             del request
     except (EOFError, OSError):
         return
@@ -85,17 +94,30 @@ class _Helper:
         try:
             self._pipe.send(request)
         except OSError:
-            raise HelperLost("the helper process died before it had the file") from None
+            raise HelperStalled("the helper process died before it had the file") from None
         return self._receive(self._timeout_s)
 
     def _receive(self, timeout_s: float) -> tuple[bool, Any]:
+        still_s, used = 0.0, None
         try:
-            if not self._pipe.poll(timeout_s):
-                raise HelperLost(f"reading the file took over {timeout_s:g} s")
+            while not self._pipe.poll(_LOOK_EVERY_S):
+                before, used = used, self._processor_ticks()
+                still_s = still_s + _LOOK_EVERY_S if used == before else 0
+                if still_s >= timeout_s:
+                    raise HelperStalled(f"reading the file stood still for over {timeout_s:g} s")
             reply: tuple[bool, Any] = self._pipe.recv()
         except (EOFError, OSError):
+            self.process.join(5)
+            if self.process.exitcode == -signal.SIGPROF:
+                raise HelperLost(f"reading the file took over {timeout_s:g} s of processor time") from None
+            if self.process.exitcode in (-signal.SIGKILL, -signal.SIGALRM):
+                raise HelperStalled("the helper process was killed while it read the file") from None
             raise HelperLost("reading the file crashed the helper process") from None
         return reply
+
+    def _processor_ticks(self) -> list[str]:
+        stat = Path(f"/proc/{self.process.pid}/stat")
+        return stat.read_text().rpartition(")")[2].split()[11:13] if stat.exists() else []
 
     def stop(self) -> None:
         self.process.kill()

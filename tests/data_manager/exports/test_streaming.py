@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from uuid import uuid4
 
-import httpx
 import pytest
 import sqlalchemy as sa
 
@@ -22,7 +21,8 @@ from voxscreen.data_manager.exports import batches
 from voxscreen.data_manager.exports.patient_record import patient_record
 from voxscreen.data_manager.exports.spreadsheet import INCOMPLETE, assessments_csv
 from voxscreen.data_manager.worklist.schemas import Filters
-from voxscreen.results.measures import MAX_BYTES
+from voxscreen.errors import Unavailable
+from voxscreen.runtime.storage.objects import DamagedObject
 
 
 @pytest.fixture
@@ -121,33 +121,48 @@ def test_erasing_a_patient_fails_their_export(clinic, engine, database):
         list(members)
 
 
-def test_a_store_that_fails_gives_503_or_breaks_the_download(embedded):
-    clinician = embedded.new_user()
+@pytest.fixture
+def two_reviewed(in_process):
+    """The clinician, the two archives' paths, and the recordings' keys. The first is sent on its own."""
+    clinician = in_process.new_user()
     patient = clinician.enrol()
-    now = datetime.now(UTC)
-    sent = [
-        clinician.upload(
-            f"/v1/patients/{patient}/recordings", recorded_at=now - timedelta(days=2 - day), voice=voice
-        )
-        for day, voice in enumerate((sounds.voice(duration_s=8), sounds.voice()))
-    ]
-    for each in sent:
-        ok(clinician.review(clinician.settled(each)), 201)
-    paths = "/v1/exports/training.zip", f"/v1/patients/{patient}/export.zip"
+    for days, voice in ((2, sounds.voice() + bytes(5 * 2**20)), (1, sounds.voice())):
+        recorded_at = datetime.now(UTC) - timedelta(days=days)
+        sent = clinician.upload(f"/v1/patients/{patient}/recordings", recorded_at=recorded_at, voice=voice)
+        ok(clinician.review(clinician.settled(sent)), 201)
+    theirs = sa.select(tables.recordings.c.object_key).filter_by(patient_id=patient).order_by("created_at")
+    with in_process.deployment.engine().connect() as connection:
+        keys = connection.scalars(theirs).all()
+    return clinician, ("/v1/exports/training.zip", f"/v1/patients/{patient}/export.zip"), keys
 
-    def make_unreadable(assessment_id):
-        # A folder in place of a file fails to open as a faulty disk would. A large one is read on its own.
-        with embedded.deployment.engine().begin() as connection:
-            theirs = sa.update(tables.recordings).filter_by(assessment_id=assessment_id)
-            connection.execute(theirs, {"object_key": "recordings", "size_bytes": MAX_BYTES})
 
-    make_unreadable(sent[1])
+def failing(monkeypatch, clinic, key, error):
+    """The store gives the start of this object, and then the error."""
+    store = clinic.deployment.context.store
+
+    def stream(wanted, whole=store.stream):
+        yield from whole(wanted) if wanted != key else [b"RIFF"]
+        if wanted == key:
+            raise error
+
+    monkeypatch.setattr(store, "stream", stream)
+
+
+def test_an_outage_gives_503_or_breaks_the_download(in_process, two_reviewed, monkeypatch):
+    clinician, paths, keys = two_reviewed
+    failing(monkeypatch, in_process, keys[1], Unavailable("down"))
     for path in paths:
-        received = io.BytesIO()
-        with pytest.raises(httpx.TransportError), clinician.stream("GET", path) as reply:
-            assert reply.status_code == 200
-            received.writelines(reply.iter_bytes())
-        assert not zipfile.is_zipfile(received)
-    make_unreadable(sent[0])
+        with pytest.raises(Unavailable):
+            clinician.get(path)
+    failing(monkeypatch, in_process, keys[0], Unavailable("down"))
     for path in paths:
         refused(clinician.get(path), 503)
+
+
+@pytest.mark.parametrize("damaged", [0, 1])
+def test_a_damaged_object_is_left_out_of_an_archive(in_process, two_reviewed, monkeypatch, damaged):
+    clinician, paths, keys = two_reviewed
+    failing(monkeypatch, in_process, keys[damaged], DamagedObject(keys[damaged], "bit rot"))
+    for path in paths:
+        names = zipfile.ZipFile(io.BytesIO(clinician.get(path).content)).namelist()
+        assert sum(name.startswith("audio/") for name in names) == 1

@@ -34,7 +34,7 @@ def test_deactivating_a_patients_only_clinician_needs_an_audited_handover(clinic
 
     ok(clinic.admin.post(path, json={"handover_to": successor.id}), 204)
     refused(leaver.get("/v1/patients"), 401)
-    refused(clinic.ask_token(leaver.email), 401)
+    refused(clinic.ask_token(leaver.email), 400)
     assert [item["id"] for item in successor.items("/v1/assessments")] == [assessment_id]
     (told,) = eventually(lambda: successor.items("/v1/notifications"))
     assert (told["kind"], told["assessment_id"]) == ("escalation", assessment_id)

@@ -57,9 +57,9 @@ def test_a_refresh_token_works_once_and_its_reuse_ends_the_login(clinic):
     user = clinic.new_user()
     renewed = ok(refresh(clinic, user.refresh_token))
     assert works(clinic, renewed["access_token"])
-    refused(refresh(clinic, user.refresh_token), 401)
+    refused(refresh(clinic, user.refresh_token), 400)
     assert not works(clinic, renewed["access_token"])
-    refused(refresh(clinic, renewed["refresh_token"]), 401)
+    refused(refresh(clinic, renewed["refresh_token"]), 400)
 
 
 def test_logging_out_or_changing_the_password_revokes_at_once(clinic):
@@ -69,7 +69,7 @@ def test_logging_out_or_changing_the_password_revokes_at_once(clinic):
     refused(user.post("/v1/account/password", json=change), 403)
     ok(user.post("/v1/account/password", json=change | {"password": PASSWORD}), 204)
     assert works(clinic, user.token) and not works(clinic, elsewhere.token)
-    refused(clinic.ask_token(user.email), 401)
+    refused(clinic.ask_token(user.email), 400)
     ok(clinic.ask_token(f" {user.email.upper()} ", "quite another password"))
     ok(user.post("/v1/auth/logout"), 204)
     assert not works(clinic, user.token)
@@ -106,10 +106,10 @@ def test_a_revoked_device_is_refused_at_once(clinic, clinician, phone):
 def test_a_second_factor_is_asked_for_once_enrolled_and_a_code_works_once(clinic):
     user = clinic.new_user()
     code = enrol_second_factor(user).at(int(time.time()) + 30)
-    refused(clinic.ask_token(user.email), 401, "otp_required")
-    refused(clinic.ask_token(user.email, otp="12345x"), 401, "wrong_otp")
+    refused(clinic.ask_token(user.email), 400, "otp_required")
+    refused(clinic.ask_token(user.email, otp="12345x"), 400, "wrong_otp")
     ok(clinic.ask_token(user.email, otp=code))
-    refused(clinic.ask_token(user.email, otp=code), 401, "wrong_otp")
+    refused(clinic.ask_token(user.email, otp=code), 400, "wrong_otp")
     assert clinic.deployment.run("users", "remove-second-factor", user.email).returncode == 0
     ok(clinic.ask_token(user.email))
 
@@ -122,14 +122,14 @@ def test_a_reset_link_works_once_and_keeps_the_second_factor(embedded):
     ok(embedded.nobody.post("/v1/auth/password-reset", json=reset), 204)
     refused(embedded.nobody.post("/v1/auth/password-reset", json=reset), 400)
     assert not works(embedded, user.token)
-    refused(embedded.ask_token(user.email, reset["password"]), 401, "otp_required")
+    refused(embedded.ask_token(user.email, reset["password"]), 400, "otp_required")
     ok(embedded.ask_token(user.email, reset["password"], otp=codes.at(int(time.time()) + 30)))
 
 
 def test_guessing_a_password_is_throttled(clinic):
     user = clinic.new_user()
     for _ in range(5):
-        refused(clinic.ask_token(user.email, "a wrong guess"), 401, "wrong_password")
+        refused(clinic.ask_token(user.email, "a wrong guess"), 400, "wrong_password")
     throttled = clinic.ask_token(user.email)
     refused(throttled, 429)
     assert 0 < int(throttled.headers["retry-after"]) <= 300

@@ -30,7 +30,7 @@ def enrol_authenticator(desk):
 
 
 def test_tabs_share_one_login_and_refresh_it_once(desk, clinic, clinician):
-    desk.expects_failed_requests("401")
+    desk.expects_failed_requests("400", "401")
     desk.page.goto("/#/account")
     desk.gives_password(clinician.email, "not the password")
     desk.sees("The email address or the password is wrong")
@@ -69,7 +69,7 @@ def test_tabs_share_one_login_and_refresh_it_once(desk, clinic, clinician):
 
 def test_a_login_left_alone_for_an_hour_ends(desk, clinician):
     # A poll may be on its way as the login ends.
-    desk.expects_failed_requests("401")
+    desk.expects_failed_requests("400", "401")
     desk.context.clock.install()
     desk.logs_in(clinician, "/#/patients")
     desk.context.clock.fast_forward("50:00")
@@ -83,7 +83,7 @@ def test_a_login_left_alone_for_an_hour_ends(desk, clinician):
 
 
 def test_settings_a_second_factor_and_a_reset_that_keeps_it(desk, visit, clinic, clinician):
-    desk.expects_failed_requests("401")
+    desk.expects_failed_requests("400", "401")
     desk.logs_in(clinician, "/#/account")
     desk.page.get_by_label("In a daily digest").check()
     desk.press("Save")

@@ -180,7 +180,7 @@ def test_what_users_type_stays_text_on_every_screen(clinic, visit, phone):
     phone.needs_no_sideways_scrolling()
 
     hook = ok(clinic.admin.post("/v1/webhooks", json={"url": f"{clinic.url}/<img>'\"&amp;"}))
-    desk.expects_failed_requests("401")
+    desk.expects_failed_requests("400", "401")
     desk.press("Log out")
     desk.is_at("Log in")
     desk.logs_in(clinic.admin)

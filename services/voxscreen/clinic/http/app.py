@@ -1,5 +1,6 @@
-"""An HTTP service of the clinic: the status that each of its errors gets, and how large a request may be."""
+"""An HTTP service of the clinic: the status that each of its errors gets, and the limits on a request."""
 
+from dataclasses import replace
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -8,17 +9,24 @@ from starlette.types import Scope
 from voxscreen.clinic.errors import ClinicError, Conflict, Gone, Invalid, NotFound, TooLarge
 from voxscreen.results.measures import MAX_BYTES
 from voxscreen.runtime.context import Context
-from voxscreen.runtime.http.app import BodyLimit, create_app
+from voxscreen.runtime.http.app import Limits, create_app
 from voxscreen.runtime.http.problems import Refusal, problem_response
 
 TOO_LARGE = f"The file is too large: the limit is {MAX_BYTES // 2**20} MB. Send a shorter recording."
-_ORDINARY = BodyLimit(128 * 1024, "The request is too large.")
-_UPLOAD = BodyLimit(2 * MAX_BYTES + _ORDINARY.size_bytes, TOO_LARGE)
+LONGEST_WAIT_S = 60
+_ORDINARY = Limits(128 * 1024, "The request is too large.", reply_s=20)
+_WAITING = replace(_ORDINARY, reply_s=_ORDINARY.reply_s + LONGEST_WAIT_S)
+# A large file may wait its turn to be decoded.
+_UPLOAD = Limits(2 * MAX_BYTES + _ORDINARY.size_bytes, TOO_LARGE, reply_s=80)
 _STATUSES = {NotFound: 404, Conflict: 409, Gone: 410, TooLarge: 413, Invalid: 422}
 
 
 def is_upload(scope: Scope) -> bool:
     return bool(scope["method"] == "POST" and scope["path"].endswith("/recordings"))
+
+
+def _limits_of(scope: Scope) -> Limits:
+    return _UPLOAD if is_upload(scope) else _WAITING if b"wait=" in scope["query_string"] else _ORDINARY
 
 
 async def _refused(request: Request, error: Exception) -> Response:
@@ -27,12 +35,6 @@ async def _refused(request: Request, error: Exception) -> Response:
 
 
 def clinic_app(context: Context, service: str, *, public: bool, gate: Any) -> FastAPI:
-    app = create_app(
-        context,
-        service,
-        public=public,
-        gate=gate,
-        body_limit=lambda scope: _UPLOAD if is_upload(scope) else _ORDINARY,
-    )
+    app = create_app(context, service, public=public, gate=gate, limits_of=_limits_of)
     app.add_exception_handler(ClinicError, _refused)
     return app

@@ -12,7 +12,7 @@ from voxscreen.data_manager.worklist.schemas import Standing
 from voxscreen.results.measures import Channel, MeasureName
 from voxscreen.results.readings import Reading
 from voxscreen.results.report import ModelFacts, Report
-from voxscreen.runtime.fields import Paragraphs
+from voxscreen.runtime.fields import Paragraphs, Sent
 
 
 class Review(BaseModel):
@@ -59,7 +59,7 @@ class Assessment(Standing):
     reviews: list[Review] = Field(description="All of them, oldest first")
 
 
-class NewReview(BaseModel):
+class NewReview(Sent):
     revision: int = Field(description="The revision that the clinician saw; 0 for an assessment that failed")
     reviews_seen: int | None = Field(None, description="How many reviews they saw; 409 if there are others")
     verdict: Verdict

@@ -9,10 +9,10 @@ from typing import Annotated, TypeVar
 from fastapi import Query
 from starlette.concurrency import run_in_threadpool
 
+from voxscreen.clinic.http.app import LONGEST_WAIT_S
 from voxscreen.runtime.context import Context
 
 Reply = TypeVar("Reply")
-LONGEST_WAIT_S = 60
 Wait = Annotated[
     float,
     Query(

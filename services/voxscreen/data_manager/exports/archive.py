@@ -44,8 +44,6 @@ def zipped(members: Iterable[Member]) -> Iterator[bytes]:
                     file.write(piece)
                     if len(outbox.waiting) >= _CHUNK_BYTES:
                         yield outbox.take()
-            # Or this recording, of up to 50 MB, would stay in memory while the next is read.
-            del member
     yield outbox.take()
 
 

@@ -25,20 +25,21 @@ class Originals:
         self.written: set[str] = set()
 
     def members(self, recordings: Sequence[Row]) -> Iterator[Member]:
-        """Passes over audio that has just expired or is lost; a store that is down fails the export."""
+        """Passes over audio that has expired, or is lost or damaged. An outage fails the export."""
         wanted = {each.object_key: each for each in recordings if audio_name(each) not in self.written}
         for group in _groups([recording for key, recording in wanted.items() if key]):
-            # Taken off one by one, so that nothing here holds on to audio that has been sent.
-            read = deque(_READERS.map(self._read, group))
-            while read:
-                if (member := read.popleft()) and member.name not in self.written:
+            for member in _READERS.map(self._read, group):
+                if member and member.name not in self.written:
                     self.written.add(member.name)
                     yield member
-                del member
 
     def _read(self, recording: Row) -> Member | None:
         try:
-            return Member(audio_name(recording), [self._store.get(recording.object_key)], compress=False)
+            if recording.size_bytes <= _TOGETHER_BYTES:
+                return Member(audio_name(recording), [self._store.get(recording.object_key)], compress=False)
+            # Read twice, in pieces: damage that showed halfway through would end the whole archive.
+            deque(self._store.stream(recording.object_key), maxlen=0)
+            return Member(audio_name(recording), self._store.stream(recording.object_key), compress=False)
         except MissingObject:
             return None
 

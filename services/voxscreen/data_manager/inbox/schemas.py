@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from voxscreen.clinic.assessments import EventKind, Priority
 from voxscreen.results.report import Outcome
+from voxscreen.runtime.fields import Sent
 from voxscreen.runtime.http.paging import Number, Page
 
 MOST_COUNTED = 100
@@ -29,5 +30,5 @@ class Inbox(Page[Notification]):
     unread: int = Field(description=f"Counted up to {MOST_COUNTED}")
 
 
-class ReadMark(BaseModel):
+class ReadMark(Sent):
     up_to: Number = Field(description="The id of the newest notification that the clinician has seen")

@@ -8,7 +8,7 @@ from voxscreen.clinic.care_teams import add_member, hold_clinician, patients_of,
 from voxscreen.clinic.tables import patients, recordings, users
 from voxscreen.data_manager.patients.name_search import index_name, ordered_matches
 from voxscreen.data_manager.patients.schemas import Member, Patient, PatientDetails, PatientWithTeam
-from voxscreen.data_manager.recordings.loose_objects import schedule_deletion
+from voxscreen.data_manager.recordings.loose_objects import disown_arriving, schedule_deletion
 from voxscreen.runtime.fields import Id, Line
 from voxscreen.runtime.http.paging import Page, read_cursor, split_page
 from voxscreen.runtime.storage.database import Row
@@ -57,4 +57,4 @@ def erase(connection: sa.Connection, patient_id: str) -> set[str]:
     keys = {key for key in connection.scalars(audio.with_for_update()) if key}
     schedule_deletion(connection, keys)
     connection.execute(sa.delete(patients).filter_by(id=patient_id))
-    return keys
+    return keys.union(disown_arriving(connection, patient_id))

@@ -1,7 +1,5 @@
 """Patients and their care teams."""
 
-from contextlib import suppress
-
 from fastapi import APIRouter
 
 from voxscreen.clinic import audit
@@ -15,10 +13,10 @@ from voxscreen.data_manager.patients.schemas import (
     PatientWithTeam,
 )
 from voxscreen.data_manager.recordings.loose_objects import delete_objects
-from voxscreen.errors import Unavailable
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
 from voxscreen.runtime.http.paging import Cursor, Limit, Page
+from voxscreen.runtime.outages import passing_over_outages
 
 router = APIRouter(prefix="/v1/patients", tags=["patients"])
 
@@ -69,10 +67,11 @@ def erase_patient(context: InContext, clinician: Clinician, patient_id: Id) -> N
         own_patient(connection, clinician, patient_id, lock=True)
         keys = queries.erase(connection, patient_id)
         audit.record(connection, clinician, "erase_patient", patient_id)
-    context.database.flush_log()
-    # If the store is down, the sweep finishes the erasure when it is back.
-    with suppress(Unavailable):
+    # The patient is erased, and the reply must say so. Chores finish whatever an outage leaves.
+    with passing_over_outages():
         delete_objects(context, keys)
+    with passing_over_outages():
+        context.database.flush_log()
 
 
 @router.put("/{patient_id}/care-team/{user_id}", status_code=204)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from voxscreen.runtime.fields import Day, Name, now
+from voxscreen.runtime.fields import Day, Name, Sent, now
 
 Sex = Literal["female", "male", "other", "unknown"]
 
@@ -16,7 +16,7 @@ def _plausible(born: date) -> date:
     return born
 
 
-class PatientDetails(BaseModel):
+class PatientDetails(Sent):
     name: Name
     birth_date: Annotated[Day, AfterValidator(_plausible)]
     sex: Sex = Field(description="Chooses the reference ranges. Like age, it is never an input to the model")

@@ -4,7 +4,7 @@ Each is listed in the database before it can come loose, and only listed ones ar
 sweep never reads the whole store, and an empty or older database cannot make it delete a recording.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -15,8 +15,13 @@ from voxscreen.clinic.tables import loose_objects, recordings
 from voxscreen.errors import Unavailable
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
+from voxscreen.runtime.jobs.queues import Job, record_failure
+from voxscreen.runtime.jobs.tables import failed_jobs
+from voxscreen.runtime.storage.objects import DamagedObject
 
 _BATCH = 500
+# It has no queue: every sweep tries again.
+DELETE_AUDIO = Job("delete_audio", 0)
 _INSERT = sa.insert(loose_objects)
 _ADOPT = sa.delete(loose_objects).where(
     loose_objects.c.object_key.in_(sa.bindparam("keys", expanding=True)), ~loose_objects.c.doomed
@@ -24,8 +29,8 @@ _ADOPT = sa.delete(loose_objects).where(
 _RETENTION = Caller("retention", "operator")
 
 
-def expect_objects(connection: sa.Connection, keys: Collection[str]) -> None:
-    connection.execute(_INSERT, [{"object_key": key} for key in keys])
+def expect_objects(connection: sa.Connection, keys: Collection[str], patient_id: str) -> None:
+    connection.execute(_INSERT, [{"object_key": key, "patient_id": patient_id} for key in keys])
 
 
 def adopt_objects(connection: sa.Connection, keys: Collection[str]) -> None:
@@ -40,25 +45,46 @@ def schedule_deletion(connection: sa.Connection, keys: Collection[str]) -> None:
         connection.execute(_INSERT, [{"object_key": key, "doomed": True} for key in set(keys)])
 
 
+def disown_arriving(connection: sa.Connection, patient_id: str) -> Sequence[str]:
+    """The keys of the patient's uploads in flight. They stay listed, since one may yet be written."""
+    theirs = sa.update(loose_objects).filter_by(patient_id=patient_id).values(patient_id=None)
+    return connection.scalars(theirs.returning(loose_objects.c.object_key)).all()
+
+
 def delete_objects(context: Context, keys: Collection[str]) -> None:
+    """One that the store will not delete stays listed, is shown as a failure, and holds up no other."""
+    refusals = {}
     for key in keys:
-        context.store.delete(key)
+        try:
+            context.store.delete(key)
+        except DamagedObject as error:
+            refusals[key] = str(error)
+    gone = set(keys).difference(refusals)
     with context.database.write() as connection:
-        connection.execute(sa.delete(loose_objects).where(loose_objects.c.object_key.in_(keys)))
+        connection.execute(
+            sa.delete(loose_objects).filter_by(doomed=True).where(loose_objects.c.object_key.in_(gone))
+        )
+        connection.execute(sa.delete(failed_jobs).where(failed_jobs.c.key.in_(gone)))
+        for key, cause in refusals.items():
+            record_failure(connection, DELETE_AUDIO, key, cause)
 
 
 def sweep(context: Context) -> None:
     abandoned = loose_objects.c.created_at < now() - timedelta(seconds=context.settings.orphan_grace_s)
-    doomed = sa.select(loose_objects.c.object_key).filter_by(doomed=True).limit(_BATCH)
+    with context.database.write() as connection:
+        connection.execute(
+            sa.update(loose_objects).where(abandoned).filter_by(doomed=False), {"doomed": True}
+        )
+    key, last = loose_objects.c.object_key, ""
     while not context.stopping.is_set():
-        with context.database.write() as connection:
-            connection.execute(
-                sa.update(loose_objects).where(abandoned).filter_by(doomed=False), {"doomed": True}
-            )
-            keys = connection.scalars(doomed).all()
+        with context.database.read() as connection:
+            keys = connection.scalars(
+                sa.select(key).filter_by(doomed=True).where(key > last).order_by(key).limit(_BATCH)
+            ).all()
         if not keys:
             return
         delete_objects(context, keys)
+        last = keys[-1]
 
 
 def expire_audio(context: Context) -> None:

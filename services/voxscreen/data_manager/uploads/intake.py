@@ -14,17 +14,18 @@ from voxscreen.clinic.answers import PRIORITIES, Answers
 from voxscreen.clinic.assessments import Priority, change, open_assessment, tell_care_team
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
-from voxscreen.clinic.errors import Invalid, TooLarge
+from voxscreen.clinic.errors import Invalid, NotFound, TooLarge
 from voxscreen.clinic.jobs import EXTRACT
 from voxscreen.clinic.joining import assessment_to_join
 from voxscreen.clinic.tables import recordings, uploads
-from voxscreen.data_manager.recordings.loose_objects import adopt_objects, expect_objects
+from voxscreen.data_manager.recordings.loose_objects import adopt_objects, delete_objects, expect_objects
 from voxscreen.data_manager.uploads.schemas import UploadFields
-from voxscreen.errors import AudioOverLimit, UnreadableAudio
+from voxscreen.errors import AudioOverLimit, Unavailable, UnreadableAudio
 from voxscreen.results.measures import Channel, channel_sources
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id
-from voxscreen.runtime.sandbox import HelperLost, Sandbox
+from voxscreen.runtime.outages import passing_over_outages
+from voxscreen.runtime.sandbox import HelperLost, HelperStalled, Sandbox
 from voxscreen.runtime.storage.objects import new_object_key
 
 _EARLIER = sa.select(uploads.c.assessment_id, uploads.c.fingerprint).filter_by(
@@ -50,6 +51,8 @@ def _inspect(sandbox: Sandbox, part: Channel, data: bytes) -> dict[str, Any]:
         raise TooLarge("too_large", f"{part}: {error}") from None
     except UnreadableAudio as error:
         raise Invalid("unreadable_audio", f"{part}: {error}") from None
+    except HelperStalled as error:
+        raise Unavailable(str(error)) from None
     except HelperLost as error:
         raise Invalid("unreadable_audio", f"{part}: {error}. Save it as WAV, or record again.") from None
     return info
@@ -145,12 +148,18 @@ def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
         born = own_patient(connection, upload.sender, upload.patient_id).birth_date
         if upload.fields.recorded_at.date() < born - timedelta(days=1):
             raise Invalid("invalid", "recorded_at: is before the patient's birth; check the device's clock")
-        expect_objects(connection, objects)
+        expect_objects(connection, objects, upload.patient_id)
     _store(context, objects)
-    with context.database.write() as connection:
-        own_patient(connection, upload.sender, upload.patient_id, lock=True)
-        # A retry may have raced its first attempt. The sweep takes the loser's objects.
-        if assessment_id := _earlier(connection, upload, fingerprint):
-            return assessment_id
-        adopt_objects(connection, objects)
-        return _commit(context, connection, upload, fingerprint, channels)
+    try:
+        with context.database.write() as connection:
+            own_patient(connection, upload.sender, upload.patient_id, lock=True)
+            # A retry may have raced its first attempt. The sweep takes the loser's objects.
+            if assessment_id := _earlier(connection, upload, fingerprint):
+                return assessment_id
+            adopt_objects(connection, objects)
+            return _commit(context, connection, upload, fingerprint, channels)
+    except NotFound:
+        # The patient was erased meanwhile, perhaps before these were written.
+        with passing_over_outages():
+            delete_objects(context, objects)
+        raise

@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from voxscreen.runtime.fields import Email, Id, Name, Password
+from voxscreen.runtime.fields import Email, Id, Name, Password, Sent
 
 Role = Literal["admin", "clinician"]
 
 
-class NewUser(BaseModel):
+class NewUser(Sent):
     email: Email
     name: Name
     password: Password
@@ -33,7 +33,7 @@ class Colleague(BaseModel):
     email: str
 
 
-class Deactivation(BaseModel):
+class Deactivation(Sent):
     handover_to: Id | None = Field(None, description="The clinician who takes patients that have no other")
 
 

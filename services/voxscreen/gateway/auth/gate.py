@@ -1,8 +1,11 @@
 """Checks every token before a request's body is read."""
 
 import re
+import time
 
 from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -10,6 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.http.admission import unauthorised
 from voxscreen.clinic.http.app import is_upload
+from voxscreen.gateway.auth.throttles import too_many
 from voxscreen.gateway.auth.tokens import identify
 from voxscreen.gateway.state import Gateway
 from voxscreen.runtime.http.problems import Refusal
@@ -23,11 +27,21 @@ _CLINIC_FACTOR = 10
 class Gate:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        # In memory, since a row for each upload would cost more than it guards.
+        self._uploads = MovingWindowRateLimiter(MemoryStorage())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"].startswith("/v1/") and scope["path"] not in _NEEDS_NO_TOKEN:
-            scope["caller"] = await _admit(scope["app"].state.gateway, scope)
+            gateway: Gateway = scope["app"].state.gateway
+            scope["caller"] = caller = await _admit(gateway, scope)
+            if is_upload(scope):
+                self._count_upload(caller, gateway.context.settings.uploads_per_minute)
         await self._app(scope, receive, send)
+
+    def _count_upload(self, caller: Caller, per_minute: int) -> None:
+        limit = RateLimitItemPerMinute(per_minute * (1 if caller.patient_id else _CLINIC_FACTOR))
+        if not self._uploads.hit(limit, caller.id):
+            raise too_many(limit, self._uploads.get_window_stats(limit, caller.id).reset_time - time.time())
 
 
 async def _admit(gateway: Gateway, scope: Scope) -> Caller:
@@ -37,7 +51,4 @@ async def _admit(gateway: Gateway, scope: Scope) -> Caller:
     caller, must_enrol = await run_in_threadpool(identify, gateway, token.strip())
     if must_enrol and not _WHILE_ENROLLING.fullmatch(scope["path"]):
         raise Refusal(403, "enrol_second_factor", "This clinic requires a second factor. Enrol one first.")
-    if is_upload(scope):
-        allowed = gateway.context.settings.uploads_per_minute * (1 if caller.patient_id else _CLINIC_FACTOR)
-        gateway.throttle.spend(RateLimitItemPerMinute(allowed), "upload", caller.id)
     return caller

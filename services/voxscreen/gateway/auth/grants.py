@@ -16,16 +16,16 @@ from voxscreen.runtime.http.problems import Refusal
 from voxscreen.runtime.keys import digest
 
 
-def denied(code: str, detail: str, error: str = "invalid_grant") -> Refusal:
-    return Refusal(401, code, detail, {"WWW-Authenticate": "Bearer"}, error=error)
+def denied(code: str, detail: str) -> Refusal:
+    return Refusal(400, code, detail, error="invalid_grant")
 
 
 def password_grant(gateway: Gateway, grant: Grant, address: str) -> Tokens:
     email, throttle, database = grant.username.strip().lower(), gateway.throttle, gateway.context.database
-    # Spent before the check and forgiven after it, so that guesses sent at the same instant count too.
-    throttle.spend(throttles.GUESSES_AT_ACCOUNT_FROM_ADDRESS, email, address)
-    throttle.spend(throttles.GUESSES_AT_ACCOUNT, email)
     with throttle.counting_failures(throttles.WRONG_PASSWORDS_FROM_ADDRESS, address):
+        # Spent before the check and forgiven after it, so that guesses sent at the same instant count too.
+        throttle.spend(throttles.GUESSES_AT_ACCOUNT_FROM_ADDRESS, email, address)
+        throttle.spend(throttles.GUESSES_AT_ACCOUNT, email)
         with database.read() as connection:
             user = connection.execute(sa.select(users).filter_by(email=email, active=True)).first()
         if not password_matches(user.password_hash if user else decoy_hash(), grant.password) or not user:
@@ -51,5 +51,5 @@ def device_grant(gateway: Gateway, client_id: str, client_secret: str) -> Tokens
             )
     if not stored or not hmac.compare_digest(stored, digest(client_secret)):
         detail = "This device is not paired, or has been revoked. Ask the clinic for a new pairing code."
-        raise denied("unknown_device", detail, "invalid_client")
+        raise Refusal(401, "unknown_device", detail, {"WWW-Authenticate": "Bearer"}, error="invalid_client")
     return Tokens(access_token=tokens.device_token(gateway, client_id))

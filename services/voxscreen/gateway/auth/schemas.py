@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from voxscreen.runtime.fields import Line, Password
+from voxscreen.runtime.fields import Line, Password, Sent
 
 ACCESS_LIFETIME_S = 15 * 60
 
@@ -28,6 +28,6 @@ class Grant(BaseModel):
     client_secret: Line = ""
 
 
-class NewPassword(BaseModel):
+class NewPassword(Sent):
     token: Line
     password: Password

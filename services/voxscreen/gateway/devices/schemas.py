@@ -6,12 +6,12 @@ from typing import Literal
 from pydantic import BaseModel, Field, StrictBool
 
 from voxscreen.gateway.auth.schemas import ACCESS_LIFETIME_S
-from voxscreen.runtime.fields import Line, Name
+from voxscreen.runtime.fields import Line, Name, Sent
 
 DeviceKind = Literal["phone", "egg"]
 
 
-class NewDevice(BaseModel):
+class NewDevice(Sent):
     kind: DeviceKind
     name: Name
 
@@ -24,7 +24,7 @@ class PairingOffer(BaseModel):
     expires_at: datetime
 
 
-class Pairing(BaseModel):
+class Pairing(Sent):
     pairing_code: Line
     consent: StrictBool = Field(
         description="The patient agrees that their care team stores and uses recordings"

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from voxscreen.gateway.accounts.schemas import Account
-from voxscreen.runtime.fields import Line, Password
+from voxscreen.runtime.fields import Line, Password, Sent
 
 
-class Preferences(BaseModel):
+class Preferences(Sent):
     healthy_results: Literal["at_once", "daily_digest"] = Field(
         description="When to be mailed of healthy results"
     )
@@ -19,7 +19,7 @@ class Profile(Account, Preferences):
     mail_enabled: bool
 
 
-class Proof(BaseModel):
+class Proof(Sent):
     password: Annotated[str, Field(max_length=1024)] = Field(description="The present password")
 
 
@@ -27,7 +27,7 @@ class PasswordChange(Proof):
     new_password: Password
 
 
-class Code(BaseModel):
+class Code(Sent):
     otp: Line
 
 

@@ -64,7 +64,7 @@ async def _relay(reply: aiohttp.ClientResponse, scope: Scope, receive: Receive, 
     async for chunk in reply.content.iter_any():
         await send({"type": "http.response.body", "body": chunk, "more_body": True})
         # Sending to a caller who has gone raises nothing, and an abandoned export would run to its end.
-        if reply.content_length is None and await Request(scope, receive).is_disconnected():
+        if not reply.content.at_eof() and await Request(scope, receive).is_disconnected():
             return
     await send({"type": "http.response.body"})
 

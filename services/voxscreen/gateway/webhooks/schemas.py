@@ -5,8 +5,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from voxscreen.runtime.fields import Sent
 
-class NewWebhook(BaseModel):
+
+class NewWebhook(Sent):
     url: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 
 

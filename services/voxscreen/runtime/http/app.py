@@ -1,9 +1,10 @@
-"""What both HTTP services do alike: problem documents, request ids, logs and limits on size."""
+"""What both HTTP services do alike: problem documents, request ids, logs and limits."""
 
 import logging
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -17,6 +18,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from voxscreen.runtime.context import Context
+from voxscreen.runtime.http.deadlines import Exchange
+from voxscreen.runtime.http.parameters import refuse_unknown_parameters
 from voxscreen.runtime.http.problems import (
     PROBLEM_JSON,
     ProblemDocument,
@@ -54,13 +57,16 @@ InContext = Annotated[Context, Depends(_context)]
 
 
 @dataclass(frozen=True)
-class BodyLimit:
+class Limits:
+    """On one request: the size of its body, what to say of a larger one, and the time to begin the reply."""
+
     size_bytes: int
-    refusal: str
+    too_large: str
+    reply_s: float
 
 
-def _limited(scope: Scope, receive: Receive, limit: BodyLimit) -> Receive:
-    room, refusal = limit.size_bytes, Refusal(413, "too_large", limit.refusal)
+def _limited(scope: Scope, receive: Receive, limits: Limits) -> Receive:
+    room, refusal = limits.size_bytes, Refusal(413, "too_large", limits.too_large)
     if int(Headers(scope=scope).get("content-length", 0)) > room:
         raise refusal
 
@@ -77,9 +83,9 @@ def _limited(scope: Scope, receive: Receive, limit: BodyLimit) -> Receive:
 
 class _Envelope:
     def __init__(
-        self, app: ASGIApp, service: str, public: bool, body_limit: Callable[[Scope], BodyLimit]
+        self, app: ASGIApp, service: str, public: bool, limits_of: Callable[[Scope], Limits]
     ) -> None:
-        self._body_limit = body_limit
+        self._limits_of = limits_of
         self._app, self._service, self._public = app, service, public
         self._log = logging.getLogger(f"voxscreen.{service}")
 
@@ -97,14 +103,26 @@ class _Envelope:
                     message["headers"] = [*message["headers"], (b"x-request-id", request.encode())]
             await send(message)
 
-        try:
-            await self._app(scope, _limited(scope, receive, self._body_limit(scope)), observed)
-        except ClientDisconnect:
-            return
-        except Exception as error:
-            if status:
+        async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+            try:
+                await self._app(scope, _limited(scope, receive, limits), send)
+            except ClientDisconnect:
                 raise
-            await problem_response(self._explain(error))(scope, receive, observed)
+            except Exception as error:
+                if status:
+                    raise
+                await problem_response(self._explain(error))(scope, receive, send)
+
+        limits = self._limits_of(scope)
+        with suppress(ClientDisconnect):
+            # The public port holds the deadlines for what lies behind it too.
+            await (
+                Exchange(scope, receive, observed, limits.reply_s).run(answer)
+                if self._public
+                else answer(scope, receive, observed)
+            )
+        if not status:
+            return
         REQUESTS.labels(self._service, int(status)).inc()
         # The query may hold a searched name, and an unknown path anything at all.
         path = None if status in (401, 404) else scope["path"]
@@ -126,7 +144,7 @@ class _Envelope:
 
 
 def create_app(
-    context: Context, service: str, *, public: bool, gate: Any, body_limit: Callable[[Scope], BodyLimit]
+    context: Context, service: str, *, public: bool, gate: Any, limits_of: Callable[[Scope], Limits]
 ) -> FastAPI:
     """`gate` is middleware that sees each request before its body is read."""
     problem = {
@@ -138,6 +156,7 @@ def create_app(
         version=version("voxscreen"),
         openapi_url=None,
         redirect_slashes=False,
+        dependencies=[Depends(refuse_unknown_parameters)],
         responses={"4XX": problem, "5XX": problem},
         generate_unique_id_function=lambda route: route.name,
     )
@@ -145,5 +164,5 @@ def create_app(
     app.add_exception_handler(HTTPException, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_middleware(gate)
-    app.add_middleware(_Envelope, service=service, public=public, body_limit=body_limit)
+    app.add_middleware(_Envelope, service=service, public=public, limits_of=limits_of)
     return app

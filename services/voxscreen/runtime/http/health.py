@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 
+from anyio import CapacityLimiter, fail_after, to_thread
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
@@ -11,6 +12,9 @@ from voxscreen.runtime.http.problems import problem_response, unavailable
 from voxscreen.runtime.outages import describe
 
 Checks = Sequence[Callable[[], None]]
+_PATIENCE_S = 5
+# Of its own, since a hung server holds the threads that requests share.
+_THREADS = CapacityLimiter(8)
 log = logging.getLogger(__name__)
 
 
@@ -18,11 +22,14 @@ class Health(BaseModel):
     status: str
 
 
-def obstacle(context: Context, checks: Checks) -> str | None:
+async def obstacle(context: Context, checks: Checks) -> str | None:
     """Why this process cannot do its work, if it cannot."""
     try:
-        for check in (context.database.check, *checks):
-            check()
+        with fail_after(_PATIENCE_S):
+            for check in (context.database.check, *checks):
+                await to_thread.run_sync(check, abandon_on_cancel=True, limiter=_THREADS)
+    except TimeoutError:
+        return f"a server that this service needs did not answer within {_PATIENCE_S} s"
     except Exception as error:
         return describe(error)
     return "stopping" if context.stopping.is_set() else None
@@ -38,9 +45,9 @@ def health_routes(context: Context, checks: Checks, *, public: bool) -> APIRoute
         return Health(status="alive")
 
     @router.get("/readyz", response_model=Health)
-    def readyz() -> Response:
+    async def readyz() -> Response:
         """200 when an upload can be taken."""
-        cause = obstacle(context, checks)
+        cause = await obstacle(context, checks)
         if cause and public:
             log.warning("not ready: %s", cause)
             return problem_response(unavailable())

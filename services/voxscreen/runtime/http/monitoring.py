@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import sqlalchemy as sa
+from anyio import to_thread
 from fastapi import FastAPI, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
@@ -29,11 +30,11 @@ def monitoring_app(context: Context, checks: Checks, jobs: Collection[Job]) -> F
     app.include_router(health_routes(context, checks, public=False))
 
     @app.get("/metrics")
-    def scrape() -> Response:
-        ready = obstacle(context, checks) is None
+    async def scrape() -> Response:
+        ready = await obstacle(context, checks) is None
         metrics.READY.set(ready)
         if ready:
-            _measure_queues(context, jobs)
+            await to_thread.run_sync(_measure_queues, context, jobs)
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     return app

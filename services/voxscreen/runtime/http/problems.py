@@ -48,5 +48,7 @@ def invalid(faults: list[Any]) -> Refusal:
         field = ".".join(str(part) for part in fault["loc"] if part not in ("body", "query", "header"))
         unreadable = fault["type"] == "string_pattern_mismatch"
         cause = "is not in the expected form" if unreadable else fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            cause = "is not a field here"
         causes.append(f"{field or 'body'}: {cause}")
     return Refusal(422, "invalid", "; ".join(causes).encode(errors="replace").decode())

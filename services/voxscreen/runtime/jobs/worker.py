@@ -28,7 +28,6 @@ from voxscreen.runtime.jobs.tables import workers
 from voxscreen.runtime.logs import request_id
 from voxscreen.runtime.metrics import STAGE_SECONDS
 from voxscreen.runtime.outages import describe, is_outage
-from voxscreen.runtime.storage.database import create_engine
 
 HEARTBEAT_S = 2
 DEAD_AFTER_S = 10
@@ -68,7 +67,7 @@ class Worker:
             executor_id=self._id,
             system_database_url=database.url.render_as_string(hide_password=False),
             # DBOS retries a lost connection by itself.
-            system_database_engine=create_engine(database.url, pool_size=6, pool_pre_ping=False),
+            system_database_engine=database.new_engine(pool_size=6, pool_pre_ping=False),
             serializer=DBOSPortableJSONSerializer(),
             run_migrations=False,
             log_level="WARNING",
@@ -87,6 +86,19 @@ class Worker:
                 yield
         finally:
             DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=5)
+            self._hand_back()
+
+    def _hand_back(self) -> None:
+        """Requeues unfinished jobs afresh, or DBOS would count this clean stop against them as a crash."""
+        client = self._context.queues.client
+        try:
+            self._context.database.check()
+            for job in client.list_workflows(
+                status="PENDING", executor_id=self._id, load_input=False, load_output=False
+            ):
+                client.resume_workflows([job.workflow_id], queue_name=job.name)
+        except Exception as error:
+            log.warning("jobs in hand are left to be taken over: %s", describe(error))
 
     def _wake(self, queue: str) -> None:
         if not self._context.stopping.is_set():

@@ -11,7 +11,9 @@ from typing import Any, TypeAlias
 import sqlalchemy as sa
 
 from voxscreen.errors import SettingsError
+from voxscreen.runtime.outages import Breaker
 from voxscreen.runtime.settings import Settings
+from voxscreen.runtime.storage.reserve import Reserve
 from voxscreen.runtime.storage.wakeups import Wakeups
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
@@ -57,37 +59,78 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.url = settings.database
         self.embedded = self.url.get_backend_name() == "sqlite"
+        self._reserve = Reserve(settings.data_dir)
+        self._breaker = Breaker()
+        self._log_holds_erased_rows = self.embedded
         if self.embedded:
             make_private_folder(settings.data_dir)
-        self.engine = create_engine(self.url)
-        self._reader = create_engine(self.url, isolation_level="AUTOCOMMIT", pool_size=4)
+            self._reserve.make_room()
+        else:
+            from voxscreen.runtime.storage.watchdog import Watchdog
+
+            self._address = self.url.set(drivername="postgresql").render_as_string(hide_password=False)
+            self._watchdog = Watchdog(self._address)
+        self.engine = self.new_engine()
+        self._reader = self.new_engine(isolation_level="AUTOCOMMIT", pool_size=4)
         # SQLite's own wait for the write lock is a series of sleeps; threads queue here instead.
         self._turn: AbstractContextManager[object] = threading.Lock() if self.embedded else nullcontext()
-        self.wakeups = Wakeups(self.url)
+        self.wakeups = Wakeups()
+
+    def new_engine(self, **options: Any) -> sa.Engine:
+        engine = create_engine(self.url, **options)
+        if not self.embedded:
+            self._watchdog.watch(engine)
+        return engine
+
+    def attend(self, stopping: threading.Event) -> None:
+        """For a service on PostgreSQL: listens for wake-ups, and watches for a server that has frozen."""
+        if not self.embedded:
+            threading.Thread(target=self.wakeups.listen, args=(self._address, stopping), daemon=True).start()
+            threading.Thread(target=self._watchdog.run, args=(stopping,), daemon=True).start()
+
+    def _connect(self, engine: sa.Engine) -> sa.Connection:
+        with self._breaker.guarding():
+            return engine.connect()
 
     def read(self) -> sa.Connection:
         """A connection outside any transaction, to use in a `with` block."""
-        return self._reader.connect()
+        return self._connect(self._reader)
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """One transaction. Its rows, jobs and wake-ups take effect together, or not at all."""
         with (
             self._turn,
-            self.engine.connect() as connection,
+            self._connect(self.engine) as connection,
             self.wakeups.sent_with(connection),
             connection.begin(),
         ):
             if self.embedded:
+                self._reserve.make_room()
                 # SQLite has no row locks: taking the write lock first stands in for FOR UPDATE.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
     def flush_log(self) -> None:
-        """Empties SQLite's write-ahead log, which would otherwise keep copies of erased rows for a while."""
+        """Empties SQLite's write-ahead log, which would otherwise keep copies of erased rows for a while.
+
+        A reader that is open prevents it, and must not hold up writers meanwhile, so `tend` tries again.
+        """
         if self.embedded:
+            self._log_holds_erased_rows = True
             with self._turn, self.read() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                self._reserve.make_room()
+                connection.detach()
+                connection.exec_driver_sql("PRAGMA busy_timeout=200")
+                busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+                self._log_holds_erased_rows = bool(busy)
+
+    def tend(self) -> None:
+        """A chore."""
+        if self.embedded:
+            self._reserve.refill()
+        if self._log_holds_erased_rows:
+            self.flush_log()
 
     def check(self) -> None:
         with self.read() as connection:

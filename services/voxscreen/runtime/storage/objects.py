@@ -1,37 +1,67 @@
 """The object store that keeps recordings' original bytes: a folder, or S3."""
 
 import os
+import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Protocol
 
 from voxscreen.errors import Unavailable, VoxscreenError
 from voxscreen.runtime.fields import new_id
+from voxscreen.runtime.outages import is_outage
 from voxscreen.runtime.settings import Settings
 from voxscreen.runtime.storage.database import make_private_folder
+from voxscreen.runtime.storage.reserve import UPLOADS_NEED_BYTES
+
+CHUNK_BYTES = 2**20
 
 
 class MissingObject(VoxscreenError):
-    def __init__(self, key: str) -> None:
-        super().__init__(f"the object store has no {key}")
+    """The store works, but cannot give this object."""
+
+    def __init__(self, key: str, fault: str = "is missing from the store") -> None:
+        super().__init__(f"the object {key} {fault}")
 
 
-class ObjectStore(Protocol):
-    """Every method raises Unavailable when the store cannot be used."""
+class DamagedObject(MissingObject):
+    """It may be there, but it cannot be read or deleted."""
 
+    def __init__(self, key: str, cause: str | None) -> None:
+        super().__init__(key, f"is damaged or forbidden ({cause})")
+
+
+class ObjectStore(ABC):
+    """Every method raises Unavailable when the store as a whole cannot be used."""
+
+    @abstractmethod
     def prepare(self) -> None:
         """Creates the folder or bucket if it is missing."""
 
+    @abstractmethod
     def check(self) -> None: ...
 
+    @abstractmethod
     def put(self, key: str, data: bytes) -> None:
         """Returns once the object is durable."""
 
-    def get(self, key: str) -> bytes: ...
+    @abstractmethod
+    def stream(self, key: str) -> Iterator[bytes]:
+        """The object in pieces. Any of them may raise MissingObject."""
 
+    @abstractmethod
     def delete(self, key: str) -> None:
-        """Does nothing if the object is already gone."""
+        """Leaves no version of it. Does nothing if it is already gone, and may raise DamagedObject."""
+
+    def open(self, key: str) -> Iterator[bytes]:
+        """The same pieces, but what is wrong from the start is raised here."""
+        pieces = self.stream(key)
+        return chain([next(pieces, b"")], pieces)
+
+    def get(self, key: str) -> bytes:
+        return b"".join(self.stream(key))
 
 
 def new_object_key() -> str:
@@ -65,7 +95,7 @@ def _disk() -> Iterator[None]:
         raise Unavailable(f"the recordings folder is unavailable: {error.strerror}") from error
 
 
-class FolderStore:
+class FolderStore(ObjectStore):
     def __init__(self, root: Path) -> None:
         self._root = root
 
@@ -76,13 +106,17 @@ class FolderStore:
             sync_folder(self._root.parent)
 
     def check(self) -> None:
+        self._require_room(0)
+
+    def _require_room(self, size_bytes: int) -> None:
         with _disk():
-            if os.statvfs(self._root / "recordings").f_bavail == 0:
+            if shutil.disk_usage(self._root / "recordings").free < size_bytes + UPLOADS_NEED_BYTES:
                 raise Unavailable("the disk is full")
 
     def put(self, key: str, data: bytes) -> None:
         # No rename is needed: nothing names a key until this has returned, and the sweep takes remnants.
         path = self._root / key
+        self._require_room(len(data))
         with _disk():
             if not path.parent.is_dir():
                 path.parent.mkdir(exist_ok=True)
@@ -93,14 +127,23 @@ class FolderStore:
                 os.fsync(file.fileno())
             sync_folder(path.parent)
 
-    def get(self, key: str) -> bytes:
-        with _disk():
-            try:
-                return (self._root / key).read_bytes()
-            except FileNotFoundError:
-                self.check()
+    @contextmanager
+    def _file(self, key: str) -> Iterator[Path]:
+        try:
+            yield self._root / key
+        except OSError as error:
+            with _disk():
+                if is_outage(error):
+                    raise
+                os.scandir(self._root / "recordings").close()
+            if isinstance(error, FileNotFoundError):
                 raise MissingObject(key) from None
+            raise DamagedObject(key, error.strerror) from None
+
+    def stream(self, key: str) -> Iterator[bytes]:
+        with self._file(key) as path, path.open("rb", buffering=0) as file:
+            yield from iter(partial(file.read, CHUNK_BYTES), b"")
 
     def delete(self, key: str) -> None:
-        with _disk():
-            (self._root / key).unlink(missing_ok=True)
+        with self._file(key) as path:
+            path.unlink(missing_ok=True)

@@ -27,8 +27,7 @@ def send(connection: sa.Connection, topic: str) -> None:
 class Wakeups:
     """PostgreSQL's NOTIFY carries them between processes. With SQLite, all services share one process."""
 
-    def __init__(self, url: sa.URL) -> None:
-        self._url = url
+    def __init__(self) -> None:
         self._listeners: dict[str, tuple[Callable[[], object], ...]] = {}
         self._changing = threading.Lock()
 
@@ -58,11 +57,10 @@ class Wakeups:
         with self.calling(topic, lambda: loop.call_soon_threadsafe(event.set)):
             yield event
 
-    def listen(self, stopping: threading.Event) -> None:
+    def listen(self, address: str, stopping: threading.Event) -> None:
         """Receives other processes' wake-ups from PostgreSQL until told to stop."""
         import psycopg
 
-        address = self._url.set(drivername="postgresql").render_as_string(hide_password=False)
         while not stopping.is_set():
             try:
                 with psycopg.connect(address, autocommit=True, connect_timeout=3, keepalives_idle=10) as link:
