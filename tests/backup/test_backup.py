@@ -16,11 +16,12 @@ from tests.support.clinic import Caller, Clinic, ok
 from tests.support.compose import Composed
 from tests.support.deployment import Embedded, eventually, free_port
 from voxscreen.backup.archive import ArchiveWriter, BackupError, read_archive
-from voxscreen.backup.contents import TABLES
+from voxscreen.backup.contents import TABLES, load_rows
 from voxscreen.backup.restoring import restore_backup
+from voxscreen.backup.upgrading import upgraded_rows
 from voxscreen.backup.writing import write_backup
 from voxscreen.clinic import tables
-from voxscreen.clinic.migrations import migrate
+from voxscreen.clinic.migrations import migrate, revisions
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.settings import Settings
 
@@ -94,8 +95,12 @@ def stored(context):
     return {str(path.relative_to(root)): path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
 
+def reader(data):
+    return io.BufferedReader(io.BytesIO(data))
+
+
 def restored(context, data):
-    restore_backup(context, io.BytesIO(data))
+    restore_backup(context, reader(data))
     return context
 
 
@@ -104,6 +109,7 @@ def backed_up(context):
     return file.getvalue(), summary
 
 
+@pytest.mark.slow
 def test_a_clinic_moves_to_compose_and_back_with_its_work_in_flight(source, tmp_path):
     with Composed(tmp_path / "compose") as compose:
         data = source.file.read_bytes()
@@ -171,6 +177,14 @@ def test_every_row_and_object_comes_back(source, empty, pack):
     }
 
 
+def test_rows_pass_through_the_migrations_unchanged(source, tmp_path):
+    """Those of the release are in tests/system/test_upgrade.py. Here every kind of column must survive."""
+    members = [member for member in read_archive(reader(source.file.read_bytes())) if "rows/" in member[0]]
+    with upgraded_rows(members, revisions()[0], tmp_path) as batches:
+        assert not list(tmp_path.iterdir())
+        assert list(batches) == list(load_rows(TABLES, members))
+
+
 def test_a_damaged_file_leaves_nothing_behind(source, empty):
     data, context = source.file.read_bytes(), empty()
     with tarfile.open(source.file) as archive:
@@ -213,7 +227,7 @@ def test_a_deployment_in_use_is_left_alone(source, empty):
 )
 def test_a_sound_file_with_foreign_contents_is_refused(source, empty, change, cause):
     archive = ArchiveWriter(file := io.BytesIO())
-    for member in read_archive(io.BytesIO(source.file.read_bytes())):
+    for member in read_archive(reader(source.file.read_bytes())):
         archive.add(*change(*member))
     archive.finish()
     with pytest.raises(BackupError, match=cause):
@@ -260,5 +274,5 @@ def test_lost_audio_is_named_and_the_rest_is_still_backed_up(source, empty):
     context.store.put(altered, b"rot")
     data, summary = backed_up(context)
     assert summary.lost == {gone, altered}
-    assert restore_backup(target := empty(), io.BytesIO(data)).lost == {gone, altered}
+    assert restore_backup(target := empty(), reader(data)).lost == {gone, altered}
     assert contents(target.database.engine) == source.rows

@@ -9,7 +9,7 @@ from pathlib import Path
 import boto3
 import sqlalchemy as sa
 
-from tests.support.compose_file import SERVICES, Loopback, program, read_compose
+from tests.support.compose_file import ROOT, SERVICES, Loopback, program, read_compose
 from tests.support.compose_postgres import Postgres
 from tests.support.deployment import VOXSCREEN, Process, answers, environment
 
@@ -24,11 +24,12 @@ class Composed:
 
     shape = "compose"
 
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, release=None, **settings):
         for name in (*SERVERS, "initdb", "docker-compose"):
             program(name)
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.settings, self.loopback = folder, settings, Loopback(folder / "volumes")
+        self.release = release
         self.port = self.loopback.port("gateway", 8000)
         self.url = f"http://127.0.0.1:{self.port}"
         self.minio_url = f"http://127.0.0.1:{self.loopback.port('minio', 9000)}"
@@ -59,7 +60,8 @@ class Composed:
             self.wait_until_ready(name)
 
     def start_servers(self):
-        self.services = read_compose(**self.settings, port=self.port)["services"]
+        root = self.release.source if self.release else ROOT
+        self.services = read_compose(root=root, **self.settings, port=self.port)["services"]
         passed = {name for service in self.services.values() for name in service.get("environment", ())}
         assert not (lost := {f"VOXSCREEN_{name.upper()}" for name in self.settings} - passed), lost
         self._finish("setup")
@@ -118,7 +120,8 @@ class Composed:
     def container(self, name, command=None):
         """The command and the environment that stand for a container, or for `exec` in it."""
         service = self.services[self._replicas.get(name, name)]
-        path = os.pathsep.join([str(Path(VOXSCREEN).parent), os.environ["PATH"]])
+        voxscreen = self.release.voxscreen if self.release else VOXSCREEN
+        path = os.pathsep.join([str(Path(voxscreen).parent), os.environ["PATH"]])
         env = environment() | {"PATH": path} | self.loopback.environment(name, service)
         return command or self.loopback.command(name, service), env
 

@@ -12,7 +12,6 @@ import pytest
 from tests.support.deployment import environment, free_port
 
 ROOT = Path(__file__).resolve().parents[2]
-COMPOSE_FILE = ROOT / "docker-compose.yml"
 SERVICES = ("gateway", "data-manager", "signal-worker", "ml-worker", "notifier")
 _LISTENING = ("VOXSCREEN_PORT", "VOXSCREEN_METRICS_PORT", "HTTP_PORT", "HTTPS_PORT")
 _PRIVATE_RANGES = "10.0.0.0/8,172.16.0.0/12,192.168.0.0/16"
@@ -30,9 +29,9 @@ def program(name):
     return str(Path(found).parent.resolve() / name)
 
 
-def read_compose(*overrides, **settings):
+def read_compose(*overrides, root=ROOT, **settings):
     """The file with these VOXSCREEN_* settings filled in, every profile on, and nobody's .env."""
-    files = [f"--file={file}" for file in (COMPOSE_FILE, *overrides)]
+    files = [f"--file={file}" for file in (root / "docker-compose.yml", *overrides)]
     command = [program("docker-compose"), *files, f"--env-file={os.devnull}", "--profile=*"]
     read = subprocess.run(
         [*command, "config", "--format=json"], env=environment(**settings), capture_output=True, text=True

@@ -87,17 +87,23 @@ class Process:
 
 
 class Embedded:
-    """`voxscreen serve`. The compose shape offers the same attributes and methods."""
+    """`voxscreen serve`. The compose shape offers the same attributes and methods.
+
+    While `release` is set, that earlier release runs in place of today's code.
+    """
 
     shape = "embedded"
 
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, release=None, **settings):
         folder.mkdir(parents=True, exist_ok=True)
         self.data_dir, self.port = folder / "data", free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.settings = {"data_dir": self.data_dir, "metrics_port": free_port()} | settings
-        command = [VOXSCREEN, "serve", "--data-dir", str(self.data_dir), "--port", str(self.port)]
-        self.process = Process(command, None, folder / "serve.log")
+        self.release, self.process = release, Process(None, None, folder / "serve.log")
+
+    @property
+    def voxscreen(self):
+        return self.release.voxscreen if self.release else VOXSCREEN
 
     def __enter__(self):
         try:
@@ -111,6 +117,8 @@ class Embedded:
         self.stop()
 
     def start(self):
+        place = ["--data-dir", str(self.data_dir), "--port", str(self.port)]
+        self.process.command = [self.voxscreen, "serve", *place]
         self.process.env = environment(**self.settings)
         self.process.start()
         self.process.wait_until(lambda: answers(f"{self.url}/readyz"))
@@ -120,7 +128,7 @@ class Embedded:
 
     def run(self, *arguments, input=None):
         """Runs a `voxscreen` command against this deployment."""
-        command, env = [VOXSCREEN, *map(str, arguments)], environment(**self.settings)
+        command, env = [self.voxscreen, *map(str, arguments)], environment(**self.settings)
         return subprocess.run(command, env=env, input=input, capture_output=True, text=True)
 
     def engine(self):

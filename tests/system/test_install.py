@@ -2,27 +2,17 @@
 
 import json
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.support import sounds
 from tests.support.clinic import Clinic, ok
 from tests.support.compose_file import ROOT, unavailable
-from tests.support.deployment import Embedded, environment
+from tests.support.deployment import Embedded
+from tests.support.release import UV, run
 
-UV = str(Path(sys.executable).with_name("uv"))
-# Each would lead back to the checkout. Git sets its own while it runs a hook.
-NOT_OURS = ("PYTHONPATH", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-
-
-def run(*command, cwd):
-    env = {name: value for name, value in environment().items() if name not in NOT_OURS}
-    done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

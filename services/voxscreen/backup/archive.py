@@ -4,11 +4,14 @@ Each member carries a SHA-256 of everything up to its own end, and an empty last
 So a reader can trust each member as it arrives, and knows when the file was cut short.
 """
 
+import gzip
 import hashlib
 import io
 import tarfile
 import time
+import zlib
 from collections.abc import Iterator
+from tarfile import BLOCKSIZE
 from typing import IO
 
 from voxscreen.errors import VoxscreenError
@@ -17,7 +20,7 @@ _END = "end"
 # Other tar programs ignore a comment, but warn of a field that they do not know.
 _CHECKSUM = "comment"
 _LARGEST_MEMBER_BYTES = 256 * 2**20
-_BUFFER_BYTES = 64 * 1024
+_GZIP = b"\x1f"
 
 
 class BackupError(VoxscreenError):
@@ -47,29 +50,45 @@ class ArchiveWriter:
         member.size, member.mode, member.mtime = len(data), 0o600, int(time.time())
         member.pax_headers = {_CHECKSUM: self._chain.extend(name, data)}
         # TarFile would keep every member's header in memory.
-        self._file.writelines([member.tobuf(), data, bytes(-len(data) % tarfile.BLOCKSIZE)])
+        self._file.writelines([member.tobuf(), data, bytes(-len(data) % BLOCKSIZE)])
 
     def finish(self) -> None:
         self.add(_END, b"")
-        self._file.write(bytes(2 * tarfile.BLOCKSIZE))
+        self._file.write(bytes(2 * BLOCKSIZE))
         self._file.flush()
 
 
-def read_archive(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
+def _read(file: io.BufferedIOBase, size: int) -> bytes:
+    if len(data := file.read(size)) < size:
+        raise damaged("it ends too soon")
+    return data
+
+
+def _next_member(file: io.BufferedIOBase) -> tarfile.TarInfo:
+    """One TarFile for the whole stream would keep every header in memory, so each header gets its own."""
+    head = _read(file, BLOCKSIZE)
+    extension = tarfile.TarInfo.frombuf(head, "utf-8", "replace")
+    if extension.type != tarfile.XHDTYPE or extension.size > BLOCKSIZE:
+        raise damaged(f"{extension.name!a} does not belong in one")
+    with tarfile.TarFile(fileobj=io.BytesIO(head + _read(file, 2 * BLOCKSIZE))) as header:
+        member = header.next()
+    if not member or not member.isfile() or not 0 <= member.size <= _LARGEST_MEMBER_BYTES:
+        raise damaged("one of its members does not belong in one")
+    return member
+
+
+def read_archive(file: io.BufferedReader) -> Iterator[tuple[str, bytes]]:
     """Each member's name and content. Ends without an error only if the whole file is sound."""
-    chain = _Chain()
+    chain, stream = _Chain(), gzip.open(file) if file.peek().startswith(_GZIP) else file  # noqa: SIM115
     try:
-        with tarfile.open(fileobj=file, mode="r|*", bufsize=_BUFFER_BYTES) as archive:
-            while member := archive.next():
-                archive.members.clear()  # type: ignore[attr-defined]
-                if not member.isfile() or member.size > _LARGEST_MEMBER_BYTES:
-                    raise damaged(f"{member.name!a} does not belong in one")
-                data = (archive.extractfile(member) or io.BytesIO()).read()
-                if member.pax_headers.get(_CHECKSUM) != chain.extend(member.name, data):
-                    raise damaged(f"the checksum of {member.name!a} is wrong")
-                if member.name == _END:
-                    return
-                yield member.name, data
-    except (tarfile.TarError, ValueError) as error:
+        while True:
+            member = _next_member(stream)
+            data = _read(stream, member.size)
+            _read(stream, -member.size % BLOCKSIZE)
+            if member.pax_headers.get(_CHECKSUM) != chain.extend(member.name, data):
+                raise damaged(f"the checksum of {member.name!a} is wrong")
+            if member.name == _END:
+                return
+            yield member.name, data
+    except (tarfile.TarError, ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise damaged(f"it cannot be read as a tar archive ({error})") from None
-    raise damaged("it ends too soon")

@@ -2,13 +2,15 @@
 
 import base64
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from itertools import product
 from typing import Any
 
 import sqlalchemy as sa
 
+from voxscreen.backup.archive import damaged
 from voxscreen.clinic import tables
 from voxscreen.runtime.jobs.tables import workers
 from voxscreen.runtime.storage.columns import Moment, metadata
@@ -17,6 +19,10 @@ from voxscreen.runtime.storage.objects import MissingObject, ObjectStore
 
 FORMAT = 1
 HEADER, OBJECTS, ROWS = "voxscreen-backup.json", "objects/", "rows/"
+ROWS_AT_ONCE = 500
+
+Member = tuple[str, bytes]
+Batch = tuple[sa.Table, list[dict[str, Any]]]
 
 # These describe a running deployment. Restored logins would also bring back those ended since.
 _LEFT_OUT = (workers, tables.loose_objects, tables.guesses, tables.logins, tables.refresh_tokens)
@@ -43,18 +49,26 @@ def _text(value: date | bytes) -> str:
     return value.isoformat() if isinstance(value, date) else base64.b64encode(value).decode()
 
 
+def read_rows(connection: sa.Connection, table: sa.Table) -> Iterator[Sequence[Row]]:
+    return connection.execute(sa.select(table), execution_options={"yield_per": ROWS_AT_ONCE}).partitions()
+
+
 def dump_rows(rows: Sequence[Row]) -> bytes:
     return json.dumps([row._asdict() for row in rows], default=_text).encode()
 
 
-def load_rows(table: sa.Table, data: bytes) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = json.loads(data)
-    for column in table.columns:
-        if parse := _PARSERS.get(type(column.type)):
-            for row in rows:
-                if row[column.name] is not None:
-                    row[column.name] = parse(row[column.name])
-    return rows
+def load_rows(known: Mapping[str, sa.Table], members: Iterable[Member]) -> Iterator[Batch]:
+    for name, data in members:
+        table = known.get(name.removeprefix(ROWS).partition("/")[0])
+        if table is None:
+            raise damaged(f"{name!a} does not belong in one")
+        rows: list[dict[str, Any]] = json.loads(data)
+        for column, (kind, parse) in product(table.columns, _PARSERS.items()):
+            if isinstance(column.type, kind):
+                for row in rows:
+                    if row[column.name] is not None:
+                        row[column.name] = parse(row[column.name])
+        yield table, rows
 
 
 def fetch(store: ObjectStore, key: str) -> bytes | None:

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import timedelta
 from functools import partial
+from io import BufferedReader
 from itertools import chain
-from typing import IO
 
 import sqlalchemy as sa
 
@@ -17,23 +17,23 @@ from voxscreen.backup.contents import (
     FORMAT,
     HEADER,
     OBJECTS,
-    ROWS,
     TABLES,
+    Batch,
+    Member,
     Summary,
     allow_pauses,
     fetch,
     load_rows,
-    schema_revision,
 )
+from voxscreen.backup.upgrading import upgraded_rows
 from voxscreen.clinic import audit, jobs
 from voxscreen.clinic.callers import OPERATOR
+from voxscreen.clinic.migrations import revisions
 from voxscreen.clinic.tables import deliveries, events, loose_objects, messages, models, recordings, reviews
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.jobs.tables import failed_jobs
 from voxscreen.runtime.logs import new_request_id, request_id
-
-Member = tuple[str, bytes]
 
 _OBJECT_KEY = re.compile(r"recordings/[\w-]+/[\w-]+")
 # A running data manager sweeps loose objects after an hour, and a restore may take longer.
@@ -53,15 +53,25 @@ def _require_empty(connection: sa.Connection) -> None:
             )
 
 
-def _require_readable(connection: sa.Connection, name: str, data: bytes) -> None:
+def _revision_of(name: str, data: bytes) -> str:
+    """That of the backup's tables, from its first member."""
     if name != HEADER:
         raise damaged(f"it does not begin with {HEADER}")
     header = json.loads(data)
-    if (header["format"], header["schema"]) != (FORMAT, schema_revision(connection)):
+    if header["format"] != FORMAT or header["schema"] not in revisions():
         raise BackupError(
-            f"This backup was made by voxscreen {header['release']}, whose tables differ from this "
-            "release's. Restore it with that release, then upgrade."
+            f"This backup was made by a newer voxscreen ({header['release']}). "
+            "Restore it with that release or a later one."
         )
+    return str(header["schema"])
+
+
+def _todays_rows(
+    context: Context, members: Iterable[Member], revision: str
+) -> AbstractContextManager[Iterator[Batch]]:
+    if revision == revisions()[0]:
+        return nullcontext(load_rows(TABLES, members))
+    return upgraded_rows(members, revision, context.settings.data_dir if context.database.embedded else None)
 
 
 def _put_objects(context: Context, threads: ThreadPoolExecutor, objects: dict[str, bytes]) -> list[str]:
@@ -91,13 +101,9 @@ def _remove_loose_objects(context: Context) -> None:
         connection.execute(sa.delete(loose_objects))
 
 
-def _insert_rows(connection: sa.Connection, members: Iterable[Member]) -> int:
+def _insert_rows(connection: sa.Connection, batches: Iterable[Batch]) -> int:
     known_models, count = set(connection.scalars(sa.select(models.c.version))), 0
-    for name, data in members:
-        table = TABLES.get(name.removeprefix(ROWS).partition("/")[0])
-        if table is None:
-            raise damaged(f"{name!a} does not belong in one")
-        rows = load_rows(table, data)
+    for table, rows in batches:
         count += len(rows)
         if rows := [row for row in rows if table is not models or row["version"] not in known_models]:
             connection.execute(sa.insert(table), rows)
@@ -125,7 +131,7 @@ def _resume_work(context: Context, connection: sa.Connection) -> None:
             context.queues.enqueue(connection, job, key)
 
 
-def _restore(context: Context, members: Iterator[Member]) -> Summary:
+def _restore(context: Context, members: Iterator[Member], revision: str) -> Summary:
     summary, stored, added, batch = Summary(), set[str](), set[str](), dict[str, bytes]()
     with ThreadPoolExecutor(_STORE_THREADS) as threads:
         for name, data in members:
@@ -140,7 +146,7 @@ def _restore(context: Context, members: Iterator[Member]) -> Summary:
                 added.update(_put_objects(context, threads, batch))
                 batch.clear()
         added.update(_put_objects(context, threads, batch))
-    with context.database.write() as connection:
+    with _todays_rows(context, members, revision) as batches, context.database.write() as connection:
         allow_pauses(connection)
         if not context.database.embedded:
             connection.exec_driver_sql(f"LOCK TABLE {', '.join(TABLES)} IN SHARE ROW EXCLUSIVE MODE")
@@ -149,7 +155,7 @@ def _restore(context: Context, members: Iterator[Member]) -> Summary:
             connection.scalars(sa.select(loose_objects.c.object_key).filter_by(doomed=False))
         ):
             raise BackupError("Another restore has removed this one's recordings. Run one at a time.")
-        summary.rows = _insert_rows(connection, members)
+        summary.rows = _insert_rows(connection, batches)
         named = set(connection.scalars(_NAMED))
         summary.objects, summary.lost = len(named & stored), named - stored
         connection.execute(sa.delete(loose_objects).where(loose_objects.c.object_key.in_(_NAMED)))
@@ -160,17 +166,17 @@ def _restore(context: Context, members: Iterator[Member]) -> Summary:
     return summary
 
 
-def restore_backup(context: Context, file: IO[bytes]) -> Summary:
+def restore_backup(context: Context, file: BufferedReader) -> Summary:
     """The deployment must be migrated, and may be serving."""
     request_id.set(new_request_id())
     members = read_archive(file)
     with context.database.read() as connection:
         _require_empty(connection)
-        _require_readable(connection, *next(members, ("", b"")))
+    revision = _revision_of(*next(members, ("", b"")))
     # An earlier restore may have been killed.
     _remove_loose_objects(context)
     try:
-        return _restore(context, members)
+        return _restore(context, members, revision)
     except BaseException:
         with suppress(Exception):
             _remove_loose_objects(context)

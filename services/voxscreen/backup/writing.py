@@ -17,11 +17,13 @@ from voxscreen.backup.contents import (
     HEADER,
     OBJECTS,
     ROWS,
+    ROWS_AT_ONCE,
     TABLES,
     Summary,
     allow_pauses,
     dump_rows,
     fetch,
+    read_rows,
     schema_revision,
 )
 from voxscreen.clinic import audit
@@ -31,7 +33,6 @@ from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.storage.database import Database
 
-_ROWS_AT_ONCE = 500
 # Bounds the audio in memory, at up to 50 MB an object.
 _OBJECTS_AT_ONCE = 4
 _NAMED = sa.select(*recordings.c["object_key", "sha256"]).where(recordings.c.object_key.is_not(None))
@@ -56,7 +57,7 @@ class _Backup:
 
     def unseen(self, connection: sa.Connection) -> dict[str, str]:
         """The key and checksum of each object that a recording names and that has yet to be copied."""
-        named = connection.execute(_NAMED, execution_options={"yield_per": _ROWS_AT_ONCE})
+        named = connection.execute(_NAMED, execution_options={"yield_per": ROWS_AT_ONCE})
         return {key: sha256 for key, sha256 in named if key not in self._seen}
 
     def copy_objects(self, checksums: dict[str, str]) -> bool:
@@ -79,8 +80,7 @@ class _Backup:
             # An object that the snapshot no longer names was erased or expired, which is no loss.
             self.summary.lost.intersection_update(snapshot.scalars(_NAMED))
         for name, table in TABLES.items():
-            rows = snapshot.execute(sa.select(table), execution_options={"yield_per": _ROWS_AT_ONCE})
-            for number, batch in enumerate(rows.partitions()):
+            for number, batch in enumerate(read_rows(snapshot, table)):
                 self._archive.add(f"{ROWS}{name}/{number}.json", dump_rows(batch))
                 self.summary.rows += len(batch)
 

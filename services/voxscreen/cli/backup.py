@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -14,6 +14,8 @@ from voxscreen.cli.options import DataDir, existing_deployment
 from voxscreen.errors import VoxscreenError
 
 if TYPE_CHECKING:
+    from io import BufferedReader
+
     from voxscreen.backup.contents import Summary
 
 _STREAM = Path("-")
@@ -78,4 +80,4 @@ def restore(
         raise VoxscreenError("Standard input is a terminal. Redirect it, and give `compose exec` -T.")
     context = Context(load_settings(data_dir=data_dir))
     migrate(context)
-    _conclude("Restored", restore_backup(context, file))
+    _conclude("Restored", restore_backup(context, cast("BufferedReader", file)))

@@ -25,12 +25,16 @@ def alembic_config(connection: sa.Connection | None = None) -> Config:
     return config
 
 
+def revisions() -> list[str]:
+    """Every revision of the tables that this release knows, the newest first."""
+    return [script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
+
+
 def _is_current(connection: sa.Connection) -> bool:
-    scripts = ScriptDirectory.from_config(alembic_config())
-    found = MigrationContext.configure(connection).get_current_revision()
-    if found is not None and found not in {script.revision for script in scripts.walk_revisions()}:
+    found, known = MigrationContext.configure(connection).get_current_revision(), revisions()
+    if found is not None and found not in known:
         raise SettingsError("The database was written by a newer voxscreen. Run that release or a later one.")
-    return found == scripts.get_current_head()
+    return found == known[0]
 
 
 @contextmanager
