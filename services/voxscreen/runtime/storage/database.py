@@ -11,8 +11,9 @@ from typing import Any, TypeAlias
 import sqlalchemy as sa
 
 from voxscreen.errors import SettingsError
-from voxscreen.runtime.outages import Breaker
+from voxscreen.runtime.outages import Breaker, passing_over_outages
 from voxscreen.runtime.settings import Settings
+from voxscreen.runtime.storage import checkpoints
 from voxscreen.runtime.storage.reserve import Reserve
 from voxscreen.runtime.storage.wakeups import Wakeups
 
@@ -59,6 +60,7 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.url = settings.database
         self.embedded = self.url.get_backend_name() == "sqlite"
+        self._file = Path(self.url.database or "")
         self._reserve = Reserve(settings.data_dir)
         self._breaker = Breaker()
         self._log_holds_erased_rows = self.embedded
@@ -99,17 +101,16 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """One transaction. Its rows, jobs and wake-ups take effect together, or not at all."""
-        with (
-            self._turn,
-            self._connect(self.engine) as connection,
-            self.wakeups.sent_with(connection),
-            connection.begin(),
-        ):
-            if self.embedded:
-                self._reserve.make_room()
-                # SQLite has no row locks: taking the write lock first stands in for FOR UPDATE.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+        with self._turn, self._connect(self.engine) as connection:
+            with self.wakeups.sent_with(connection), connection.begin():
+                if self.embedded:
+                    self._reserve.make_room()
+                    # SQLite has no row locks: taking the write lock first stands in for FOR UPDATE.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+            if self.embedded and checkpoints.is_due(self._file):
+                with passing_over_outages():
+                    checkpoints.checkpoint(connection, self._file, "PASSIVE")
 
     def flush_log(self) -> None:
         """Empties SQLite's write-ahead log, which would otherwise keep copies of erased rows for a while.
@@ -122,8 +123,7 @@ class Database:
                 self._reserve.make_room()
                 connection.detach()
                 connection.exec_driver_sql("PRAGMA busy_timeout=200")
-                busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-                self._log_holds_erased_rows = bool(busy)
+                self._log_holds_erased_rows = not checkpoints.checkpoint(connection, self._file, "TRUNCATE")
 
     def tend(self) -> None:
         """A chore."""
