@@ -69,7 +69,7 @@ def test_the_table_sets_each_measure_beside_its_range():
     expected = f"{report.voice_measures.hnr_db:.1f} dB {limits.low:.1f} to {limits.high:.1f} low"
     assert row.split()[2:] == expected.split()
     assert text.startswith("hoarse.wav: pathological\n")
-    assert report.subtype.message in " ".join(text.split())
+    assert "closer to" not in text and "raised most by" in " ".join(text.split())
 
 
 def test_a_retake_shows_its_advice_and_no_probability():

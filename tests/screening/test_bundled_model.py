@@ -13,7 +13,7 @@ from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.extraction import extract_samples
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.errors import ModelError, UnreadableAudio
-from voxscreen.results.measures import MEASURES
+from voxscreen.results.measures import MEASURES, VOWEL_CHANNELS, WITHOUT_NORM
 from voxscreen.screening.model import BUNDLED, load_model
 from voxscreen.screening.scoring import score_channel
 
@@ -32,8 +32,11 @@ def test_it_is_small_and_whole():
     model = load_model()
     assert BUNDLED.stat().st_size < 10_000_000
     assert all((model.voice.wide, model.egg, model.severity, model.subtype))
-    assert {(limits.channel, limits.measure, limits.sex) for limits in model.facts.reference_ranges} == {
-        (measure.channel, measure.name, sex) for measure in MEASURES for sex in ("female", "male", "any")
+    assert {(limits.channel, limits.measure, limits.sex) for limits in model.facts.reference_ranges} >= {
+        (measure.channel, measure.name, sex)
+        for measure in MEASURES
+        for sex in ("female", "male", "any")
+        if measure.channel in VOWEL_CHANNELS and measure.name not in WITHOUT_NORM
     }
 
 

@@ -2,25 +2,18 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.stats import spearmanr
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from voxscreen.training import metrics
 
 
-@given(seed=st.integers(0, 1000))
-def test_metrics_equal_the_libraries_when_scores_tie(seed):
-    random = np.random.default_rng(seed)
-    positive, scores = np.arange(30) % 3 == 0, random.integers(0, 6, 30)
-    expected = roc_auc_score(positive, scores)
-    assert metrics.auc(positive, scores) == pytest.approx(expected)
+def test_metrics_on_a_case_with_ties():
+    positive, scores = [True, True, True, False, False], [0.9, 0.5, 0.2, 0.5, 0.1]
+    assert metrics.auc(positive, scores) == (2 + 1.5 + 1) / 6
     false_alarms, sensitivity = metrics.roc(positive, scores)
-    assert np.trapezoid(sensitivity, false_alarms) == pytest.approx(expected)
-    assert metrics.uar(positive, scores > 2) == pytest.approx(balanced_accuracy_score(positive, scores > 2))
-    other = random.integers(0, 9, 30)
-    assert metrics.rank_correlation(scores, other) == pytest.approx(spearmanr(scores, other).statistic)
+    assert (false_alarms.tolist(), (3 * sensitivity).tolist()) == ([0, 0, 0.5, 0.5, 1], [0, 1, 2, 3, 3])
+    assert metrics.uar(positive, np.greater(scores, 0.3)) == pytest.approx((2 / 3 + 1 / 2) / 2)
+    assert metrics.rank_correlation([1, 2, 3, 4], [1, 10, 1000, 100]) == pytest.approx(0.8)
+    assert math.isnan(metrics.rank_correlation([1, 2, 3], [5, 5, 5]))
 
 
 def test_one_class_has_no_auc():

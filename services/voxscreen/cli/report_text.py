@@ -7,9 +7,10 @@ from itertools import groupby
 import typer
 
 from voxscreen.cli.terminal import printable
-from voxscreen.results.measures import CHANNELS
+from voxscreen.results import minors
 from voxscreen.results.readings import CHANNEL_NAMES, Reading, cautions, readings, rounded
 from voxscreen.results.report import ModelFacts, Report
+from voxscreen.results.summary import Summary, probability_text, summarise
 
 _WIDTH = 88
 _COLOURS = {"healthy": "green", "borderline": "yellow", "pathological": "red", "retake": "cyan"}
@@ -23,26 +24,30 @@ _LISTED = {
 _LONGEST_NAME_COLUMN = 48
 
 
-def in_full(recording: str, report: Report, facts: ModelFacts, sex: str) -> str:
+def in_full(
+    recording: str, report: Report, facts: ModelFacts, sex: str, age_years: float | None = None
+) -> str:
     """One recording: the outcome, what to do differently, the scores, and each measure by its range."""
     headline = f"{printable(recording)}: {_outcome(report.outcome)}"
-    if report.probability is not None:
-        headline += f"\nProbability of pathology {report.probability:.2f}"
-    # These thresholds are those of the voice alone.
-    if report.scores.voice and not report.scores.egg:
-        headline += (
-            f" (healthy below {facts.healthy_below:.2f}, pathological from {facts.pathological_from:.2f})"
-        )
+    summary = summarise(report, facts)
+    if summary.probability:
+        headline += f"\nProbability of pathology {summary.probability} ({summary.thresholds})"
     remarks = [f"{CHANNEL_NAMES[problem.channel]}: {problem.message}" for problem in report.problems]
     remarks += cautions(report)
-    if report.subtype:
-        remarks.append(report.subtype.message)
-    blocks = [headline, *map(_paragraph, remarks), _scores(report), *_measures(report, facts, sex)]
-    return "\n\n".join(filter(None, [*blocks, caveat(facts)]))
+    remarks += filter(None, [minors.CAUTION if minors.is_minor(age_years) else None, summary.explanation])
+    blocks = [
+        headline,
+        *map(_paragraph, remarks),
+        _scores(summary),
+        *_measures(report, facts, sex, age_years),
+    ]
+    return "\n\n".join(filter(None, [*blocks, caveat(facts, summary.error_rates)]))
 
 
-def caveat(facts: ModelFacts) -> str:
-    return _paragraph(f"A screening aid, not a diagnosis. {facts.error_rates} Model {facts.version}.")
+def caveat(facts: ModelFacts, error_rates: str | None = None) -> str:
+    return _paragraph(
+        f"A screening aid, not a diagnosis. {error_rates or facts.error_rates} Model {facts.version}."
+    )
 
 
 class Listing:
@@ -69,9 +74,9 @@ class Listing:
             for measure, title in _LISTED.items()
         ]
         notes = [f"{problem.channel}: {problem.code}" for problem in result.problems]
-        if result.subtype:
-            notes.append(f"closer to {result.subtype.closer_to}")
-        probability = _number("probability", result.probability).rjust(len("Probability"))
+        probability = ("-" if result.probability is None else probability_text(result.probability)).rjust(
+            len("Probability")
+        )
         return "  ".join(
             [name, _outcome(result.outcome, 12), probability, *values, "; ".join(notes)]
         ).rstrip()
@@ -88,28 +93,18 @@ def table(rows: Sequence[Sequence[str]], alignments: str) -> str:
     return "\n".join([typer.style(header.rstrip(), bold=True), *map(str.rstrip, lines)])
 
 
-def _scores(report: Report) -> str:
-    rows = [
-        [
-            CHANNEL_NAMES[channel],
-            *(
-                f"{v:.2f}"
-                for v in (score.probability, score.weight, score.glcm_probability, score.csd_probability)
-            ),
-        ]
-        for channel in CHANNELS
-        if (score := report.scores.of(channel))
-    ]
-    return (
-        table([["Channel", "Probability", "Weight", "Co-occurrence", "CSD"], *rows], "<>>>>") if rows else ""
-    )
+def _scores(summary: Summary) -> str:
+    rows = [[line.label, line.probability, line.weight] for line in summary.scores]
+    return table([["Channel", "Probability", "Weight"], *rows], "<>>") if len(rows) > 1 else ""
 
 
-def _measures(report: Report, facts: ModelFacts, sex: str) -> list[str]:
+def _measures(report: Report, facts: ModelFacts, sex: str, age_years: float | None = None) -> list[str]:
     heading = "Healthy range" if sex == "any" else f"Healthy range ({sex})"
     return [
         table([[f"{CHANNEL_NAMES[channel]} measure", "Value", "", heading, ""], *map(_row, own)], "<><<<")
-        for channel, own in groupby(readings(report, facts, sex), lambda reading: reading.measure.channel)
+        for channel, own in groupby(
+            readings(report, facts, sex, age_years), lambda reading: reading.measure.channel
+        )
     ]
 
 

@@ -1,6 +1,7 @@
 """`voxscreen train`: fits a model on labelled recordings."""
 
 import tempfile
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +13,9 @@ from voxscreen.errors import VoxscreenError
 
 if TYPE_CHECKING:
     from voxscreen.screening.model import Model
+    from voxscreen.training.dataset import Example
+
+_MANY_MORE_UNDECIDED = 0.15
 
 
 def train(
@@ -19,6 +23,9 @@ def train(
         list[Path], typer.Argument(metavar="MANIFEST...", help="Manifests, or the unzipped SVD download.")
     ],
     out: Annotated[Path, typer.Option(metavar="MODEL", dir_okay=False, help="Where to write the model.")],
+    force: Annotated[
+        bool, typer.Option("--force", help="Write it even if the bundled model is better.")
+    ] = False,
 ) -> None:
     """Fit a model on labelled recordings."""
     import zipfile
@@ -60,12 +67,40 @@ def train(
         finally:
             for remark in remarks:
                 typer.echo(printable(remark), err=True)
+        model = _beside_the_bundled(model, examples, force=force)
         # A running service that reads this file never sees half of it.
         staged = Path(folder, out.name)
         staged.write_bytes(model.to_bytes())
         staged.replace(out)
     typer.echo(printable(f"Model {model.version} is in {out}."))
     typer.echo("\n".join(_summary(model)))
+
+
+def _beside_the_bundled(model: "Model", examples: Sequence["Example"], *, force: bool) -> "Model":
+    from voxscreen.cli.report_text import table
+    from voxscreen.screening.model import load_model
+    from voxscreen.training.comparison import performance, with_better_norms
+
+    bundled = load_model()
+    own, theirs = performance(model, examples), performance(bundled, examples)
+    rows = [
+        [name, f"{each.auc:.2f}", f"{each.borderline:.0%}"]
+        for name, each in (("This model", own), ("The bundled model", theirs))
+    ]
+    typer.echo(table([["On these speakers' vowels, held out", "AUC", "Borderline"], *rows], "<>>"))
+    if round(own.auc, 2) < round(theirs.auc, 2) and not force:
+        raise VoxscreenError(
+            "This model is worse than the bundled one on your own speakers, so it was not written. "
+            "Add speakers or a public corpus's manifest, or give --force."
+        )
+    if own.borderline > theirs.borderline + _MANY_MORE_UNDECIDED:
+        typer.echo("It would leave many more patients undecided than the bundled model does.")
+    model, kept = with_better_norms(model, bundled)
+    if kept:
+        typer.echo(
+            f"{kept} healthy ranges stay the bundled model's: too few healthy speakers to improve them."
+        )
+    return model
 
 
 def _summary(model: "Model") -> list[str]:

@@ -117,6 +117,10 @@ class PhonationMeasures(Value):
 Measures = VoiceMeasures | SpeechMeasures | PhonationMeasures | EggMeasures
 
 
+WITHOUT_NORM = ("phonation_s", "speaking_s", "tries")
+"""These tell of the instructions, or of how a corpus trimmed its files, so they have no healthy range."""
+
+
 class MeasureName(Value):
     """How a measure is shown to people, and its unit in UCUM."""
 

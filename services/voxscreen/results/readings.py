@@ -7,13 +7,14 @@ from pydantic import Field
 
 from voxscreen.results.measures import (
     INCONCLUSIVE,
-    MAX_DURATION_S,
     MEASURES,
     TASKS,
+    WITHOUT_NORM,
     Channel,
     MeasureName,
     Value,
 )
+from voxscreen.results.minors import is_minor
 from voxscreen.results.report import Attempt, ModelFacts, ReferenceRange, Report
 
 CHANNEL_NAMES = {channel: task.label for channel, task in TASKS.items()}
@@ -54,12 +55,7 @@ def _reading(
             and rounded(name, value, more) == rounded(name, passed, more)
         ):
             more += 1
-    range_text = ""
-    if limits:
-        endless = name == "phonation_s" and limits.high >= MAX_DURATION_S
-        range_text = f"{rounded(name, limits.low, more)} " + (
-            "or more" if endless else f"to {rounded(name, limits.high, more)}"
-        )
+    range_text = f"{rounded(name, limits.low, more)} to {rounded(name, limits.high, more)}" if limits else ""
     return Reading(
         measure=measure,
         value=value,
@@ -102,13 +98,19 @@ def _attempts_caution(channel: Channel, attempts: Sequence[Attempt]) -> str:
     return told
 
 
-def readings(report: Report | None, facts: ModelFacts | None, sex: str) -> list[Reading]:
-    """The range is that of the patient's sex where the model has one, and else that of all speakers."""
+def readings(
+    report: Report | None, facts: ModelFacts | None, sex: str, age_years: float | None = None
+) -> list[Reading]:
+    """The range is that of the patient's sex where the model has one, and else that of all speakers.
+
+    All are adults', so a minor gets none.
+    """
+    minor = is_minor(age_years)
     ranges = {
         (limits.channel, limits.measure): limits
         for wanted in ("any", sex)
         for limits in (facts.reference_ranges if facts else ())
-        if limits.sex == wanted
+        if limits.sex == wanted and limits.measure not in WITHOUT_NORM and not minor
     }
     for problem in report.problems if report else ():
         if problem.code == "narrow_band":

@@ -33,12 +33,18 @@ class Attempt(Value):
     outcome: Outcome
 
 
+Driver = Literal["noise", "irregularity", "instability", "spectrum"]
+
+
 class ChannelScore(Value):
     probability: float
     weight: float = Field(description="This channel's share in the fusion; the shares add up to 1")
     glcm_probability: float
     csd_probability: float
     attempts: tuple[Attempt, ...] = Field(default=(), description="Empty unless the recording has several")
+    drivers: dict[Driver, float] = Field(
+        default={}, description="For the vowel: what each adds to the log odds of a typical healthy voice"
+    )
 
 
 class Scores(Value):
@@ -154,6 +160,7 @@ class ReferenceRange(Value):
     sex: Literal["female", "male", "any"]
     low: float
     high: float
+    speakers: int = Field(default=0, description="The healthy speakers that it rests on; 0 if not known")
 
 
 class CsdMeans(Value):

@@ -39,10 +39,14 @@ def combined(
     }
     if any(attempt.outcome == "pathological" for attempt in attempts):
         means["probability"] = max(means["probability"], thresholds.healthy_below)
+    drivers = {
+        name: round(float(np.average([score.drivers[name] for score in scores], weights=weights)), 2)
+        for name in scores[0].drivers
+    }
     in_order = tuple(sorted(attempts, key=lambda attempt: attempt.start_s))
     return results[0].model_copy(
         update={
-            "score": scores[0].model_copy(update=means | {"attempts": in_order}),
+            "score": scores[0].model_copy(update=means | {"attempts": in_order, "drivers": drivers}),
             "voice_measures": _pooled([r.voice_measures for r in results if r.voice_measures]),
             "egg_measures": _pooled([r.egg_measures for r in results if r.egg_measures]),
             "problems": tuple(dict.fromkeys(p for r in results if r.score for p in r.problems)),

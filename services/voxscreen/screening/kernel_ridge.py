@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxscreen.acoustics import blocks
 from voxscreen.acoustics.audio.framing import Samples, Values
@@ -45,6 +46,12 @@ class KernelRidge:
         # Row by row, since a matrix product would be split over threads and vary in its last bits.
         similarities = np.exp(2 * np.vecdot(landmarks, point) - norms - point @ point)
         return float(similarities @ self.coefficients + self.intercept)
+
+    def estimates_of_sums(self, parts: Samples, chosen: NDArray[np.bool_]) -> Values:
+        """`parts` are scaled points that share no descriptor. Each row of `chosen` says which to add up."""
+        landmarks, norms = self._landmarks
+        exponents = np.array([2 * np.vecdot(landmarks, part) - part @ part for part in parts])
+        return np.asarray(np.vecdot(np.exp(chosen @ exponents - norms), self.coefficients) + self.intercept)
 
     @cached_property
     def _landmarks(self) -> tuple[Samples, Samples]:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from voxscreen.acoustics import blocks
+from voxscreen.acoustics.audio.framing import Values
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import Channel, Value
 from voxscreen.results.report import ModelFacts, Thresholds
@@ -44,6 +45,14 @@ class SubtypeModel:
 
 
 @dataclass(frozen=True)
+class HeldOutScores:
+    """Each training vowel's probability from regressors that never saw its speaker, for fair comparisons."""
+
+    fingerprints: Values
+    probabilities: Values
+
+
+@dataclass(frozen=True)
 class Model:
     """A part is None when the training data had too little for it."""
 
@@ -55,6 +64,7 @@ class Model:
     severity: KernelRidge | None
     """Estimates CAPE-V overall severity from a wide-band voice."""
     facts: ModelFacts
+    held_out: HeldOutScores | None = None
 
     @property
     def version(self) -> str:
@@ -122,6 +132,7 @@ _PARTS: dict[str, Any] = {
         Model,
         ChannelModel,
         SubtypeModel,
+        HeldOutScores,
         KernelRidge,
         Scaling,
         Thresholds,

@@ -5,6 +5,7 @@ from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.results.measures import VOWEL_CHANNELS, EggMeasures, Problem, VoiceMeasures
 from voxscreen.results.report import DECIMALS, ChannelResult, ChannelScore, Subtype
 from voxscreen.screening.attempts import combined
+from voxscreen.screening.drivers import drivers
 from voxscreen.screening.kernel_ridge import logistic
 from voxscreen.screening.model import Model, SubtypeModel
 
@@ -69,6 +70,7 @@ def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
             weight=1.0,
             glcm_probability=round(fitted.mixtures.probability(features.block("glcm")), DECIMALS),
             csd_probability=round(fitted.csd.probability(features.block("csd_screen")), DECIMALS),
+            drivers=drivers(regressor, features) if features.channel == "voice" else {},
         ),
         voice_measures=measures if isinstance(measures, VoiceMeasures) else None,
         egg_measures=measures if isinstance(measures, EggMeasures) else None,

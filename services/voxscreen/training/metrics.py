@@ -9,37 +9,38 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.stats import mannwhitneyu, spearmanr
+from sklearn.metrics import roc_curve
 
 Array = NDArray[np.floating[Any]]
 
 AGE_MATCH_YEARS = 5
 
 
+def _has_both(positive: ArrayLike) -> bool:
+    return 0 < np.count_nonzero(positive) < np.size(positive)
+
+
 def auc(positive: ArrayLike, scores: ArrayLike) -> float:
     """The chance that a pathological recording outranks a healthy one, with a tie as one half."""
-    is_positive, values = np.asarray(positive, dtype=bool), np.asarray(scores, dtype=float)
-    negatives, positives = np.sort(values[~is_positive]), values[is_positive]
-    if not len(negatives) or not len(positives):
+    # roc_auc_score gives the same, at several times the cost for each of a bootstrap's many draws.
+    if not _has_both(positive):
         return math.nan
-    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
-    return float(beaten.mean() / (2 * len(negatives)))
+    is_positive, values = np.asarray(positive, dtype=bool), np.asarray(scores, dtype=float)
+    patients, healthy = values[is_positive], values[~is_positive]
+    wins = mannwhitneyu(patients, healthy, method="asymptotic").statistic
+    return float(wins / len(patients) / len(healthy))
 
 
 def roc(positive: ArrayLike, scores: ArrayLike) -> tuple[Array, Array]:
     """The false alarm rate and the sensitivity at every threshold, from (0, 0) to (1, 1)."""
-    is_positive, values = np.asarray(positive, dtype=bool), np.asarray(scores, dtype=float)
-    thresholds = np.append(np.inf, np.unique(values)[::-1])
-    false_alarms, sensitivity = (
-        1 - np.searchsorted(np.sort(members), thresholds) / len(members)
-        for members in (values[~is_positive], values[is_positive])
-    )
+    false_alarms, sensitivity, _ = roc_curve(positive, scores, drop_intermediate=False)
     return false_alarms, sensitivity
 
 
 def uar(positive: ArrayLike, called_positive: ArrayLike) -> float:
-    """Unweighted average recall: the mean of sensitivity and specificity."""
-    is_positive, called = np.asarray(positive, dtype=bool), np.asarray(called_positive, dtype=bool)
-    return (share(called[is_positive]) + share(~called[~is_positive])) / 2
+    """Unweighted average recall: the mean of sensitivity and specificity, which is the AUC of a yes or no."""
+    return auc(positive, called_positive)
 
 
 def share(flags: ArrayLike) -> float:
@@ -68,10 +69,10 @@ def age_matched_auc(positive: ArrayLike, scores: ArrayLike, ages: ArrayLike, sex
 
 def rank_correlation(first: ArrayLike, second: ArrayLike) -> float:
     """Spearman's coefficient, with tied values sharing their mean rank."""
-    ranks = [_ranks(np.asarray(values, dtype=float)) for values in (first, second)]
-    if len(ranks[0]) < 3 or not all(np.ptp(values) for values in ranks):
+    pair = np.array([first, second], dtype=float)
+    if pair.shape[1] < 3 or not np.ptp(pair, axis=1).all():
         return math.nan
-    return float(np.corrcoef(ranks[0], ranks[1])[0, 1])
+    return float(spearmanr(pair[0], pair[1]).statistic)
 
 
 def speaker_bootstrap(
@@ -91,8 +92,3 @@ def speaker_bootstrap(
         return math.nan, math.nan
     low, high = np.nanquantile(values, [0.025, 0.975])
     return float(low), float(high)
-
-
-def _ranks(values: Array) -> Array:
-    ordered = np.sort(values)
-    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2

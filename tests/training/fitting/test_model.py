@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.cli.main import app
 from voxscreen.errors import ModelError
 from voxscreen.screening.model import load_model
+from voxscreen.training.comparison import held_out_scores, performance, with_better_norms
 from voxscreen.training.dataset import extract_dataset
 from voxscreen.training.evaluation.validation import hold_out, speaker_folds
 from voxscreen.training.fitting.kernel_ridge import Copy, Design
@@ -77,9 +79,11 @@ def model(examples):
     return train(examples)
 
 
-def run_train(clinic, name, rows, out):
+def run_train(clinic, name, rows, out, *options):
     plain = [{key: row[key] for key in ("recording", "speaker", "label", "voice")} for row in rows]
-    return CliRunner().invoke(app, ["train", str(write_manifest(clinic[0] / name, plain)), "--out", str(out)])
+    return CliRunner().invoke(
+        app, ["train", str(write_manifest(clinic[0] / name, plain)), "--out", str(out), *options]
+    )
 
 
 def test_unseen_speakers_are_screened_and_rated(examples):
@@ -188,7 +192,11 @@ def test_a_small_clinic_with_voices_alone_gets_a_model_that_says_what_it_lacks(c
     folder, rows = clinic
     (folder / "broken.wav").write_text("not audio")
     run = run_train(
-        clinic, "small.csv", [*rows[:12], rows[12] | {"voice": "broken.wav"}], tmp_path / "new" / "m"
+        clinic,
+        "small.csv",
+        [*rows[:12], rows[12] | {"voice": "broken.wav"}],
+        tmp_path / "new" / "m",
+        "--force",
     )
     assert run.exit_code == 0, run.output
     for remark in (
@@ -222,3 +230,30 @@ def test_a_manifest_is_never_overwritten_by_the_model(clinic, tmp_path):
     run = run_train(clinic, "tiny.csv", clinic[1][:5], tmp_path / "other.csv")
     assert "is not a model" in str(run.exception)
     assert (tmp_path / "other.csv").read_text() == "recording"
+
+
+def test_a_model_worse_than_the_bundled_one_is_refused(clinic, tmp_path, monkeypatch, model):
+    """The new one is made to learn nothing."""
+    monkeypatch.setattr("voxscreen.screening.model.load_model", lambda: model)
+    monkeypatch.setattr("voxscreen.training.fitting.channel.calibrate", lambda *_: (0.0, 0.0))
+    run = run_train(clinic, "poor.csv", clinic[1][:12], tmp_path / "model")
+    assert "--force" in str(run.exception) and not (tmp_path / "model").exists()
+    assert re.search(r"This model +0\.50 +100%\nThe bundled model +1\.00", run.output)
+
+
+def test_a_models_own_recordings_get_the_scores_that_they_had_when_held_out(examples, model):
+    random = np.random.default_rng(0)
+    labels = random.permutation([example.entry.label for example in examples])
+    shuffled = [
+        replace(e, entry=replace(e.entry, label=label)) for e, label in zip(examples, labels, strict=True)
+    ]
+    remembering = replace(model, held_out=held_out_scores(shuffled, (labels == "pathological") * 1.0))
+    assert performance(remembering, shuffled).auc == 1
+    assert performance(replace(model, held_out=None), shuffled).auc < 0.75
+
+
+def test_norms_from_a_few_speakers_do_not_replace_those_from_many(examples, model):
+    few, kept = with_better_norms(train(examples[:12]), model)
+    assert set(few.facts.reference_ranges) == set(model.facts.reference_ranges) and kept
+    assert few.facts.ordinary_variation["cpps_db"] == model.facts.ordinary_variation["cpps_db"]
+    assert with_better_norms(model, model)[1] == 0

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from voxscreen.acoustics.audio.framing import Values
-from voxscreen.results.measures import MAX_DURATION_S, MEASURES, Channel
+from voxscreen.results.measures import MEASURES, WITHOUT_NORM, Channel
 from voxscreen.results.report import ChannelResult, ReferenceRange
 from voxscreen.training.dataset import Example
 from voxscreen.training.fitting.channel import INNER_FOLDS
@@ -29,8 +29,7 @@ _FEWEST_SPEAKERS = 3
 _FEWEST_SPEAKERS_FOR_QUANTILES = 40
 _MOST_AGE_WEIGHT = 8
 _FEWEST_PAIRS = 10
-# The corpora's vowels are trimmed, and holding one for longer is never a sign of disorder.
-_OPEN_ABOVE = {"phonation_s": float(MAX_DURATION_S), "voiced_fraction": 1.0}
+_OPEN_ABOVE = {"voiced_fraction": 1.0}
 _SCALE_ENDS = {"contact_quotient": 1.0, "signal_type": 3.0, "cape_v_severity": 100.0}
 _SIGNED = ("hnr_db", "spectral_tilt_db_per_octave")
 
@@ -45,7 +44,7 @@ def reference_ranges(
         odds, _MOST_AGE_WEIGHT * np.median(odds[~labels(entries)])
     )
     ranges = []
-    for measure in (name for name in MEASURES if name.channel == channel):
+    for measure in (name for name in MEASURES if name.channel == channel and name.name not in WITHOUT_NORM):
         values = np.array([_value(result, measure.name) for result in results])
         for sex in _SEXES:
             chosen = [
@@ -59,7 +58,9 @@ def reference_ranges(
                 low = low if measure.name in _SIGNED else max(low, 0.0)
                 high = _OPEN_ABOVE.get(measure.name, min(high, _SCALE_ENDS.get(measure.name, high)))
                 ranges.append(
-                    ReferenceRange(channel=channel, measure=measure.name, sex=sex, low=low, high=high)
+                    ReferenceRange(
+                        channel=channel, measure=measure.name, sex=sex, low=low, high=high, speakers=speakers
+                    )
                 )
     return ranges
 

@@ -15,6 +15,7 @@ from voxscreen.screening.kernel_ridge import KernelRidge
 from voxscreen.screening.model import Model, SubtypeModel
 from voxscreen.screening.published import subtype_of
 from voxscreen.screening.scoring import is_wide_band, score_channel
+from voxscreen.training.comparison import held_out_scores
 from voxscreen.training.dataset import Example
 from voxscreen.training.fitting import facts
 from voxscreen.training.fitting.channel import (
@@ -68,6 +69,7 @@ def train(examples: Sequence[Example]) -> Model:
             subtype=_fit_subtype(voices),
             severity=_fit_severity(voices),
             facts=_decision_facts(voice, egg, fused_thresholds),
+            held_out=held_out_scores(voices, voice.held_out),
         )
         return _with_measured_facts(model, voices, eggs).named_by_content()
 

@@ -3,11 +3,13 @@
 Age and sex decide these weights and nothing else: they are never inputs of a model.
 """
 
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.model_selection import StratifiedKFold
 
 from voxscreen.acoustics.audio.framing import Values
 from voxscreen.training.manifests.entries import Entry
@@ -24,15 +26,20 @@ def speaker_count(entries: Sequence[Entry], pathological: bool | None = None) ->
 
 
 def fold_numbers(entries: Sequence[Entry], folds: int, seed: int) -> NDArray[np.intp]:
-    """Whole speakers, dealt out in turn within each corpus and class so that every fold has its share."""
-    stratum: dict[str, tuple[bool, str]] = {}
+    """Whole speakers, with each fold's share of every corpus and class. Very few fill fewer folds."""
+    stratum: dict[str, str] = {}
     for entry in entries:
-        own = (entry.pathological, entry.corpus)
+        own = f"{entry.label} {entry.corpus}"
         stratum[entry.speaker] = min(stratum.get(entry.speaker, own), own)
     speakers = sorted(stratum)
-    shuffled = [speakers[index] for index in np.random.default_rng(seed).permutation(len(speakers))]
+    strata = [stratum[speaker] for speaker in speakers]
+    splits = min(folds, max(Counter(strata).values(), default=0))
+    if splits < 2:
+        return np.array([speakers.index(entry.speaker) % folds for entry in entries], np.intp)
+    with warnings.catch_warnings(action="ignore"):
+        held_out = list(StratifiedKFold(splits, shuffle=True, random_state=seed).split(speakers, strata))
     fold_of = {
-        speaker: turn % folds for turn, speaker in enumerate(sorted(shuffled, key=stratum.__getitem__))
+        speakers[index]: fold for fold, (_, own_speakers) in enumerate(held_out) for index in own_speakers
     }
     return np.array([fold_of[entry.speaker] for entry in entries], np.intp)
 

@@ -1,0 +1,19 @@
+"""The model and the healthy ranges rest on adults. A child's voice is measured, and left to a clinician."""
+
+from voxscreen.results.report import Report
+
+ADULT_YEARS = 18
+CAUTION = (
+    "This patient is a minor. The model and the healthy ranges rest on adults' voices, "
+    "so there is no definite outcome and no range."
+)
+
+
+def is_minor(age_years: float | None) -> bool:
+    return age_years is not None and age_years < ADULT_YEARS
+
+
+def for_age(report: Report, age_years: float | None) -> Report:
+    if not is_minor(age_years) or report.outcome == "retake":
+        return report
+    return report.model_copy(update={"outcome": "borderline", "subtype": None, "cape_v": None})
