@@ -5,10 +5,11 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 SERVERS ?= .servers
 SERVER_PACKAGES := postgresql=18 minio-server mailpit caddy docker-compose
 CORPORA ?= $(wildcard ../shared/corpora/*/manifest.csv)
+NODE_MODULES := node_modules/.package-lock.json
 
 export PATH := $(abspath $(SERVERS))/bin:$(PATH)
 
-.PHONY: help demo test lint model benchmark faults image servers constraints
+.PHONY: help demo test lint lint-pages model benchmark faults image servers constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -16,10 +17,10 @@ help: ## List the targets
 demo: .venv/.base ## Serve a demonstration clinic on port 8000
 	$(BIN)/voxscreen demo $(ARGS)
 
-test: .venv/.test ## Run the tests; those that need a missing server or browser are skipped
+test: .venv/.test $(if $(shell command -v npm),$(NODE_MODULES)) ## Run the tests; those that need a missing server, browser or Node.js are skipped
 	$(BIN)/pytest -ra $(ARGS)
 
-lint: .venv/.test .venv/.lint ## Check the code and everything in infra/; needs `make servers` and promtool
+lint: .venv/.test .venv/.lint lint-pages ## Check the code and everything in infra/; needs `make servers` and promtool
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -31,6 +32,11 @@ lint: .venv/.test .venv/.lint ## Check the code and everything in infra/; needs 
 	$(BIN)/cfn-lint infra/aws/stack.yml
 	promtool check config infra/prometheus/prometheus.yml
 	promtool test rules tests/infra/alerts.yml
+
+lint-pages: .venv/.test $(NODE_MODULES) ## Lint the JavaScript, and check its types against the API; needs Node.js 20
+	npm run --silent lint
+	$(BIN)/python -m tests.gateway.web.generate build/pages
+	npm run --silent types
 
 model: .venv/.base ## Refit the bundled model on the corpora
 	$(BIN)/voxscreen train $(or $(CORPORA),$(error no manifests: set CORPORA)) --out services/voxscreen/screening/bundled.npz
@@ -51,6 +57,9 @@ servers: ## Install PostgreSQL, MinIO, Mailpit, Caddy and Compose for the tests;
 constraints: $(BIN)/uv ## Pin every dependency in constraints.txt; ARGS=--upgrade moves the pins
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \
 		--custom-compile-command 'make constraints' --output-file constraints.txt $(ARGS) pyproject.toml
+
+$(NODE_MODULES): package.json package-lock.json
+	npm ci --loglevel error
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "voxscreen needs Python 3.11 or later: set PYTHON")'

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from fastapi import FastAPI
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
+
+from voxscreen.gateway.page_rules import rules_module
 
 _WEB = Path(__file__).parent / "web"
 
@@ -22,5 +24,9 @@ def add_pages(app: FastAPI) -> None:
     @app.get("/record-offline.js", include_in_schema=False)
     async def offline_worker() -> FileResponse:
         return FileResponse(_WEB / "record" / "offline-worker.js")
+
+    @app.get("/static/rules.js", include_in_schema=False)
+    async def rules() -> Response:
+        return Response(rules_module(), media_type="text/javascript")
 
     app.mount("/static", StaticFiles(directory=_WEB))

@@ -2,17 +2,10 @@
 
 from collections.abc import Sequence
 
+from voxscreen.clinic.headlines import HEADLINES
 from voxscreen.clinic.password_resets import LIFETIME
 from voxscreen.runtime.storage.database import Row
 
-_HEADLINES = {
-    "decision": "New screening result: {outcome}",
-    "changed_outcome": "A screening result has changed to {outcome}",
-    "failure": "A recording could not be analysed",
-    "repeated_retakes": "A patient keeps being asked to record again",
-    "warning_sign": "A patient has reported a warning sign",
-    "escalation": "A worrying assessment is still unreviewed",
-}
 _FOOTER = "voxscreen is a screening aid, not a diagnosis. The final decision is yours."
 
 
@@ -33,7 +26,7 @@ def _facts(site: str, event: Row) -> str:
 
 def event_mail(site: str, event: Row) -> tuple[str, str]:
     """The subject and the body."""
-    headline = _HEADLINES[event.kind].format(outcome=event.outcome)
+    headline = HEADLINES[event.kind].format(outcome=event.outcome)
     urgency = "URGENT: " if event.priority == "urgent" else ""
     subject = f"[voxscreen] {urgency}{headline} ({event.assessment_id[:8]})"
     return subject, f"{headline}.\n\n{_facts(site, event)}\n\n{_FOOTER}\n"

@@ -28,7 +28,8 @@ Email = Annotated[
 # Parsed as ISO 8601 first: pydantic alone would read 20261231 as seconds since 1970.
 Day = Annotated[date, BeforeValidator(lambda value: date.fromisoformat(str(value).strip()))]
 Instant = Annotated[AwareDatetime, BeforeValidator(lambda value: datetime.fromisoformat(str(value).strip()))]
-Password = Annotated[str, StringConstraints(min_length=12, max_length=1024)]
+SHORTEST_PASSWORD = 12
+Password = Annotated[str, StringConstraints(min_length=SHORTEST_PASSWORD, max_length=1024)]
 
 
 def new_id() -> str:

@@ -99,7 +99,8 @@ def test_an_assessment_shows_all_that_a_review_rests_on(desk, clinician):
     assessment = clinician.settled(entry["id"])
     report = assessment["report"]
     model = ok(clinician.get(f"/v1/models/{report['model_version']}"))
-    desk.sees(model["error_rates"])
+    desk.sees(assessment["error_rates"])
+    assert assessment["thresholds"] == model["fused_thresholds"]
     shown = float(desk.page.locator(".result strong").inner_text().lstrip("<>"))
     assert abs(shown - report["probability"]) <= 0.01
     upper = float(desk.page.get_by_text("Pathological from").inner_text().split()[-1])
@@ -152,7 +153,7 @@ def test_a_review_is_bound_to_the_revision_on_screen_and_keeps_its_text(desk, cl
     assert (review["revision"], review["message"]) == (2, "Half a sentence.")
 
     desk.follow("Inbox")
-    desk.sees("New result")
+    desk.sees("New screening result: healthy")
     desk.finds_it_accessible()
     desk.press("Mark all as read")
     desk.does_not_see("Unread")

@@ -70,11 +70,14 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
         answers = answers.then(Answers(**row.answers)) if row.answers else answers
     report = history[-1].report if history else None
     facts = model_facts(connection, report.model_version) if report else None
+    applying = facts.for_report(report) if facts and report and report.probability is not None else None
     age_years = age_on(assessment.recorded_at.date(), patient.birth_date)
     return Assessment(
         **assessment._asdict(),
         channels=channels_of(assessment._mapping),
         report=report,
+        thresholds=applying.thresholds if applying else None,
+        error_rates=applying.error_rates if applying else None,
         readings=readings(report, facts, patient.sex),
         review=reviewed[-1] if reviewed else None,
         patient=patient,

@@ -11,7 +11,7 @@ from voxscreen.data_manager.patients.schemas import Patient
 from voxscreen.data_manager.worklist.schemas import Standing
 from voxscreen.results.measures import Channel, MeasureName
 from voxscreen.results.readings import Reading
-from voxscreen.results.report import ModelFacts, Report
+from voxscreen.results.report import ModelFacts, Report, Thresholds
 from voxscreen.runtime.fields import Paragraphs, Sent
 
 
@@ -48,6 +48,8 @@ class Recording(BaseModel):
 
 class Assessment(Standing):
     report: Report | None = Field(description="The present revision's")
+    thresholds: Thresholds | None = Field(description="Those that decided the report; null with no score")
+    error_rates: str | None = Field(description="The model's on unseen speakers, to show beside the score")
     review: Review | None = Field(description="The latest")
     patient: Patient
     age_years: int = Field(description="On the day of the recording")

@@ -5,6 +5,7 @@ from fastapi.responses import StreamingResponse
 
 from voxscreen.clinic.http.admission import Clinician
 from voxscreen.data_manager.recordings.queries import read_converted, read_original
+from voxscreen.data_manager.recordings.schemas import Plots
 from voxscreen.data_manager.state import InSandbox
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
@@ -33,10 +34,6 @@ def play_recording(
 
 
 @router.get("/plots")
-def plot_recording(
-    context: InContext, sandbox: InSandbox, clinician: Clinician, recording_id: Id
-) -> Response:
+def plot_recording(context: InContext, sandbox: InSandbox, clinician: Clinician, recording_id: Id) -> Plots:
     """The waveform, the spectrogram and, for EGG, a few cycles."""
-    return Response(
-        read_converted(context, sandbox, clinician, recording_id, "plots"), media_type="application/json"
-    )
+    return Plots.model_validate_json(read_converted(context, sandbox, clinician, recording_id, "plots"))

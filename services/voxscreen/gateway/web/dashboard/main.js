@@ -1,28 +1,35 @@
 // The dashboard: which view an address names, and who may see it.
 
-import { button, fill, focusHeading, h, named } from "../shared/dom.js";
+import { button, byId, fill, focusHeading, h, messageOf, named } from "../shared/dom.js";
+import { Problem } from "../shared/http.js";
 import { poll } from "../shared/time.js";
-import { accountView } from "./account-view.js";
-import { assessmentView } from "./assessment-view.js";
-import { auditView, patientAuditView } from "./audit-view.js";
-import { inboxView } from "./inbox-view.js";
-import { loginView, resetView } from "./login-views.js";
-import { patientView } from "./patient-view.js";
-import { patientsView } from "./patients-view.js";
-import { requiredEnrolmentView } from "./second-factor.js";
+import { accountView } from "./account/account-view.js";
+import { loginView, resetView } from "./account/login-views.js";
+import { requiredEnrolmentView } from "./account/second-factor.js";
+import { auditView, patientAuditView } from "./admin/audit-view.js";
+import { usersView } from "./admin/users-view.js";
+import { webhooksView } from "./admin/webhooks-view.js";
+import { assessmentView } from "./assessments/assessment-view.js";
+import { inboxView } from "./assessments/inbox-view.js";
+import { worklistView } from "./assessments/worklist-view.js";
+import { patientView } from "./patients/patient-view.js";
+import { patientsView } from "./patients/patients-view.js";
 import { api, isLoggedIn, logOut } from "./session.js";
-import { usersView } from "./users-view.js";
-import { webhooksView } from "./webhooks-view.js";
-import { worklistView } from "./worklist-view.js";
 
 const UNREAD_EVERY_S = 15;
 const MOST_COUNTED = 100;
-// A route with a `tab` is in the navigation. No title names a patient, as titles stay in the browser's history.
+
+/**
+ * A route with a `tab` is in the navigation. No title names a patient, as titles stay in the browser's history.
+ * @param {string} path
+ * @param {string} title
+ * @param {Dashboard.View} view
+ */
 function route(path, title, view, tab = false) {
   return { path, title, view, tab, pattern: new RegExp(`^${path.replace("*", "([\\w-]+)")}$`) };
 }
 
-const RESET = route("/reset/*", "New password", resetView);
+const RESET = /^\/reset\/([\w-]+)$/;
 const ACCOUNT = route("/account", "Account", accountView, true);
 const ROUTES = {
   clinician: [
@@ -42,12 +49,14 @@ const ROUTES = {
   ],
 };
 
-const [main, navigation] = ["view", "navigation"].map((id) => document.getElementById(id));
+const [main, navigation] = ["view", "navigation"].map(byId);
 const unread = h("span.count");
 let leaving = new AbortController();
 
+/** @param {Api.Profile} user */
 const mustEnrol = (user) => user.second_factor_required && !user.second_factor;
-const dead = (title, text, ...more) => h("div.card.narrow", h("h1", title), h("p", text), more);
+/** @type {(title: string, text: string, more: Ui.Child) => Node} */
+const dead = (title, text, more) => h("div.card.narrow", h("h1", title), h("p", text), more);
 const missing = () =>
   dead(
     "Not found",
@@ -57,7 +66,7 @@ const missing = () =>
 
 async function countUnread() {
   // The view itself says so when the server cannot be reached.
-  const inbox = await api.get("/v1/notifications", { unread: true, limit: 1 }).catch(() => null);
+  const inbox = await api.get("/v1/notifications", { query: { unread: true, limit: 1 } }).catch(() => null);
   if (!inbox) return;
   const count = inbox.unread < MOST_COUNTED ? inbox.unread : `${MOST_COUNTED - 1}+`;
   fill(unread, inbox.unread > 0 && [` ${count}`, h("span.unseen", " unread")]);
@@ -68,7 +77,12 @@ function leave() {
   logOut({ forgetDrafts: true });
 }
 
+/**
+ * @param {Api.Profile | null} user
+ * @param {string} current
+ */
 function showNavigation(user, current) {
+  /** @param {{path: string, title: string}} route */
   const tab = ({ path, title }) =>
     h(
       "a",
@@ -80,31 +94,42 @@ function showNavigation(user, current) {
   fill(navigation, tabs, user && h("span.user", named(user.name), button("Log out", leave, "quiet")));
 }
 
-function choose(path, user) {
-  if (RESET.pattern.test(path)) return RESET;
-  if (!user) return { title: "Log in", view: loginView };
-  if (mustEnrol(user)) return { title: "Second factor", view: requiredEnrolmentView };
-  return ROUTES[user.role].find(({ pattern }) => pattern.test(path)) ?? { title: "Not found", view: missing };
+/**
+ * @param {string} path
+ * @param {Api.Profile | null} user
+ * @param {AbortSignal} signal
+ * @returns {Promise<[title: string, content: Ui.Child]>}
+ */
+async function draw(path, user, signal) {
+  const token = RESET.exec(path)?.[1];
+  if (token) return ["New password", resetView(redraw, token)];
+  if (!user) return ["Log in", loginView(redraw)];
+  if (mustEnrol(user)) return ["Second factor", requiredEnrolmentView(redraw)];
+  for (const { pattern, title, view } of ROUTES[user.role]) {
+    const match = pattern.exec(path);
+    if (match) return [title, await view({ user, signal, redraw, countUnread }, match[1])];
+  }
+  return ["Not found", missing()];
 }
 
 async function redraw() {
   leaving.abort();
-  const { signal } = (leaving = new AbortController());
+  leaving = new AbortController();
+  const { signal } = leaving;
   const path = location.hash.slice(1) || "/";
   // The last view must take no input while another patient's is on its way.
   main.inert = true;
-  let [title, user, content] = ["Not available"];
+  let title = "Not available";
+  let user, content;
   try {
-    user = !RESET.pattern.test(path) && (await isLoggedIn()) && (await api.get("/v1/account"));
-    const chosen = choose(path, user);
-    title = chosen.title;
-    content = await chosen.view({ user, signal, redraw, countUnread }, chosen.pattern?.exec(path)[1]);
+    user = !RESET.test(path) && (await isLoggedIn()) ? await api.get("/v1/account") : null;
+    [title, content] = await draw(path, user, signal);
   } catch (problem) {
-    if (problem.status === undefined) reportError(problem);
+    if (!(problem instanceof Problem)) reportError(problem);
     content =
-      problem.status === 404
+      problem instanceof Problem && problem.status === 404
         ? missing()
-        : dead("Not available", problem.message, button("Try again", redraw));
+        : dead("Not available", messageOf(problem), button("Try again", redraw));
   }
   if (signal.aborted) return;
 

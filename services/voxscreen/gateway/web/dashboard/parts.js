@@ -1,20 +1,26 @@
 // The pieces that the dashboard's views are made of.
 
-import { button, fill, h, saveFile } from "../shared/dom.js";
-import { api } from "./session.js";
+import { button, byId, fill, h, messageOf, saveFile } from "../shared/dom.js";
 
 const TOAST_MS = 8000;
-let toastTimer;
+let toastTimer = 0;
 
+/** @param {Ui.Child} text */
 export function toast(text, tone = "good") {
-  const region = fill(document.getElementById("toast"), h("p", { class: tone }, text));
+  const region = fill(byId("toast"), h("p", { class: tone }, text));
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => fill(region), TOAST_MS);
 }
 
-export const showFailure = (error) => toast(error.message, "danger");
+/** @param {unknown} error */
+export const showFailure = (error) => toast(messageOf(error), "danger");
 
-/** A button whose work takes a while and may fail. */
+/**
+ * A button whose work takes a while and may fail.
+ * @param {string} label
+ * @param {() => unknown} work
+ * @param {string} [look]
+ */
 export function action(label, work, look) {
   const element = button(label, run, look);
   async function run() {
@@ -31,23 +37,53 @@ export function action(label, work, look) {
   return element;
 }
 
-/** File names hold ids, never names: they stay in the browser's list of downloads. */
-export const download = (label, path, name, { query, look } = {}) =>
-  action(label, async () => saveFile(await api.file(path, query), name), look);
+/**
+ * File names hold ids, never names: they stay in the browser's list of downloads.
+ * @param {string} label
+ * @param {string} name
+ * @param {() => Promise<Blob>} fetchIt
+ * @param {string} [look]
+ */
+export const download = (label, name, fetchIt, look) =>
+  action(label, async () => saveFile(await fetchIt(), name), look);
 
+/**
+ * @param {string} tone
+ * @param {string} text
+ */
 export const badge = (tone, text) => h("span.badge", { class: tone }, text);
 
+/**
+ * @param {Ui.Child} title
+ * @param {Ui.Child} detail
+ * @param {...Ui.Child} actions
+ */
 export const pageHead = (title, detail, ...actions) =>
   h("div.page-head", h("div", h("h1", title), detail && h("p.hint", detail)), h("div.actions", actions));
 
+/**
+ * @param {string} title
+ * @param {...Ui.Child} content
+ */
 export const card = (title, ...content) => h("section.card", h("h2", title), content);
 
+/**
+ * @param {string} title
+ * @param {Ui.Child} controls
+ * @param {...Ui.Child} content
+ */
 export const cardWith = (title, controls, ...content) =>
   h("section.card", h("div.card-head", h("h2", title), h("div.actions", controls)), content);
 
-/** On a phone each row becomes a block, where a cell shows its column's name. */
+/**
+ * On a phone each row becomes a block, where a cell shows its column's name.
+ * @param {string[]} columns
+ * @param {Ui.Child[][]} rows
+ */
 export function table(columns, rows) {
+  /** @type {(content: Ui.Child, index: number) => Node} */
   const cell = (content, index) => h("td", { "data-column": columns[index] }, content);
+  /** @param {string} name */
   const heading = (name) => h("th", { scope: "col" }, name || h("span.unseen", "Actions"));
   return h(
     "table",
@@ -59,7 +95,11 @@ export function table(columns, rows) {
   );
 }
 
+/** @param {Ui.Child} text */
 export const empty = (text) => h("p.empty", text);
 
-/** Something to copy, which is shown only once. */
+/**
+ * Something to copy, which is shown only once.
+ * @param {string} text
+ */
 export const secret = (text) => h("p", h("code.secret", text));

@@ -3,10 +3,11 @@
 // A refresh token works once, and a second use ends the login. So a tab first takes the token out of the
 // store, in one transaction, and any other tab waits for the new pair to appear there.
 
-import { grant, Problem, request } from "../shared/http.js";
+import { grant, hasCode, Problem, send } from "../shared/http.js";
 import { shelf } from "../shared/store.js";
 import { pause } from "../shared/time.js";
 
+/** @type {import("../shared/store.js").Shelf<Dashboard.Login>} */
 const state = shelf("state");
 const tabs = new BroadcastChannel("login");
 const REFRESH_TIMEOUT_S = 10;
@@ -17,19 +18,24 @@ const IDLE_MS = 60 * 60_000;
 const LAST_ACTIVE = "last-active";
 
 const ended = () => new Problem(401, { code: "login_ended", detail: "This login has ended. Log in again." });
+/** @param {Api.Tokens} tokens */
 const stored = (tokens) => ({ access: tokens.access_token, refresh: tokens.refresh_token });
-const noteActivity = () => localStorage.setItem(LAST_ACTIVE, Date.now());
+const noteActivity = () => localStorage.setItem(LAST_ACTIVE, String(Date.now()));
 const isIdle = () => Date.now() - Number(localStorage.getItem(LAST_ACTIVE)) > IDLE_MS;
 
 for (const kind of ["pointerdown", "keydown"]) {
   window.addEventListener(kind, () => isIdle() || noteActivity(), { capture: true });
 }
 
-/** A reload leaves nothing of the last user on the screen or in memory, and keeps the address. */
+/**
+ * A reload leaves nothing of the last user on the screen or in memory, and keeps the address.
+ * @param {{forgetDrafts?: boolean}} how
+ */
 function restart({ forgetDrafts }) {
   if (forgetDrafts) sessionStorage.clear();
   location.reload();
 }
+/** @param {MessageEvent} message */
 tabs.onmessage = ({ data }) => restart(data);
 
 function restartEveryTab(how = {}) {
@@ -39,6 +45,7 @@ function restartEveryTab(how = {}) {
 
 export const isLoggedIn = async () => Boolean(await state.get("login"));
 
+/** @param {Record<string, string>} fields */
 export async function logIn(fields) {
   const { body } = await grant({ grant_type: "password", ...fields });
   noteActivity();
@@ -46,47 +53,52 @@ export async function logIn(fields) {
   tabs.postMessage({});
 }
 
+/** @returns {Promise<never>} */
 async function forgetLogin() {
   await state.delete("login");
   restartEveryTab();
   throw ended();
 }
 
+/** @param {string} stale */
 async function renewed(stale) {
   for (;;) {
-    const taking = (login) =>
-      login?.access === stale && login.refresh ? { access: stale, at: Date.now() } : undefined;
-    const login = await state.swap("login", taking);
+    const login = await state.swap("login", (now) =>
+      now?.access === stale && now.refresh ? { access: stale, takenAt: Date.now() } : undefined,
+    );
     if (!login) throw ended();
     if (login.access !== stale) return login.access;
     if (login.refresh) return spend(login);
-    if (Date.now() - login.at > ABANDONED_MS) return forgetLogin();
+    if (Math.abs(Date.now() - (login.takenAt ?? 0)) > ABANDONED_MS) return forgetLogin();
     await pause(0.1);
   }
 }
 
+/** @param {Dashboard.Login} login */
 async function spend(login) {
+  /** @param {Dashboard.Login} next */
   const replace = (next) => state.swap("login", (now) => (now?.access === login.access ? next : undefined));
   try {
-    const fields = { grant_type: "refresh_token", refresh_token: login.refresh };
+    const fields = { grant_type: "refresh_token", refresh_token: String(login.refresh) };
     const { body } = await grant(fields, { timeoutS: REFRESH_TIMEOUT_S });
     await replace(stored(body));
     return body.access_token;
   } catch (problem) {
-    if (!problem.passing) return forgetLogin();
+    if (problem instanceof Problem && !problem.passing) return forgetLogin();
     await replace(login);
     throw problem;
   }
 }
 
-async function authorised(method, path, options) {
+/** @type {Api.Send} */
+async function authorised(method, route, options) {
   const login = await state.get("login");
   if (!login) throw ended();
   try {
-    return await request(method, path, { ...options, token: login.access });
+    return await send(method, route, { ...options, token: login.access });
   } catch (problem) {
-    if (problem.code !== "invalid_token") throw problem;
-    return request(method, path, { ...options, token: await renewed(login.access) });
+    if (!hasCode(problem, "invalid_token")) throw problem;
+    return send(method, route, { ...options, token: await renewed(login.access) });
   }
 }
 
@@ -97,22 +109,29 @@ export async function logOut({ forgetDrafts = false } = {}) {
   restartEveryTab({ forgetDrafts });
 }
 
-/** Resolves to {status, headers, body}. */
-export async function call(method, path, options) {
-  if (!isIdle()) return authorised(method, path, options);
+/** @type {Api.Send} */
+export async function sendAsUser(method, route, options) {
+  if (!isIdle()) return authorised(method, route, options);
   await logOut();
   throw ended();
 }
 
-const withBody = (method) => async (path, json) => (await call(method, path, { json })).body;
+/**
+ * @param {Api.Method} method
+ * @param {Api.Options} [always]
+ * @returns {(route: string, options?: Api.Options) => Promise<unknown>}
+ */
+const bodyOf = (method, always) => async (route, options) =>
+  (await sendAsUser(method, route, { ...always, ...options })).body;
 
+/** api.get("/v1/patients/{patient_id}", {path: {patient_id: id}}) resolves to that route's reply, typed. */
 export const api = {
-  get: async (path, query) => (await call("GET", path, { query })).body,
-  file: async (path, query) => (await call("GET", path, { query, blob: true, timeoutS: 3600 })).body,
-  post: withBody("POST"),
-  put: withBody("PUT"),
-  patch: withBody("PATCH"),
-  delete: withBody("DELETE"),
+  get: /** @type {Api.Verb<"GET">} */ (bodyOf("GET")),
+  post: /** @type {Api.Verb<"POST">} */ (bodyOf("POST")),
+  put: /** @type {Api.Verb<"PUT">} */ (bodyOf("PUT")),
+  patch: /** @type {Api.Verb<"PATCH">} */ (bodyOf("PATCH")),
+  delete: /** @type {Api.Verb<"DELETE">} */ (bodyOf("DELETE")),
+  file: /** @type {Api.Download} */ (bodyOf("GET", { blob: true, timeoutS: 3600 })),
 };
 
 // Views that do not poll must leave the screen too.

@@ -1,26 +1,37 @@
 // How an assessment's state is put into words and colours, the same in every view.
 
+import { CHANNELS } from "../rules.js";
 import { h } from "../shared/dom.js";
 import { momentOf } from "../shared/time.js";
 import { badge, table } from "./parts.js";
 
+/** @type {Record<Api.Report["outcome"], [tone: string, label: string]>} */
 export const OUTCOMES = {
   pathological: ["danger", "Pathological"],
   borderline: ["warning", "Borderline"],
   healthy: ["good", "Healthy"],
   retake: ["plain", "Retake"],
 };
-export const CHANNELS = { voice: "Voice", egg: "EGG" };
 
-/** A calibrated score is never certain, so it is not rounded to 0 or 1. */
+/** @typedef {Api.Assessment | Api.WorklistEntry} Standing */
+
+/**
+ * A calibrated score is never certain, so it is not rounded to 0 or 1.
+ * @param {number} value
+ */
 export const probabilityText = (value) =>
   value > 0.99 ? ">0.99" : value < 0.01 ? "<0.01" : value.toFixed(2);
 
+/**
+ * @param {Standing} standing
+ * @returns {[tone: string, label: string]}
+ */
 export function outcomeOf({ status, outcome }) {
   if (outcome) return OUTCOMES[outcome];
   return status === "failed" ? ["danger", "Failed"] : ["plain", "Analysing"];
 }
 
+/** @param {Partial<Omit<Api.WorklistEntry, "id">>} standing */
 export const flags = (standing) => [
   standing.priority === "urgent" && badge("urgent", "Urgent: trouble breathing"),
   standing.priority === "raised" && badge("warning", "Warning sign"),
@@ -29,13 +40,16 @@ export const flags = (standing) => [
   standing.escalated && badge("danger", "Overdue"),
 ];
 
+/** @param {Standing} standing */
 function reviewText({ reviewed, verdict }) {
   if (reviewed) return h("span.muted", `Reviewed: ${verdict}`);
   return h("strong", verdict ? "Changed since review" : "To review");
 }
 
+/** @type {(entry: Standing, content: Ui.Child) => Node} */
 const link = (entry, content) => h("a.row-link", { href: `#/assessments/${entry.id}` }, content);
 
+/** @param {Standing} entry */
 const cells = (entry) => [
   h(
     "span.badges",
@@ -46,17 +60,22 @@ const cells = (entry) => [
   entry.channels.map((channel) => CHANNELS[channel]).join(" + "),
 ];
 
-/** `who(entry)` gives the first column's link and its detail; without it the rows are one patient's. */
+/**
+ * `who(entry)` gives the first column's link and its detail; without it the rows are one patient's.
+ * @param {Api.WorklistEntry[]} entries
+ * @param {(entry: Api.WorklistEntry) => Ui.Child[]} [who]
+ */
 export function assessmentTable(entries, who) {
   const columns = ["Screening", "Flags", "Channels"];
+  /** @param {Standing} entry */
   const when = (entry) => momentOf(entry.recorded_at);
   if (!who) {
-    const row = (entry) => [link(entry, when(entry)), ...cells(entry), reviewText(entry)];
-    return table(["Recorded", ...columns, "Review"], entries.map(row));
+    const rows = entries.map((entry) => [link(entry, when(entry)), ...cells(entry), reviewText(entry)]);
+    return table(["Recorded", ...columns, "Review"], rows);
   }
-  const row = (entry) => {
+  const rows = entries.map((entry) => {
     const [name, detail] = who(entry);
     return [[link(entry, name), detail], ...cells(entry), when(entry), reviewText(entry)];
-  };
-  return table(["Patient", ...columns, "Recorded", "Review"], entries.map(row));
+  });
+  return table(["Patient", ...columns, "Recorded", "Review"], rows);
 }

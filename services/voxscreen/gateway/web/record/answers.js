@@ -1,18 +1,31 @@
 // The patient's answers for the recording in hand, and the urgent advice that one of them calls for.
 
-import { fill, h, notice } from "../shared/dom.js";
+import { QUESTIONS, URGENT_ADVICE } from "../rules.js";
+import { byId, fill, h, notice } from "../shared/dom.js";
 
 // Long enough to cover retakes and a reload. Older answers may no longer be true.
 const FRESH_MS = 6 * 3600 * 1000;
 const KEY = "answers";
 
-const kept = () => JSON.parse(localStorage.getItem(KEY));
+/**
+ * @param {Phone.Pairing} [pairing]
+ * @returns {Api.Answers | undefined}
+ */
+function fresh(pairing) {
+  const kept = JSON.parse(localStorage.getItem(KEY) ?? "null");
+  return kept && kept.pairingId === pairing?.id && Date.now() - kept.at < FRESH_MS ? kept.answers : undefined;
+}
 
-export const wasJustAsked = (pairing) =>
-  kept()?.pairingId === pairing?.id && Date.now() - kept()?.at < FRESH_MS;
+/** @param {Phone.Pairing} pairing */
+export const wasJustAsked = (pairing) => Boolean(fresh(pairing));
 
-export const answersOf = (pairing) => (wasJustAsked(pairing) ? kept().answers : {});
+/** @param {Phone.Pairing} [pairing] */
+export const answersOf = (pairing) => fresh(pairing) ?? {};
 
+/**
+ * @param {Phone.Pairing} pairing
+ * @param {Api.Answers} answers
+ */
 export function keepAnswers(pairing, answers) {
   showUrgentAdvice(answers);
   localStorage.setItem(KEY, JSON.stringify({ pairingId: pairing.id, at: Date.now(), answers }));
@@ -20,10 +33,14 @@ export function keepAnswers(pairing, answers) {
 
 export const forgetAnswers = () => localStorage.removeItem(KEY);
 
-/** The words are the page's own, as they must not wait for a server. */
-export function showUrgentAdvice({ trouble_breathing: needed = false }) {
-  const banner = document.getElementById("urgent");
+/**
+ * The rule and its words came with the page, so they wait for no connection.
+ * @param {Api.Answers} answers
+ */
+export function showUrgentAdvice(answers) {
+  const needed = QUESTIONS.some(({ name, urgent }) => urgent && answers[name]);
+  const banner = byId("urgent");
   if (needed === banner.hasChildNodes()) return;
-  const advice = "Call your emergency number or go to an emergency department. Do not wait for a reply here.";
-  fill(banner, needed && notice("danger", h("strong", "Trouble breathing needs urgent care now."), advice));
+  const { headline, action } = URGENT_ADVICE;
+  fill(banner, needed && notice("danger", h("strong", headline), `${action} Do not wait for a reply here.`));
 }

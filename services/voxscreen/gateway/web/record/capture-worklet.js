@@ -8,7 +8,8 @@ registerProcessor(
     block = new Float32Array(BLOCK);
     filled = 0;
 
-    process([[samples = []]]) {
+    /** @param {Float32Array[][]} inputs */
+    process([[samples = new Float32Array()]]) {
       for (const sample of samples) {
         this.block[this.filled++] = sample;
         if (this.filled === BLOCK) {

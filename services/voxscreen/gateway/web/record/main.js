@@ -1,22 +1,25 @@
 // The patient's page: which screen shows, and for whom.
 
-import { fill, focusHeading, h, named, notice } from "../shared/dom.js";
+import { byId, fill, focusHeading, h, named, notice } from "../shared/dom.js";
 import { answersOf, showUrgentAdvice } from "./answers.js";
-import { connectView } from "./connect-view.js";
-import { homeView, outboxStatus } from "./home-view.js";
 import { keepOfflineCopy } from "./offline.js";
 import { flush } from "./outbox.js";
 import { currentPairing, learnName } from "./pairing.js";
-import { questionsView } from "./questions-view.js";
-import { recorderView } from "./recorder-view.js";
+import { connectView } from "./views/connect-view.js";
+import { homeView, outboxStatus } from "./views/home-view.js";
+import { questionsView } from "./views/questions-view.js";
+import { recorderView } from "./views/recorder-view.js";
 
-const VIEWS = { home: homeView, questions: questionsView, recorder: recorderView, connect: connectView };
-const view = document.getElementById("view");
+const VIEWS = { home: homeView, questions: questionsView, recorder: recorderView };
+const view = byId("view");
 let leaving = new AbortController();
+/** @type {string | undefined} */
 let shownFor;
 
-const showName = (name) => fill(document.getElementById("whose"), name && ["For ", named(name)]);
+/** @param {string} [name] */
+const showName = (name) => fill(byId("whose"), name && ["For ", named(name)]);
 
+/** @type {Phone.Go} */
 async function go(name, options) {
   const pairing = await currentPairing();
   // Another tab may have paired the phone with someone else. What was begun here is not theirs.
@@ -24,15 +27,20 @@ async function go(name, options) {
   if (!pairing) name = "connect";
   shownFor = pairing?.id;
   leaving.abort();
-  const { signal } = (leaving = new AbortController());
+  leaving = new AbortController();
+  const { signal } = leaving;
 
   showName(pairing?.name);
   showUrgentAdvice(answersOf(pairing));
-  const content = VIEWS[name]({ pairing, go, signal }, options);
+  const content =
+    pairing && name !== "connect"
+      ? VIEWS[name]({ pairing, go, signal })
+      : connectView({ pairing, go }, options);
   const unsent = name === "connect" && outboxStatus(options?.revoked ? pairing : undefined, signal);
   focusHeading(fill(view, h("div.stack", content, unsent)));
   window.scrollTo(0, 0);
-  if (name === "home") learnName(pairing).then((learnt) => shownFor === pairing.id && showName(learnt));
+  if (pairing && name === "home")
+    learnName(pairing).then((learnt) => shownFor === pairing.id && showName(learnt));
 }
 
 /** The code is a secret until it is used, so it leaves the address and the history at once. */

@@ -18,6 +18,7 @@ const UNPROCESSED = {
 };
 
 const OR_A_FILE = "You can also record with your phone’s voice recorder and send the file below.";
+/** @type {Record<string, string>} */
 const EXPLANATIONS = {
   NotAllowedError:
     "This page is not allowed to use the microphone. Tap the icon beside the web address, open its settings, " +
@@ -26,6 +27,7 @@ const EXPLANATIONS = {
   NotReadableError: "The microphone is in use. End any call, close other apps, and try again.",
 };
 
+/** @param {string} explanation */
 const failure = (explanation) => new Error(`${explanation} ${OR_A_FILE}`);
 
 async function openMicrophone() {
@@ -33,11 +35,14 @@ async function openMicrophone() {
   try {
     stream = await navigator.mediaDevices.getUserMedia({ audio: { ...UNPROCESSED, channelCount: 1 } });
   } catch (error) {
-    throw failure(EXPLANATIONS[error.name] ?? "The microphone could not be started.");
+    throw failure(
+      (error instanceof Error && EXPLANATIONS[error.name]) || "The microphone could not be started.",
+    );
   }
   return stream.getAudioTracks()[0];
 }
 
+/** @param {AudioContext} context */
 function beep(context) {
   const tone = new OscillatorNode(context, { frequency: 880 });
   tone.connect(new GainNode(context, { gain: 0.15 })).connect(context.destination);
@@ -45,15 +50,23 @@ function beep(context) {
   tone.stop(context.currentTime + BEEP_S);
 }
 
-/** Time is counted in samples, so that a busy phone cannot shorten the recording. */
+/**
+ * Time is counted in samples, so that a busy phone cannot shorten the recording.
+ * @param {AudioContext} context
+ * @param {MediaStreamTrack} track
+ * @param {AbortSignal} signal
+ * @param {(progress: Phone.Progress) => void} onProgress
+ * @returns {Promise<Phone.Recording>}
+ */
 function listen(context, track, signal, onProgress) {
   const tap = new AudioWorkletNode(context, "capture", { channelCount: 1, channelCountMode: "explicit" });
   context
     .createMediaStreamSource(new MediaStream([track]))
     .connect(tap)
     .connect(context.destination);
+  /** @type {Float32Array<ArrayBuffer>[]} */
   const kept = [];
-  let [elapsedS, recordedAt, watchdog] = [0];
+  let [elapsedS, recordedAt, watchdog] = [0, 0, 0];
 
   return new Promise((resolve, reject) => {
     const interrupted = () =>
@@ -61,6 +74,7 @@ function listen(context, track, signal, onProgress) {
     watchdog = setTimeout(interrupted, STALL_MS);
     track.onended = track.onmute = interrupted;
     signal.addEventListener("abort", () => reject(signal.reason));
+    /** @param {MessageEvent<Float32Array<ArrayBuffer>>} message */
     tap.port.onmessage = ({ data: block }) => {
       clearTimeout(watchdog);
       watchdog = setTimeout(interrupted, STALL_MS);
@@ -86,7 +100,11 @@ function listen(context, track, signal, onProgress) {
   });
 }
 
-/** Counts down, beeps, records, and beeps again. Resolves to {file, recordedAt}. Call it from a tap. */
+/**
+ * Counts down, beeps, records, and beeps again. Call it from a tap.
+ * @param {AbortSignal} signal
+ * @param {(progress: Phone.Progress) => void} onProgress
+ */
 export async function captureVowel(signal, onProgress) {
   if (!window.isSecureContext) {
     throw failure("A browser offers its microphone only to an https:// address. Please tell your clinic.");
@@ -97,7 +115,7 @@ export async function captureVowel(signal, onProgress) {
   let track;
   try {
     track = await openMicrophone();
-    if (Object.keys(UNPROCESSED).some((name) => track.getSettings()[name])) {
+    if (Object.entries(track.getSettings()).some(([name, on]) => name in UNPROCESSED && on)) {
       throw failure("This browser filters the sound, which would change the result. Try another browser.");
     }
     await Promise.all([context.audioWorklet.addModule(WORKLET), context.resume()]);

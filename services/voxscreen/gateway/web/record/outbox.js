@@ -4,11 +4,12 @@
 // one person's voice is never filed as another's. Its state goes from "waiting" to "sent" to "checked", or
 // from "waiting" to "refused".
 
-import { Problem } from "../shared/http.js";
+import { hasCode, Problem } from "../shared/http.js";
 import { shelf } from "../shared/store.js";
 import { newIdempotencyKey, uploadTimeoutS } from "../shared/uploads.js";
-import { callAs, currentPairing, isRevoked, serverTime } from "./pairing.js";
+import { callsAs, currentPairing, isRevoked, serverTime } from "./pairing.js";
 
+/** @type {import("../shared/store.js").Shelf<Phone.Entry>} */
 const outbox = shelf("outbox");
 const LONGEST_PAUSE_S = 30;
 // Short, so that a slow analysis does not hold up the next recording.
@@ -18,15 +19,23 @@ const OWED = ["waiting", "sent"];
 export const changes = new EventTarget();
 const announce = () => changes.dispatchEvent(new Event("change"));
 
+/** @param {Phone.Entry} entry */
+export const audioOf = ({ audio }) => new Blob(audio ? [audio] : []);
+
 /** Oldest first. */
 export const entries = async () => (await outbox.all()).sort((one, other) => one.queuedAt - other.queuedAt);
 
+/** @param {Phone.Entry} entry */
 export async function discard(entry) {
   await outbox.delete(entry.key);
   announce();
 }
 
-/** Resolves once the recording is on disk. */
+/**
+ * Resolves once the recording is on disk.
+ * @param {Phone.Pairing} pairing
+ * @param {Phone.Recording & {answers: Api.Answers}} recording
+ */
 export async function enqueue({ id, secret }, { file, recordedAt, answers }) {
   const key = newIdempotencyKey();
   // The bytes, not the File: that is only a reference to something that may be moved or deleted.
@@ -42,7 +51,11 @@ export async function enqueue({ id, secret }, { file, recordedAt, answers }) {
   flush();
 }
 
-/** Another tab may have moved the entry on already, or discarded it. */
+/**
+ * Another tab may have moved the entry on already, or discarded it.
+ * @param {Phone.Entry} entry
+ * @param {Partial<Phone.Entry>} change
+ */
 async function advance(entry, change) {
   await outbox.swap(entry.key, (stored) =>
     stored?.state === entry.state ? { ...stored, ...change } : undefined,
@@ -50,29 +63,38 @@ async function advance(entry, change) {
   announce();
 }
 
+/** @param {Phone.Entry} entry */
 async function send(entry) {
-  const body = new FormData();
+  const [body, audio] = [new FormData(), audioOf(entry)];
   body.set("recorded_at", (await serverTime(entry.pairing, entry.recordedAt)).toISOString());
   body.set("answers", JSON.stringify(entry.answers));
-  body.set("voice", new Blob([entry.audio]), "recording");
-  const receipt = await callAs(entry.pairing, "POST", "/v1/recordings", {
+  body.set("voice", audio, "recording");
+  const { body: receipt } = await callsAs(entry.pairing)("POST", "/v1/recordings", {
     body,
     headers: { "Idempotency-Key": entry.key },
-    timeoutS: uploadTimeoutS(entry.audio.byteLength),
+    timeoutS: uploadTimeoutS(audio.size),
   });
   // A hotspot's sign-in page can answer 200 too.
   if (!receipt.assessment_id) throw new Problem(0, {});
   await advance(entry, { state: "sent", assessmentId: receipt.assessment_id, audio: null });
 }
 
+/** @param {Phone.Entry} entry */
 async function check(entry) {
-  const path = `/v1/me/assessments/${entry.assessmentId}`;
-  const { status, advice } = await callAs(entry.pairing, "GET", path, { query: { wait: WAIT_S } });
+  const reply = await callsAs(entry.pairing)("GET", "/v1/me/assessments/{assessment_id}", {
+    path: { assessment_id: String(entry.assessmentId) },
+    query: { wait: WAIT_S },
+  });
+  const { status, advice } = reply.body;
+  if (!status) throw new Problem(0, {});
   if (status !== "pending") await advance(entry, { state: "checked", advice });
   return status === "pending";
 }
 
-/** Takes the entry one step on. Resolves to the seconds to leave before trying again, or 0. */
+/**
+ * Takes the entry one step on. Resolves to the seconds to leave before trying again, or 0.
+ * @param {Phone.Entry} entry
+ */
 async function attempt(entry) {
   try {
     if (entry.state === "waiting") await send(entry);
@@ -82,10 +104,12 @@ async function attempt(entry) {
     if (
       !(problem instanceof Problem) ||
       problem.passing ||
-      ["malformed_form", "invalid_token"].includes(problem.code)
+      hasCode(problem, "malformed_form", "invalid_token")
     ) {
       if (!entry.delayed) await advance(entry, { delayed: true });
-      return problem.retryAfterS || Math.min(2 ** failures++, LONGEST_PAUSE_S);
+      return (
+        (problem instanceof Problem && problem.retryAfterS) || Math.min(2 ** failures++, LONGEST_PAUSE_S)
+      );
     }
     const reason = isRevoked(problem) ? "This phone is no longer connected to your clinic." : problem.message;
     if (entry.state === "sent") await discard(entry);
@@ -107,7 +131,7 @@ async function tidy() {
 
 let failures = 0;
 let flushing = Promise.resolve();
-let timer;
+let timer = 0;
 
 async function drain() {
   clearTimeout(timer);
@@ -125,6 +149,7 @@ async function drain() {
 /** Sends whatever is owed, and goes on trying for as long as the page is open. */
 export function flush() {
   flushing = flushing.then(drain, drain);
+  return flushing;
 }
 
 window.addEventListener("online", flush);

@@ -1,18 +1,20 @@
 // This phone's pairing with one patient, and calls made under a pairing.
 
-import { grant, request } from "../shared/http.js";
+import { grant, hasCode, request, send } from "../shared/http.js";
 import { shelf } from "../shared/store.js";
 
+/** @type {import("../shared/store.js").Shelf<Phone.Pairing>} */
 const state = shelf("state");
+/** @type {Map<string, {token: string, expiresAt: number, behindMs: number}>} */
 const tokens = new Map();
 // The Date header has whole seconds and the network adds delay, so a small difference is no error.
 const CLOCK_ERROR_MS = 120_000;
 
-/** {id, secret, name}, or undefined. */
 export const currentPairing = () => state.get("pairing");
 
 export const forgetPairing = () => state.delete("pairing");
 
+/** @param {string} code */
 export async function pair(code) {
   const { body } = await request("POST", "/v1/devices/pair", { json: { pairing_code: code, consent: true } });
   if (body.kind !== "phone") {
@@ -25,43 +27,57 @@ export async function pair(code) {
   navigator.storage?.persist();
 }
 
-/** Keeps the patient's name with the pairing, so that it shows offline too. A later visit corrects it. */
+/**
+ * Keeps the patient's name with the pairing, so that it shows offline too. A later visit corrects it.
+ * @param {Phone.Pairing} pairing
+ */
 export async function learnName(pairing) {
-  const name = (await callAs(pairing, "GET", "/v1/me").catch(() => null))?.patient_name ?? pairing.name;
+  const name = (await callsAs(pairing)("GET", "/v1/me").catch(() => null))?.body.patient_name ?? pairing.name;
   await state.swap("pairing", (stored) => (stored?.id === pairing.id ? { ...stored, name } : undefined));
   return name;
 }
 
-export const isRevoked = (problem) => problem.code === "unknown_device";
+/** @param {unknown} problem */
+export const isRevoked = (problem) => hasCode(problem, "unknown_device");
 
+/** @param {Phone.Pairing} pairing */
 async function tokenFor({ id, secret }) {
-  if (!(tokens.get(id)?.expiresAt > Date.now())) {
-    const { body, headers } = await grant({
-      grant_type: "client_credentials",
-      client_id: id,
-      client_secret: secret,
-    });
-    const behindMs = Date.parse(headers.get("Date")) - Date.now();
-    tokens.set(id, {
-      token: body.access_token,
-      expiresAt: Date.now() + (body.expires_in - 60) * 1000,
-      behindMs: Math.abs(behindMs) > CLOCK_ERROR_MS ? behindMs : 0,
-    });
-  }
-  return tokens.get(id);
+  const held = tokens.get(id);
+  if (held && held.expiresAt > Date.now()) return held;
+  const { body, headers } = await grant({
+    grant_type: "client_credentials",
+    client_id: id,
+    client_secret: secret,
+  });
+  const behindMs = Date.parse(headers.get("Date") ?? "") - Date.now();
+  const granted = {
+    token: body.access_token,
+    expiresAt: Date.now() + (body.expires_in - 60) * 1000,
+    behindMs: Math.abs(behindMs) > CLOCK_ERROR_MS ? behindMs : 0,
+  };
+  tokens.set(id, granted);
+  return granted;
 }
 
-/** A time on this phone's clock, by the server's. A wrong clock would misdate a recording or have it refused. */
+/**
+ * A time on this phone's clock, by the server's. A wrong clock would misdate a recording or have it refused.
+ * @param {Phone.Pairing} pairing
+ * @param {number} ms
+ */
 export const serverTime = async (pairing, ms) => new Date(ms + (await tokenFor(pairing)).behindMs);
 
-export async function callAs(pairing, method, path, options) {
-  const call = async () =>
-    (await request(method, path, { ...options, token: (await tokenFor(pairing)).token })).body;
-  try {
-    return await call();
-  } catch (problem) {
-    if (problem.code !== "invalid_token") throw problem;
-    tokens.delete(pairing.id);
-    return call();
-  }
+/** @param {Phone.Pairing} pairing */
+export function callsAs(pairing) {
+  /** @type {Api.Send} */
+  const call = async (method, route, options) => {
+    const once = async () => send(method, route, { ...options, token: (await tokenFor(pairing)).token });
+    try {
+      return await once();
+    } catch (problem) {
+      if (!hasCode(problem, "invalid_token")) throw problem;
+      tokens.delete(pairing.id);
+      return once();
+    }
+  };
+  return /** @type {Api.Call} */ (call);
 }

@@ -2,9 +2,17 @@
 
 const IEEE_FLOAT = 3;
 
+/** @param {...number} values */
+const shorts = (...values) => new Uint16Array(values);
+/** @param {...number} values */
+const longs = (...values) => new Uint32Array(values);
+
+/**
+ * @param {Float32Array<ArrayBuffer>[]} blocks
+ * @param {number} rateHz
+ */
 export function wavFile(blocks, rateHz) {
   const bytes = blocks.reduce((sum, block) => sum + block.byteLength, 0);
-  const [shorts, longs] = [(...values) => new Uint16Array(values), (...values) => new Uint32Array(values)];
   const format = [shorts(IEEE_FLOAT, 1), longs(rateHz, rateHz * 4), shorts(4, 32)];
   const parts = [
     "RIFF",

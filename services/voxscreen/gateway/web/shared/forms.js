@@ -1,9 +1,14 @@
 // Labelled fields, and forms that show why they failed and keep what was typed.
 
-import { button, fill, h, notice } from "./dom.js";
+import { button, fill, h, messageOf, notice } from "./dom.js";
 
 let idCount = 0;
 
+/**
+ * @param {string} label
+ * @param {HTMLElement} control
+ * @param {string | false} [hint]
+ */
 export function field(label, control, hint) {
   control.id = `field-${++idCount}`;
   if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
@@ -11,16 +16,33 @@ export function field(label, control, hint) {
   return h("div.field", h("label", { for: control.id }, label), control, help);
 }
 
+/**
+ * @param {string} label
+ * @param {string} name
+ * @param {Ui.Attributes & {hint?: string | false}} [options]
+ */
 export const input = (label, name, { hint, ...attributes } = {}) =>
   field(label, h("input", { name, required: true, autocomplete: "off", ...attributes }), hint);
 
-/** `options` are [value, label] pairs. */
+/**
+ * @param {string} label
+ * @param {string} name
+ * @param {readonly Ui.Choice[]} options
+ * @param {Ui.Attributes & {value?: string, hint?: string}} [attributes]
+ */
 export function select(label, name, options, { value, hint, ...attributes } = {}) {
   const listed = options.map(([own, text]) => h("option", { value: own, selected: own === value }, text));
   return field(label, h("select", { name, ...attributes }, listed), hint);
 }
 
+/**
+ * @param {string} legend
+ * @param {string} name
+ * @param {readonly Ui.Choice[]} options
+ * @param {{value?: string, required?: boolean, look?: string}} [settings]
+ */
 export function choices(legend, name, options, { value, required, look } = {}) {
+  /** @param {Ui.Choice} option */
   const choice = ([own, text]) =>
     h(
       "label.choice",
@@ -30,13 +52,20 @@ export function choices(legend, name, options, { value, required, look } = {}) {
   return h("fieldset", h("legend", legend), h("div.choices", { class: look }, options.map(choice)));
 }
 
-export const valuesOf = (element) => Object.fromEntries(new FormData(element));
+/** @param {HTMLFormElement} element */
+export const valuesOf = (element) =>
+  /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(element)));
 
-/** Calls `submit(values, form)`, one call at a time, and shows the message of anything that it throws. */
+/**
+ * Calls `submit(values, form)`, one call at a time, and shows the message of anything that it throws.
+ * @template [Values=Record<string, string>]
+ * @param {Ui.Form<Values>} options
+ */
 export function form({ fields, action, look = "primary", submit, beside }) {
   const failure = h("div", { role: "alert" });
   const send = h("button", { type: "submit", class: look }, action);
 
+  /** @param {Event} event */
   async function onsubmit(event) {
     event.preventDefault();
     // A disabled button would drop the keyboard's focus.
@@ -44,21 +73,27 @@ export function form({ fields, action, look = "primary", submit, beside }) {
     send.setAttribute("aria-disabled", "true");
     fill(failure);
     try {
-      await submit(valuesOf(element), element);
+      await submit(/** @type {Values} */ (valuesOf(element)), element);
     } catch (error) {
-      fill(failure, notice("danger", error.message));
+      fill(failure, notice("danger", messageOf(error)));
     } finally {
       send.removeAttribute("aria-disabled");
     }
   }
 
+  /** @type {HTMLFormElement} */
   const element = h("form", { onsubmit }, fields, failure, h("div.actions", send, beside));
   return element;
 }
 
-/** Opens a modal dialog around `content(close)`. */
+/**
+ * Opens a modal dialog around `content(close)`.
+ * @param {Ui.Child} title
+ * @param {(close: () => void) => Ui.Child} content
+ */
 export function dialog(title, content) {
   const heading = h("h2", { id: `dialog-${++idCount}` }, title);
+  /** @type {HTMLDialogElement} */
   const element = h("dialog", { "aria-labelledby": heading.id, onclose: () => element.remove() });
   const close = () => element.close();
   document.body.append(fill(element, heading, content(close)));
@@ -66,12 +101,18 @@ export function dialog(title, content) {
   return element;
 }
 
-/** A form in a dialog, which closes once `submit` has succeeded. */
+/**
+ * A form in a dialog, which closes once `submit` has succeeded.
+ * @template [Values=Record<string, string>]
+ * @param {Ui.Child} title
+ * @param {Ui.Form<Values>} options
+ */
 export const ask = (title, { submit, ...options }) =>
   dialog(title, (close) =>
     form({
       ...options,
       beside: button("Cancel", close),
+      /** @param {Values} values */
       async submit(values, element) {
         await submit(values, element);
         close();

@@ -1,9 +1,15 @@
 // Calling the API. Every failure becomes a Problem whose message can be shown to a person.
 
 export class Problem extends Error {
+  /**
+   * @param {number} status
+   * @param {{code?: string, detail?: string}} document
+   */
   constructor(status, { code, detail }, retryAfterS = 0) {
     super(detail);
-    Object.assign(this, { status, code, retryAfterS });
+    this.status = status;
+    this.code = code;
+    this.retryAfterS = retryAfterS;
   }
 
   /** Whether the same request may work later. Only the API's own problem document is a refusal. */
@@ -12,21 +18,41 @@ export class Problem extends Error {
   }
 }
 
+/**
+ * @param {unknown} error
+ * @param {...string} codes
+ */
+export const hasCode = (error, ...codes) => error instanceof Problem && codes.includes(error.code ?? "");
+
 const UNREACHABLE = { detail: "The server cannot be reached. Check the connection and try again." };
 
-/** Resolves to {status, headers, body}, with the body read as JSON or, if `blob` is set, as a Blob. */
-export async function request(method, path, { token, json, body, query, headers, blob, timeoutS = 45 } = {}) {
-  const given = Object.entries(query ?? {}).filter(([, value]) => (value ?? "") !== "");
+/**
+ * @param {string} route
+ * @param {Api.Options} options
+ */
+function addressOf(route, { path = {}, query = {} }) {
+  const address = route.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(path[name]));
+  const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return given.length ? `${address}?${search}` : address;
+}
+
+/**
+ * Reads the reply's body as JSON or, if `blob` is set, as a Blob.
+ * @type {Api.Send}
+ */
+export const send = async (method, route, options = {}) => {
+  const { token, json, body, headers, blob, timeoutS = 45 } = options;
   let reply, content;
   try {
-    reply = await fetch(given.length ? `${path}?${new URLSearchParams(given)}` : path, {
+    reply = await fetch(addressOf(route, options), {
       method,
       headers: {
         ...(token && { Authorization: `Bearer ${token}` }),
-        ...(json && { "Content-Type": "application/json" }),
+        ...(json !== undefined && { "Content-Type": "application/json" }),
         ...headers,
       },
-      body: json ? JSON.stringify(json) : body,
+      body: json === undefined ? body : JSON.stringify(json),
       // A connection that dies silently would otherwise hold up everything behind it for good.
       signal: AbortSignal.timeout(timeoutS * 1000),
     });
@@ -42,7 +68,13 @@ export async function request(method, path, { token, json, body, query, headers,
     content.code ? content : UNREACHABLE,
     Number(reply.headers.get("Retry-After")),
   );
-}
+};
 
+export const request = /** @type {Api.Call} */ (send);
+
+/**
+ * @param {Record<string, string>} fields
+ * @param {{timeoutS?: number}} [options]
+ */
 export const grant = (fields, options) =>
   request("POST", "/v1/auth/token", { ...options, body: new URLSearchParams(fields) });

@@ -2,15 +2,20 @@
 
 const DATABASE = "voxscreen";
 const SHELVES = ["state", "outbox"];
+/** @type {Promise<IDBDatabase> | undefined} */
 let opening;
 
 function open() {
   opening ??= new Promise((resolve, reject) => {
     const asking = indexedDB.open(DATABASE, 1);
-    asking.onupgradeneeded = () => SHELVES.forEach((name) => asking.result.createObjectStore(name));
+    asking.onupgradeneeded = () => {
+      for (const name of SHELVES) asking.result.createObjectStore(name);
+    };
     asking.onsuccess = () => {
       // A phone closes the connection of a page that has been in the background.
-      asking.result.onclose = () => (opening = undefined);
+      asking.result.onclose = () => {
+        opening = undefined;
+      };
       resolve(asking.result);
     };
     asking.onerror = () => reject(asking.error);
@@ -18,6 +23,11 @@ function open() {
   return opening;
 }
 
+/**
+ * @param {string} name
+ * @param {IDBTransactionMode} mode
+ * @param {(store: IDBObjectStore) => IDBRequest} work
+ */
 async function transact(name, mode, work) {
   const transaction = (await open()).transaction(name, mode, { durability: "strict" });
   const asked = work(transaction.objectStore(name));
@@ -27,12 +37,27 @@ async function transact(name, mode, work) {
   });
 }
 
+/**
+ * @template Value
+ * @typedef {object} Shelf
+ * @property {(key: string) => Promise<Value | undefined>} get
+ * @property {() => Promise<Value[]>} all
+ * @property {(key: string, value: Value) => Promise<unknown>} put
+ * @property {(key: string) => Promise<unknown>} delete
+ * @property {(key: string, change: (old?: Value) => Value | undefined) => Promise<Value | undefined>} swap
+ *   Stores `change(old)` in one step, unless that is undefined, and resolves to the old value.
+ */
+
+/**
+ * @template Value
+ * @param {"state" | "outbox"} name
+ * @returns {Shelf<Value>}
+ */
 export const shelf = (name) => ({
   get: (key) => transact(name, "readonly", (store) => store.get(key)),
   all: () => transact(name, "readonly", (store) => store.getAll()),
   put: (key, value) => transact(name, "readwrite", (store) => store.put(value, key)),
   delete: (key) => transact(name, "readwrite", (store) => store.delete(key)),
-  /** Stores `change(old)` in one step, unless that is undefined, and resolves to the old value. */
   swap: (key, change) =>
     transact(name, "readwrite", (store) => {
       const reading = store.get(key);

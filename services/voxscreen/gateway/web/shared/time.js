@@ -1,20 +1,32 @@
 // Dates as people read them, and work that repeats. Months are named, as 01/02 means two different days.
 
+/** @type {Intl.DateTimeFormatOptions} */
 const DAY = { day: "numeric", month: "short", year: "numeric" };
 const days = new Intl.DateTimeFormat(undefined, DAY);
 const moments = new Intl.DateTimeFormat(undefined, { ...DAY, hour: "numeric", minute: "2-digit" });
 const calendarDays = new Intl.DateTimeFormat(undefined, { ...DAY, timeZone: "UTC" });
 
+/** @param {string | number} moment */
 export const dayOf = (moment) => days.format(new Date(moment));
+/** @param {string | number} moment */
 export const momentOf = (moment) => moments.format(new Date(moment));
-/** A birth date is the same day in every time zone. */
+/**
+ * A birth date is the same day in every time zone.
+ * @param {string} isoDate
+ */
 export const birthDay = (isoDate) => calendarDays.format(new Date(isoDate));
 
+/** @param {number} seconds */
 export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 
-/** Awaits `look` every so often until `signal` aborts. A hidden tab rests, and catches up when shown. */
+/**
+ * Awaits `look` every so often until `signal` aborts. A hidden tab rests, and catches up when shown.
+ * @param {number} everyS
+ * @param {AbortSignal} signal
+ * @param {() => unknown} look
+ */
 export function poll(everyS, signal, look) {
-  let timer;
+  let timer = 0;
   let looking = false;
 
   async function tick() {

@@ -1,0 +1,12 @@
+"""What each kind of event is called, in mail and in the inbox alike."""
+
+from voxscreen.clinic.assessments import EventKind
+
+HEADLINES: dict[EventKind, str] = {
+    "decision": "New screening result: {outcome}",
+    "changed_outcome": "A screening result has changed to {outcome}",
+    "failure": "A recording could not be analysed",
+    "repeated_retakes": "A patient keeps being asked to record again",
+    "warning_sign": "A patient has reported a warning sign",
+    "escalation": "A worrying assessment is still unreviewed",
+}

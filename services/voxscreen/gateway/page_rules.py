@@ -1,0 +1,44 @@
+"""The rules and words that the pages share with the services, as a module that they import.
+
+It is one of the patient's page's files, so the offline copy holds it too.
+"""
+
+import json
+
+from voxscreen.clinic.answers import MOST_EFFORT, URGENT_ACTION, URGENT_HEADLINE, URGENT_SIGNS, Answers
+from voxscreen.clinic.headlines import HEADLINES
+from voxscreen.clinic.http.app import TOO_LARGE
+from voxscreen.clinic.joining import WINDOW
+from voxscreen.results.measures import MAX_BYTES
+from voxscreen.results.readings import CHANNEL_NAMES
+from voxscreen.runtime.fields import SHORTEST_PASSWORD
+
+
+def rules_module() -> str:
+    asked = {
+        name: {
+            "name": name,
+            "label": field.title,
+            "question": field.description,
+            "urgent": name in URGENT_SIGNS,
+        }
+        for name, field in Answers.model_fields.items()
+    }
+    effort = asked.pop("vocal_effort")
+    rules = {
+        # A patient who stops halfway has then been asked what matters most.
+        "QUESTIONS": sorted(asked.values(), key=lambda question: not question["urgent"]),
+        "EFFORT": effort | {"most": MOST_EFFORT},
+        "URGENT_ADVICE": {"headline": URGENT_HEADLINE, "action": URGENT_ACTION},
+        "HEADLINES": HEADLINES,
+        "CHANNELS": CHANNEL_NAMES,
+        "MAX_BYTES": MAX_BYTES,
+        "TOO_LARGE": TOO_LARGE,
+        "JOINING_MINUTES": WINDOW.total_seconds() / 60,
+        "SHORTEST_PASSWORD": SHORTEST_PASSWORD,
+    }
+    # `const` lets the type check hold these names against the API's.
+    return "".join(
+        f"export const {name} = /** @type {{const}} */ ({json.dumps(value)});\n"
+        for name, value in rules.items()
+    )

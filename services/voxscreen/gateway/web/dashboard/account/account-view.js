@@ -1,0 +1,60 @@
+// A user's own settings.
+
+import { h, named, notice } from "../../shared/dom.js";
+import { choices, form } from "../../shared/forms.js";
+import { card, pageHead, toast } from "../parts.js";
+import { api } from "../session.js";
+import { chosenPassword, newPassword, presentPassword } from "./passwords.js";
+import { secondFactorCard } from "./second-factor.js";
+
+/** @type {Ui.Choice[]} */
+const TIMINGS = [
+  ["at_once", "At once"],
+  ["daily_digest", "In a daily digest"],
+];
+
+/** @param {Api.Profile} user */
+const notificationsCard = (user) =>
+  card(
+    "Notifications",
+    !user.mail_enabled &&
+      notice("info", "This clinic has no mail server, so news comes only to your inbox here."),
+    form({
+      fields: [
+        choices("Mail me healthy results", "healthy_results", TIMINGS, { value: user.healthy_results }),
+        h("p.hint", "Any other result, and any warning sign, is always sent at once."),
+      ],
+      action: "Save",
+      /** @param {Api.Preferences} preferences */
+      async submit(preferences) {
+        Object.assign(user, await api.patch("/v1/account", { json: preferences }));
+        toast("Your notification setting is saved.");
+      },
+    }),
+  );
+
+const passwordCard = () =>
+  card(
+    "Password",
+    form({
+      fields: [presentPassword(), newPassword()],
+      action: "Change the password",
+      async submit(values, element) {
+        await api.post("/v1/account/password", {
+          json: { password: values.password, new_password: chosenPassword(values) },
+        });
+        element.reset();
+        toast("Your password is changed, and your other logins have ended.");
+      },
+    }),
+  );
+
+/** @param {Dashboard.Page} page */
+export const accountView = (page) => [
+  pageHead("Account", [named(page.user.name), ", ", named(page.user.email)]),
+  h(
+    "div.side-by-side",
+    h("div.stack", page.user.role === "clinician" && notificationsCard(page.user), secondFactorCard(page)),
+    passwordCard(),
+  ),
+];

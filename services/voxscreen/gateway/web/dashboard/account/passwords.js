@@ -1,0 +1,29 @@
+// Fields for passwords and one-time codes.
+
+import { SHORTEST_PASSWORD } from "../../rules.js";
+import { input } from "../../shared/forms.js";
+
+export const presentPassword = (label = "Present password") =>
+  input(label, "password", { type: "password", autocomplete: "current-password" });
+
+export const newPassword = (label = "New password") => [
+  input(label, "chosen", {
+    type: "password",
+    autocomplete: "new-password",
+    minlength: SHORTEST_PASSWORD,
+    hint: `At least ${SHORTEST_PASSWORD} characters.`,
+  }),
+  input("The same again", "repeated", { type: "password", autocomplete: "new-password" }),
+];
+
+/** @param {Record<string, string>} values */
+export function chosenPassword({ chosen, repeated }) {
+  if (chosen !== repeated) throw new Error("The two passwords differ. Type them again.");
+  return chosen;
+}
+
+export const oneTimeCode = () =>
+  input("Six-digit code from your authenticator", "otp", {
+    inputmode: "numeric",
+    autocomplete: "one-time-code",
+  });

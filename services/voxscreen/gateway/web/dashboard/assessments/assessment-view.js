@@ -1,0 +1,182 @@
+// One assessment, with everything that a review rests on.
+
+import { EFFORT, QUESTIONS } from "../../rules.js";
+import { fill, focusHeading, h, named, notice } from "../../shared/dom.js";
+import { birthDay, momentOf, poll } from "../../shared/time.js";
+import { POLL_S } from "../listing.js";
+import { action, badge, card, download, pageHead, toast } from "../parts.js";
+import { api } from "../session.js";
+import { flags, OUTCOMES, probabilityText } from "../standing.js";
+import { measuresCard } from "./measures-card.js";
+import { recordingCard } from "./recording-card.js";
+import { qualityProblems, resultCard, scoreTable, subtypeNote } from "./result-card.js";
+import { reviewCard, reviewSummary } from "./review-card.js";
+
+/** @type {Map<string, Api.ModelDescription>} */
+const models = new Map();
+
+/** @param {string | null} [version] */
+export async function modelNamed(version) {
+  if (!version) return undefined;
+  if (!models.has(version)) models.set(version, await api.get("/v1/models/{version}", { path: { version } }));
+  return models.get(version);
+}
+
+/**
+ * Changes when there is something new to look at before deciding.
+ * @param {Api.Assessment} assessment
+ */
+const edition = ({ status, revision, reviews, recordings }) =>
+  [status, revision, reviews.length, recordings.length].join();
+
+/** @param {Api.Assessment} assessment */
+function answersCard({ answers }) {
+  /** @param {boolean | null} [value] */
+  const answer = (value) =>
+    value ? badge("danger", "Yes") : h("span.muted", value === false ? "No" : "No answer");
+  const effort = answers.vocal_effort === null ? answer(null) : h("strong", String(answers.vocal_effort));
+  const rows = [
+    ...QUESTIONS.map(({ name, label }) => [label, answer(answers[name])]),
+    [EFFORT.label, effort],
+  ];
+  return card(
+    "The patient’s answers",
+    Object.values(answers).every((value) => value === null)
+      ? h("p.muted", "No question was answered.")
+      : h(
+          "dl.answers",
+          rows.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+        ),
+  );
+}
+
+/** @param {Api.Revision} revision */
+const earlierRevision = ({ revision, created_at: createdAt, report }) =>
+  h(
+    "details",
+    h(
+      "summary",
+      `Revision ${revision} `,
+      badge(...OUTCOMES[report.outcome]),
+      report.probability !== null && ` ${probabilityText(report.probability)}`,
+    ),
+    h(
+      "div.stack",
+      h("p.hint", `${momentOf(createdAt)}, by model ${report.model_version}`),
+      report.probability !== null && scoreTable(report.scores, report.probability),
+      subtypeNote(report),
+      qualityProblems(report),
+    ),
+  );
+
+/** @param {Api.Assessment} assessment */
+function historyCards({ revisions, reviews }) {
+  /** @type {<T>(all: T[]) => T[]} */
+  const earlier = (all) => all.slice(0, -1).reverse();
+  return [
+    revisions.length > 1 && card("Earlier revisions", earlier(revisions).map(earlierRevision)),
+    reviews.length > 1 && card("Superseded reviews", earlier(reviews).map(reviewSummary)),
+  ];
+}
+
+/** @param {Api.Assessment} assessment */
+function head(assessment) {
+  const { id, patient } = assessment;
+  const path = { assessment_id: id };
+  const about = [`${assessment.age_years} years`, patient.sex, `born ${birthDay(patient.birth_date)}`].join(
+    ", ",
+  );
+  return pageHead(
+    named(patient.name),
+    `${about} · recorded ${momentOf(assessment.recorded_at)}`,
+    h("a.button", { href: `#/patients/${patient.id}` }, "Patient and trends"),
+    download("PDF report", `report-${id}.pdf`, () =>
+      api.file("/v1/assessments/{assessment_id}/report.pdf", { path }),
+    ),
+    download("FHIR", `fhir-${id}.json`, () => api.file("/v1/assessments/{assessment_id}/fhir", { path })),
+  );
+}
+
+async function openNext() {
+  const [next] = (await api.get("/v1/assessments", { query: { reviewed: false, limit: 1 } })).items;
+  if (!next) toast("Nothing is left to review.");
+  location.hash = next ? `#/assessments/${next.id}` : "#/";
+}
+
+/**
+ * @param {Dashboard.Page} page
+ * @param {string} id
+ */
+export async function assessmentView({ user, signal }, id) {
+  const read = (wait = 0) =>
+    api.get("/v1/assessments/{assessment_id}", { path: { assessment_id: id }, query: { wait } });
+  const [view, news] = [h("div.stack"), h("div.news", { role: "alert" })];
+  /** @type {Api.Assessment} */
+  let shown;
+
+  /** @param {Api.Assessment} assessment */
+  async function show(assessment) {
+    const model = await modelNamed(assessment.report?.model_version);
+    /** @param {Api.Recording["channel"]} channel */
+    const recordings = (channel) =>
+      assessment.recordings
+        .filter((recording) => recording.channel === channel)
+        .sort((one, other) => Number(other.state === "scored") - Number(one.state === "scored"))
+        .map((recording) => recordingCard(recording, model, signal));
+    const undecided = assessment.status === "pending" && !assessment.report;
+    shown = assessment;
+    fill(
+      view,
+      head(assessment),
+      fill(news),
+      flags(assessment).some(Boolean) && h("p.badges.large", flags(assessment)),
+      assessment.cautions.map((caution) => notice("warning", h("strong", caution))),
+      assessment.status === "pending" && !undecided && notice("info", "Another recording is being analysed."),
+      h(
+        "div.columns",
+        h(
+          "div.stack",
+          resultCard(assessment),
+          recordings("voice"),
+          measuresCard(assessment),
+          recordings("egg"),
+        ),
+        h(
+          "div.stack",
+          answersCard(assessment),
+          !undecided && reviewCard(assessment, { user, onSent, onStale: lookForNews }),
+          assessment.reviewed && action("Open the next to review", openNext, "primary"),
+          historyCards(assessment),
+        ),
+      ),
+    );
+  }
+
+  async function showLatest() {
+    await show(await read(POLL_S));
+    focusHeading(view);
+  }
+
+  async function onSent() {
+    toast("The review is saved, and on its way to the patient.");
+    // Shown in the form, a failure to reload would look like a failure to send.
+    await showLatest().catch(() => location.reload());
+  }
+
+  /** A result is never swapped under its reader, who could then sign for one that they have not seen. */
+  async function lookForNews() {
+    const before = shown;
+    // A failed look changes nothing: the server refuses a review of an old revision in any case.
+    const latest = await read().catch(() => before);
+    if (before !== shown || edition(latest) === edition(shown)) return;
+    if (shown.status === "pending" && !shown.report) await show(latest);
+    else if (!news.hasChildNodes()) {
+      const text = h("strong", "This assessment has changed since you opened it.");
+      fill(news, notice("warning", text, action("Show the latest", showLatest)));
+    }
+  }
+
+  await show(await read(2));
+  poll(POLL_S, signal, lookForNews);
+  return view;
+}

@@ -1,0 +1,118 @@
+// The clinician's decision. It is bound to the revision on the screen, and what is typed is never lost.
+
+import { h, named, notice, paragraphs } from "../../shared/dom.js";
+import { choices, field, form, valuesOf } from "../../shared/forms.js";
+import { Problem } from "../../shared/http.js";
+import { momentOf } from "../../shared/time.js";
+import { badge, card } from "../parts.js";
+import { api } from "../session.js";
+import { OUTCOMES } from "../standing.js";
+
+const VERDICTS = { healthy: "Healthy", pathological: "Pathological", retake: "Ask for a retake" };
+
+/** @typedef {{user: Api.Profile, onSent: () => unknown, onStale: () => unknown}} Handlers */
+
+/**
+ * @param {string} verdict
+ * @param {string} label
+ * @param {Api.Assessment["outcome"]} outcome
+ */
+function verdictLabel(verdict, label, outcome) {
+  const decided = verdict !== "retake" && (outcome === "healthy" || outcome === "pathological");
+  const relation = verdict === outcome ? "confirms the screening" : "overrules the screening";
+  return h("span", label, decided && h("span.hint", ` ${relation}`));
+}
+
+/**
+ * A draft outlives a reload, a new revision and an ended login, but not its tab or a logout.
+ * @param {Api.Profile} user
+ * @param {Api.Assessment} assessment
+ * @returns {Partial<Api.NewReview> & {keep: (values: object) => void, forget: () => void}}
+ */
+function draftOf(user, assessment) {
+  const key = `draft ${user.id} ${assessment.id}`;
+  return {
+    ...JSON.parse(sessionStorage.getItem(key) ?? "{}"),
+    keep: (values) =>
+      sessionStorage.setItem(key, JSON.stringify({ ...values, revision: assessment.revision })),
+    forget: () => sessionStorage.removeItem(key),
+  };
+}
+
+/**
+ * @param {Api.Assessment} assessment
+ * @param {Handlers} handlers
+ */
+function reviewForm(assessment, { user, onSent, onStale }) {
+  const draft = draftOf(user, assessment);
+  /** @type {(label: string, name: "message" | "therapy") => Node} */
+  const text = (label, name) =>
+    field(label, h("textarea", { name, rows: 3, maxlength: 10_000, dir: "auto" }, draft[name]));
+  /** @type {Ui.Choice[]} */
+  const verdicts = Object.entries(VERDICTS).map(([verdict, label]) => [
+    verdict,
+    verdictLabel(verdict, label, assessment.outcome),
+  ]);
+  // A verdict on an earlier revision must be made afresh.
+  const value = draft.revision === assessment.revision ? draft.verdict : undefined;
+  const element = form({
+    fields: [
+      choices("Your decision", "verdict", verdicts, { value, required: true }),
+      text("Message to the patient", "message"),
+      text("Therapy to do at home", "therapy"),
+    ],
+    action: "Send to the patient",
+    /** @param {Pick<Api.NewReview, "verdict" | "message" | "therapy">} values */
+    async submit(values) {
+      try {
+        await api.post("/v1/assessments/{assessment_id}/review", {
+          path: { assessment_id: assessment.id },
+          json: { ...values, revision: assessment.revision, reviews_seen: assessment.reviews.length },
+        });
+      } catch (problem) {
+        if (!(problem instanceof Problem) || problem.status !== 409) throw problem;
+        await onStale();
+        throw new Error(`Not sent. ${problem.message} Your text is kept.`);
+      }
+      draft.forget();
+      await onSent();
+    },
+  });
+  element.addEventListener("input", () => draft.keep(valuesOf(element)));
+  return { element, begun: Boolean(draft.verdict || draft.message || draft.therapy) };
+}
+
+/** @param {Api.Review} review */
+export const reviewSummary = (review) =>
+  h(
+    "div.review",
+    h("p.badges", badge(...OUTCOMES[review.verdict]), named(review.clinician_name)),
+    h("p.hint", `${momentOf(review.created_at)}, on revision ${review.revision}`),
+    review.message && paragraphs(review.message),
+    review.therapy && [h("h3", "Therapy"), paragraphs(review.therapy)],
+  );
+
+/**
+ * @param {Api.Assessment} assessment
+ * @param {Handlers} handlers
+ */
+export function reviewCard(assessment, handlers) {
+  const { review, reviewed } = assessment;
+  const { element, begun } = reviewForm(assessment, handlers);
+  const superseding = h("p.hint", "The patient is told that it replaces the earlier one. Both are kept.");
+  return card(
+    "Review",
+    review &&
+      !reviewed &&
+      notice("warning", "The result has changed since this review. Please review it again."),
+    review && reviewSummary(review),
+    reviewed
+      ? h(
+          "details",
+          { open: begun },
+          h("summary", "Supersede this review"),
+          h("div.stack", superseding, element),
+        )
+      : element,
+  );
+}

@@ -1,0 +1,106 @@
+// One patient: their trends, assessments, devices, care team and data.
+
+import { button, fill, h, named } from "../../shared/dom.js";
+import { ask, input } from "../../shared/forms.js";
+import { birthDay } from "../../shared/time.js";
+import { modelNamed } from "../assessments/assessment-view.js";
+import { listing } from "../listing.js";
+import { card, download, empty, pageHead, showFailure, toast } from "../parts.js";
+import { api } from "../session.js";
+import { assessmentTable } from "../standing.js";
+import { careTeamCard } from "./care-team-card.js";
+import { uploadInClinic } from "./clinic-upload.js";
+import { devicesCard } from "./devices-card.js";
+import { patientFields } from "./patients-view.js";
+import { trendCard, worseningNotice } from "./trend-card.js";
+
+/** @param {Api.Patient} patient */
+const erase = (patient) =>
+  ask("Erase this patient?", {
+    fields: [
+      h(
+        "p",
+        "This removes ",
+        h("strong", named(patient.name)),
+        " with every recording, assessment, review and device. It cannot be undone. The audit trail keeps only ids.",
+      ),
+      input("Type ERASE to confirm", "word", { pattern: " *[Ee][Rr][Aa][Ss][Ee] *" }),
+    ],
+    action: "Erase for good",
+    look: "destructive",
+    async submit() {
+      await api.delete("/v1/patients/{patient_id}", { path: { patient_id: patient.id } });
+      toast("The patient has been erased.");
+      location.hash = "#/patients";
+    },
+  });
+
+/** @param {Api.Patient} patient */
+const dataCard = (patient) =>
+  card(
+    "The patient’s data",
+    h(
+      "div.actions",
+      download("Export everything", `patient-${patient.id}.zip`, () =>
+        api.file("/v1/patients/{patient_id}/export.zip", { path: { patient_id: patient.id } }),
+      ),
+      h("a.button", { href: `#/patients/${patient.id}/audit` }, "Audit trail"),
+      button("Erase this patient…", () => erase(patient), "quiet"),
+    ),
+  );
+
+/**
+ * @param {Dashboard.Page} page
+ * @param {string} id
+ */
+export async function patientView({ user, signal, redraw }, id) {
+  const path = { patient_id: id };
+  const readTrend = () => api.get("/v1/patients/{patient_id}/trend", { path });
+  const [patient, firstTrend] = await Promise.all([
+    api.get("/v1/patients/{patient_id}", { path }),
+    readTrend(),
+  ]);
+  const [worsening, trends] = [h("div"), h("div")];
+
+  /** @param {Api.Trend} trend */
+  async function showTrend(trend) {
+    const model = await modelNamed(trend.points.findLast((point) => point.model_version)?.model_version);
+    fill(worsening, worseningNotice(trend, model));
+    fill(trends, trendCard(trend, model));
+  }
+
+  const assessments = listing({
+    route: "/v1/assessments",
+    query: { patient_id: id },
+    limit: 10,
+    signal,
+    render(entries) {
+      // A list that has changed since it was first drawn means that the trend has too.
+      if (assessments.element.isConnected) readTrend().then(showTrend).catch(showFailure);
+      return entries.length ? assessmentTable(entries) : empty("No recordings yet.");
+    },
+  });
+  const correct = () =>
+    ask("Correct the details", {
+      fields: patientFields(patient),
+      action: "Save",
+      /** @param {Api.PatientDetails} details */
+      submit: (details) => api.put("/v1/patients/{patient_id}", { path, json: details }).then(redraw),
+    });
+
+  const [devices] = await Promise.all([devicesCard(patient), showTrend(firstTrend), assessments.ready]);
+  return [
+    pageHead(
+      named(patient.name),
+      `Born ${birthDay(patient.birth_date)}, ${patient.sex}`,
+      button("Correct the details", correct),
+      button("Upload a recording", () => uploadInClinic(patient), "primary"),
+    ),
+    worsening,
+    h(
+      "div.columns",
+      h("div.stack", trends, card("Assessments", assessments.element)),
+      h("div.stack", devices, careTeamCard(patient, { user, redraw }), dataCard(patient)),
+    ),
+  ];
+}

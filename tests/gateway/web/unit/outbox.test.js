@@ -1,0 +1,138 @@
+import assert from "node:assert/strict";
+import { beforeEach, test } from "node:test";
+import {
+  inNewTab,
+  json,
+  newBrowser,
+  pass,
+  problem,
+  requestsTo,
+  server,
+  settle,
+  unreachable,
+} from "./browser.js";
+
+const [UPLOAD, PROGRESS, TOKEN] = ["/v1/recordings", "/v1/me/assessments/a1", "/v1/auth/token"];
+const accept = () => json({ assessment_id: "a1" }, 202);
+let shelf, outbox, pairing;
+
+async function pair() {
+  pairing = { id: crypto.randomUUID(), secret: "secret" };
+  await shelf("state").put("pairing", pairing);
+}
+
+async function record(sound = "aaah") {
+  const file = new File([sound], "voice.wav");
+  await outbox.enqueue(pairing, { file, recordedAt: Date.now(), answers: { trouble_breathing: true } });
+  await settle();
+}
+
+const states = async () => (await outbox.entries()).map(({ state }) => state);
+
+beforeEach(async () => {
+  shelf = await newBrowser();
+  outbox = await inNewTab("record/outbox.js");
+  await pair();
+  server.routes = {
+    [TOKEN]: ({ body }) => json({ access_token: body.get("client_id"), expires_in: 900 }),
+    [UPLOAD]: accept,
+    [PROGRESS]: () => json({ status: "decided", advice: ["Move closer."] }),
+  };
+});
+
+test("a recording goes with its answers, and its audio then leaves the phone", async () => {
+  await record();
+  const [{ body }] = requestsTo(UPLOAD);
+  assert.equal(await body.get("voice").text(), "aaah");
+  assert.deepEqual(JSON.parse(body.get("answers")), { trouble_breathing: true });
+  const [{ state, audio, advice }] = await outbox.entries();
+  assert.deepEqual([state, audio, advice], ["checked", null, ["Move closer."]]);
+});
+
+const PASSING = {
+  "no connection": unreachable,
+  "a hotspot's sign-in page": () => new Response("<h1>Welcome</h1>"),
+  "a proxy's own 403": () => new Response("Forbidden", { status: 403 }),
+  "an outage": () => problem(503, "unavailable"),
+  "a form cut off": () => problem(400, "malformed_form"),
+  "a token refused twice": () => problem(401, "invalid_token"),
+};
+for (const [cause, answer] of Object.entries(PASSING)) {
+  test(`after ${cause} it is kept, and another tab sends it under the same key`, async () => {
+    server.routes[UPLOAD] = answer;
+    await record();
+    const [{ state, delayed }] = await outbox.entries();
+    assert.deepEqual([state, delayed], ["waiting", true]);
+    server.routes[UPLOAD] = accept;
+    await (await inNewTab("record/outbox.js")).flush();
+    assert.deepEqual(await states(), ["checked"]);
+    assert.equal(new Set(requestsTo(UPLOAD).map(({ headers }) => headers["Idempotency-Key"])).size, 1);
+  });
+}
+
+test("the pauses double up to half a minute", async () => {
+  server.routes[UPLOAD] = unreachable;
+  await record();
+  for (const [earlier, pauseS] of [1, 2, 4, 8, 16, 30, 30].entries()) {
+    await pass(pauseS * 1000 - 1);
+    assert.equal(requestsTo(UPLOAD).length, earlier + 1);
+    await pass(1);
+  }
+  assert.equal(requestsTo(UPLOAD).length, 8);
+});
+
+test("Retry-After is kept to", async () => {
+  server.routes[UPLOAD] = () => problem(429, "too_many_requests", { "Retry-After": "45" });
+  await record();
+  server.routes[UPLOAD] = accept;
+  await pass(44_000);
+  assert.deepEqual(await states(), ["waiting"]);
+  await pass(1000);
+  assert.deepEqual(await states(), ["checked"]);
+});
+
+test("a refused recording keeps its audio, is not sent again, and holds up no other", async () => {
+  server.routes[UPLOAD] = () => problem(422, "unreadable_audio");
+  await record("a shopping list");
+  server.routes[UPLOAD] = accept;
+  await pass(1000);
+  await record();
+  const [refused] = await outbox.entries();
+  assert.deepEqual(await states(), ["refused", "checked"]);
+  assert.equal(await outbox.audioOf(refused).text(), "a shopping list");
+  assert.equal(requestsTo(UPLOAD).length, 2);
+});
+
+test("a revoked phone says so, and keeps the recording", async () => {
+  server.routes[TOKEN] = () => problem(401, "unknown_device");
+  await record();
+  const [entry] = await outbox.entries();
+  assert.match(entry.reason, /no longer connected/);
+  assert.equal(await outbox.audioOf(entry).text(), "aaah");
+});
+
+test("a recording goes under the pairing that it was made under, and its result is then forgotten", async () => {
+  server.routes[UPLOAD] = unreachable;
+  await record();
+  const first = pairing;
+  await pair();
+  server.routes[UPLOAD] = accept;
+  await outbox.flush();
+  assert.equal(requestsTo(UPLOAD).at(-1).headers.Authorization, `Bearer ${first.id}`);
+  assert.deepEqual(await states(), []);
+});
+
+test("a sign-in page is not taken for the result of the sound check", async () => {
+  server.routes[PROGRESS] = PASSING["a hotspot's sign-in page"];
+  await record();
+  assert.deepEqual(await states(), ["sent"]);
+});
+
+test("an entry removed while it is on its way does not come back", async () => {
+  server.routes[UPLOAD] = async () => {
+    await outbox.discard((await outbox.entries())[0]);
+    return accept();
+  };
+  await record();
+  assert.deepEqual(await states(), []);
+});
