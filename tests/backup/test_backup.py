@@ -33,6 +33,9 @@ def contents(engine):
     queries = {name: sa.select(table).order_by(*table.primary_key) for name, table in TABLES.items()}
     queries["audit"] = queries["audit"].filter(tables.audit.c.action.in_(("upload", "review")))
     queries["models"] = sa.select(*tables.models.c["version", "facts"])
+    # How far the attempts have got changes while the test looks.
+    owed = tables.deliveries.c["id", "kind", "event_id", "user_id", "priority", "last_error"]
+    queries["deliveries"] = queries["deliveries"].with_only_columns(*owed)
     with engine.connect() as connection:
         return {name: connection.execute(query).all() for name, query in queries.items()}
 
@@ -53,7 +56,12 @@ def piped(deployment, *arguments, input=None):
 def source(tmp_path_factory):
     """A small clinic's backup. Its mail server is down, so each assessment's mail is still owed."""
     folder = tmp_path_factory.mktemp("source")
-    mail = {"smtp_host": "127.0.0.1", "smtp_port": free_port(), "smtp_security": "none"}
+    mail = {
+        "smtp_host": "127.0.0.1",
+        "smtp_port": free_port(),
+        "smtp_security": "none",
+        "mail_from": "voxscreen@clinic.example",
+    }
     with Embedded(folder, **mail) as deployment:
         clinician = Clinic(deployment).new_user()
         phone = clinician.pair(clinician.enrol(NAME))

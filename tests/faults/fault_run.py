@@ -46,7 +46,12 @@ def embedded_shape(folder):
     command = [program("mailpit"), "--disable-version-check", "--smtp-disable-rdns", "--max=0", *places]
     mailpit = Process(command, environment(), folder / "mailpit.log")
     mailpit.url = f"http://127.0.0.1:{port}"
-    mail = {"smtp_host": "127.0.0.1", "smtp_port": smtp_port, "smtp_security": "none"}
+    mail = {
+        "smtp_host": "127.0.0.1",
+        "smtp_port": smtp_port,
+        "smtp_security": "none",
+        "mail_from": "voxscreen@clinic.example",
+    }
     mailpit.start()
     try:
         mailpit.wait_until(lambda: answers(f"{mailpit.url}/readyz"))

@@ -1,10 +1,7 @@
 import json
-import threading
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
-import pytest
 import sqlalchemy as sa
 from standardwebhooks.webhooks import Webhook
 
@@ -14,29 +11,6 @@ from tests.support.deployment import eventually
 from voxscreen.clinic.tables import notifications
 
 NAME, BORN = "Unmistakable Patientname", "1957-03-29"
-
-
-@pytest.fixture
-def receiver():
-    """A webhook's other end, which gives the statuses in `replies` and then 204."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.calls.append(
-                (self.path, dict(self.headers), self.rfile.read(int(self.headers["content-length"])))
-            )
-            self.send_response(server.replies.pop(0) if server.replies else 204)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.calls, server.replies, server.url = [], [], f"http://127.0.0.1:{server.server_port}/hook"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def mail_to(clinic, user):
@@ -51,15 +25,15 @@ def kinds(clinician):
 
 def test_a_webhook_is_signed_retried_under_one_id_and_follows_no_redirect(clinic, clinician, receiver):
     phone = clinician.pair(clinician.enrol(NAME, BORN))
-    receiver.replies += [307, 500]
+    receiver.replies += [(307, {"Location": "/elsewhere"}), 500]
     webhook = ok(clinic.admin.post("/v1/webhooks", json={"url": receiver.url}), 201)
     try:
         assessment = clinician.settled(phone.upload(voice=sounds.voice(hoarse=True)))
         eventually(lambda: len(receiver.calls) >= 3)
     finally:
         ok(clinic.admin.delete(f"/v1/webhooks/{webhook['id']}"), 204)
-    assert {path for path, _, _ in receiver.calls} == {"/hook"}
-    ours = [(headers, body) for _, headers, body in receiver.calls if assessment["id"].encode() in body]
+    assert {call.path for call in receiver.calls} == {"/hook"}
+    ours = [(call.headers, call.body) for call in receiver.calls if assessment["id"].encode() in call.body]
     assert len({headers["webhook-id"] for headers, _ in ours}) == 1
     payload = Webhook(webhook["secret"]).verify(ours[-1][1], ours[-1][0])
     assert payload["type"] == "assessment.decision"
@@ -108,16 +82,13 @@ def test_a_digest_gathers_healthy_results_and_holds_back_nothing_else(composed):
     assert all(assessment_id in digest["Text"] for assessment_id in healthy)
 
 
-def test_with_a_mail_server_the_admin_never_sees_a_reset_link(composed):
-    user = composed.new_user()
-    assert ok(composed.admin.post(f"/v1/users/{user.id}/password-reset"), 201) == {
-        "mailed": True,
-        "url": None,
-    }
-    (mail,) = eventually(lambda: mail_to(composed, user))
-    reset = {"token": mail["Text"].split()[-1].rpartition("/")[2], "password": "a brand new password"}
-    ok(composed.nobody.post("/v1/auth/password-reset", json=reset), 204)
-    ok(composed.ask_token(user.email, reset["password"]))
+def test_the_bundled_mailpit_takes_a_test_mail_and_is_not_taken_for_a_mail_server(composed):
+    admin, clinician = composed.new_user("admin"), composed.new_user()
+    ok(admin.post("/v1/status/mail/test"), 204)
+    eventually(lambda: ok(admin.get("/v1/status"))["mail"]["test"]["state"] == "accepted")
+    assert [mail["Subject"] for mail in mail_to(composed, admin)] == ["[voxscreen] Test mail"]
+    assert ok(clinician.get("/v1/notifications"))["mail"] == "trapped"
+    assert ok(admin.post(f"/v1/users/{clinician.id}/password-reset"), 201)["url"]
 
 
 def test_one_retake_is_no_news_but_repeated_ones_are(clinic):

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support import sounds
 from tests.support.clinic import PASSWORD, ok, refused
+from voxscreen.runtime.fields import new_id
+from voxscreen.runtime.jobs.tables import failed_jobs
 
 CALLERS = ("nobody", "phone", "egg", "stranger_device", "care_team", "other_clinician", "admin")
 
@@ -42,7 +44,15 @@ RULES = {
     "POST /v1/users/{user_id}/activate": ADMIN,
     "POST /v1/webhooks": ADMIN,
     "GET /v1/webhooks": ADMIN,
+    "POST /v1/webhooks/{webhook_id}/test": ADMIN,
+    "POST /v1/webhooks/{webhook_id}/retry": ADMIN,
     "DELETE /v1/webhooks/{webhook_id}": ADMIN,
+    "GET /v1/status": ADMIN,
+    "POST /v1/status/mail/test": ADMIN,
+    "POST /v1/status/mail/retry": ADMIN,
+    "POST /v1/status/failed-jobs/{job_id}/retry": ADMIN,
+    "DELETE /v1/status/failed-jobs/{job_id}": ADMIN,
+    "POST /v1/status/failed-jobs/retry": ADMIN,
     "GET /v1/audit": ADMIN,
     "POST /v1/patients": CLINICIANS,
     "GET /v1/patients": CLINICIANS,
@@ -134,6 +144,13 @@ def test_a_page_takes_any_query_and_only_the_api_is_forwarded(in_process):
     refused(in_process.admin.get("/v2/patients"), 404)
 
 
+def failed_job(clinic):
+    failure = {"id": new_id(), "job": "announce", "key": new_id(), "cause": "for this test"}
+    with clinic.deployment.engine().begin() as connection:
+        connection.execute(failed_jobs.insert(), failure)
+    return failure["id"]
+
+
 def test_every_route_admits_only_its_callers(clinic):
     document = ok(clinic.nobody.get("/openapi.json"))
     paths = document["paths"]
@@ -164,6 +181,8 @@ def test_every_route_admits_only_its_callers(clinic):
     secrets = re.compile(f"{NAME}|{assessment['id']}")
 
     for route, denied in RULES.items():
+        if "{job_id}" in route:
+            ids["job_id"] = failed_job(clinic)
         method, path = route.format(**ids).split()
         # Those who are refused go first, while there is still something to refuse them.
         for who in sorted(CALLERS, key=lambda who: who not in denied):

@@ -15,7 +15,7 @@ from tests.support.compose import Composed
 from tests.support.deployment import Embedded, eventually
 
 EXAMPLES = int(os.environ.get("GENERATED_EXAMPLES", 6))
-ADMINS = ("/v1/users", "/v1/webhooks", "/v1/audit")
+ADMINS = ("/v1/users", "/v1/webhooks", "/v1/audit", "/v1/status")
 
 
 def place_in_line(operation):

@@ -71,6 +71,8 @@ def fill(deployment, receiver):
     ok(guarded.post("/v1/account/second-factor/confirm", json={"otp": totp.now()}))
     hook = {"url": f"http://127.0.0.1:{receiver.server_port}/hook"}
     webhook = ok(clinic.admin.post("/v1/webhooks", json=hook))
+    twin = ok(clinic.admin.post("/v1/webhooks", json={"url": hook["url"].replace("http:", "HTTP:")}))
+    reset_link = ok(clinic.admin.post(f"/v1/users/{clinic.new_user().id}/password-reset"))["url"]
 
     patient, other = clinician.enrol(NAME), clinician.enrol()
     phone, machine = clinician.pair(patient), clinician.pair(patient, "egg")
@@ -173,8 +175,14 @@ def check(old, deployment):
     with pytest.raises(AssertionError, match="unknown_device"):
         device(deployment.url, old.revoked)
 
+    assert [webhook["id"] for webhook in admin.items("/v1/webhooks")] == [old.twin["id"]]
+    if old.reset_link:
+        reset = {"token": old.reset_link.rpartition("/")[2], "password": PASSWORD}
+        ok(clinic.nobody.post("/v1/auth/password-reset", json=reset), 204)
+
     def announced():
-        verified = [Webhook(old.webhook["secret"]).verify(*call) for call in old.receiver.calls]
+        secrets = old.webhook["secret"], old.twin["secret"]
+        verified = [Webhook(secret).verify(*call) for call in old.receiver.calls for secret in secrets]
         return all(wanted in json.dumps(verified) for wanted in (old.fused, *old.queued))
 
     eventually(announced, timeout_s=150)

@@ -25,7 +25,14 @@ Member = tuple[str, bytes]
 Batch = tuple[sa.Table, list[dict[str, Any]]]
 
 # These describe a running deployment. Restored logins would also bring back those ended since.
-_LEFT_OUT = (workers, tables.loose_objects, tables.guesses, tables.logins, tables.refresh_tokens)
+_LEFT_OUT = (
+    workers,
+    tables.loose_objects,
+    tables.guesses,
+    tables.logins,
+    tables.refresh_tokens,
+    tables.mail_server,
+)
 # Each comes after the tables that it refers to.
 TABLES = {table.name: table for table in metadata.sorted_tables if table not in _LEFT_OUT}
 

@@ -28,11 +28,11 @@ from voxscreen.backup.contents import (
 from voxscreen.backup.upgrading import upgraded_rows
 from voxscreen.clinic import audit, jobs
 from voxscreen.clinic.callers import OPERATOR
+from voxscreen.clinic.deliveries import requeue_all
 from voxscreen.clinic.migrations import revisions
-from voxscreen.clinic.tables import deliveries, events, loose_objects, messages, models, recordings, reviews
+from voxscreen.clinic.tables import events, loose_objects, messages, models, recordings, reviews
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
-from voxscreen.runtime.jobs.tables import failed_jobs
 from voxscreen.runtime.logs import new_request_id, request_id
 
 _OBJECT_KEY = re.compile(r"recordings/[\w-]+/[\w-]+")
@@ -117,18 +117,16 @@ def _insert_rows(connection: sa.Connection, batches: Iterable[Batch]) -> int:
 
 def _resume_work(context: Context, connection: sa.Connection) -> None:
     """The queues are not backed up: the rows say what is still to do, and every job is safe to repeat."""
-    owed = sa.select(deliveries.c.id).where(deliveries.c.id.not_in(sa.select(failed_jobs.c.key)))
     untold = ~sa.exists().where(messages.c.review_id == reviews.c.id)
     unfinished = {
         jobs.EXTRACT: sa.select(recordings.c.upload_id).filter_by(state="pending").distinct(),
         jobs.ANNOUNCE: sa.select(events.c.id).filter_by(announced=False),
         jobs.TELL_PATIENT: sa.select(reviews.c.id).where(untold),
-        jobs.SEND_MAIL: owed.where(deliveries.c.kind != "webhook"),
-        jobs.CALL_WEBHOOK: owed.where(deliveries.c.kind == "webhook"),
     }
     for job, keys in unfinished.items():
         for key in connection.scalars(keys).all():
             context.queues.enqueue(connection, job, key)
+    requeue_all(context, connection)
 
 
 def _restore(context: Context, members: Iterator[Member], revision: str) -> Summary:

@@ -19,7 +19,9 @@ Every = Annotated[bool, typer.Option("--all", help="Every failed job.")]
 
 def _chosen(context: "Context", ids: list[str] | None, every: bool) -> list["Row"]:
     from voxscreen.clinic.failed_jobs import list_failed
+    from voxscreen.runtime.logs import new_request_id, request_id
 
+    request_id.set(new_request_id())
     if bool(ids) == every:
         raise VoxscreenError("Give the jobs' ids, or --all.")
     failures = {failure.id: failure for failure in list_failed(context)}
@@ -45,10 +47,11 @@ def list_jobs(data_dir: DataDir = None, as_json: Annotated[bool, typer.Option("-
 def retry(ids: Ids = None, every: Every = False, data_dir: DataDir = None) -> None:
     """Queue failed jobs again."""
     from voxscreen.clinic import failed_jobs
+    from voxscreen.clinic.callers import OPERATOR
 
     context = existing_deployment(data_dir)
     for failure in _chosen(context, ids, every):
-        queued = failed_jobs.retry(context, failure)
+        queued = failed_jobs.retry(context, OPERATOR, failure.id)
         typer.echo(
             f"{failure.id}: {'queued' if queued else 'dropped; it was recorded again or its audio is gone'}"
         )
@@ -58,8 +61,9 @@ def retry(ids: Ids = None, every: Every = False, data_dir: DataDir = None) -> No
 def dismiss(ids: Ids = None, every: Every = False, data_dir: DataDir = None) -> None:
     """Take jobs off the list. A failed assessment stays on its care team's worklist."""
     from voxscreen.clinic import failed_jobs
+    from voxscreen.clinic.callers import OPERATOR
 
     context = existing_deployment(data_dir)
     for failure in _chosen(context, ids, every):
-        failed_jobs.dismiss(context, failure)
+        failed_jobs.dismiss(context, OPERATOR, failure.id)
         typer.echo(f"{failure.id}: dismissed")

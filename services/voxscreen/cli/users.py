@@ -72,9 +72,7 @@ def set_password(email: str, password_stdin: PasswordStdin = False, data_dir: Da
 
     database = existing_deployment(data_dir).database
     user = _new_user(email=email, name=email, role=Role.ADMIN, password=_password(password_stdin))
-    recover_account(
-        database, email, "set_password", password_hash=hash_password(user.password), reset_digest=None
-    )
+    recover_account(database, email, "set_password", password_hash=hash_password(user.password))
     typer.echo(f"Set the password of {user.email}.")
 
 

@@ -6,11 +6,12 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.jobs import ANNOUNCE
+from voxscreen.clinic.jobs import ANNOUNCE, PLACE_IN_LINE
 from voxscreen.clinic.tables import assessments, care_teams, events, patients, recordings, uploads, worklist
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id, now
 from voxscreen.runtime.storage import wakeups
+from voxscreen.runtime.storage.database import Row
 
 State = Mapping[Any, Any]
 Status = Literal["pending", "decided", "failed"]
@@ -52,7 +53,7 @@ _COLUMNS = list(_ENTRIES.selected_columns.keys())
 _LIST_ASSESSMENT = sa.insert(worklist).from_select(
     _COLUMNS, _ENTRIES.where(assessments.c.id == sa.bindparam("id"))
 )
-_INSERT, _INSERT_EVENT = sa.insert(assessments), sa.insert(events)
+_INSERT, _INSERT_EVENT = sa.insert(assessments), sa.insert(events).returning(events)
 
 
 def first_rank(concern: str) -> int:
@@ -78,9 +79,14 @@ def rank(state: State) -> int:
     return first_rank(concern) + round(1000 * (1 - (state["probability"] or 0))) * _SECONDS + seconds
 
 
+def is_worrying(state: State) -> bool:
+    """A reviewed assessment never is."""
+    return rank(state) < first_rank("pending")
+
+
 def _derive(context: Context, state: State) -> dict[str, Any]:
     position, due = rank(state), None
-    if position < first_rank("pending") and not state["escalated"]:
+    if is_worrying(state) and not state["escalated"]:
         settings = context.settings
         patience_s = settings.escalate_after_s
         if state["priority"] == "urgent":
@@ -140,25 +146,19 @@ def change(context: Context, connection: sa.Connection, before: State, **changes
     return state
 
 
-def escalate_now(connection: sa.Connection, patient_id: str) -> None:
-    """For when a clinician leaves: they may have been the only one told of what is still unreviewed."""
-    worrying = (
-        sa.update(assessments)
-        .filter_by(patient_id=patient_id)
-        .where(assessments.c.rank < first_rank("pending"))
-    )
-    connection.execute(worrying, {"escalated": False, "escalate_at": now()})
-
-
 def status_of(*, revision: int, any_pending: bool) -> Status:
     return "pending" if any_pending else "decided" if revision else "failed"
 
 
-def tell_care_team(context: Context, connection: sa.Connection, state: State, kind: EventKind) -> None:
+def add_event(connection: sa.Connection, state: State, kind: EventKind, *, announced: bool = False) -> Row:
     event = {name: state[name] for name in ("patient_id", "revision", "outcome", "probability", "priority")}
-    event |= {"id": new_id(), "assessment_id": state["id"], "kind": kind}
-    connection.execute(_INSERT_EVENT, event)
-    context.queues.enqueue(connection, ANNOUNCE, event["id"])
+    event |= {"assessment_id": state["id"], "kind": kind, "announced": announced}
+    return connection.execute(_INSERT_EVENT, event).one()
+
+
+def tell_care_team(context: Context, connection: sa.Connection, state: State, kind: EventKind) -> None:
+    event = add_event(connection, state, kind)
+    context.queues.enqueue(connection, ANNOUNCE, event.id, place=PLACE_IN_LINE[event.priority])
 
 
 def _lock_upload(connection: sa.Connection, upload_id: str) -> State | None:

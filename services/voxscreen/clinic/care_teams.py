@@ -4,11 +4,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.assessments import add_to_worklists, escalate_now
+from voxscreen.clinic.assessments import add_to_worklists, first_rank
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import Conflict, Invalid, NotFound
 from voxscreen.clinic.names import sort_name
-from voxscreen.clinic.tables import assessments, care_teams, patients, users
+from voxscreen.clinic.tables import assessments, care_teams, patients, users, worklist
 from voxscreen.runtime.storage.database import Row
 
 UserId = str | sa.ColumnElement[str]
@@ -62,12 +62,19 @@ def hold_clinician(connection: sa.Connection, user_id: str) -> None:
         raise Invalid("not_a_clinician", "Choose an active clinician.")
 
 
+def _catch_up(connection: sa.Connection, reason: str, *whose: sa.ColumnElement[bool]) -> None:
+    """Marks what is worrying and unreviewed on these worklists, for the notifier to tell of."""
+    worrying = sa.update(worklist).where(worklist.c.rank < first_rank("pending"), *whose)
+    connection.execute(worrying, {"catch_up": reason})
+
+
 def add_member(connection: sa.Connection, patient: Row, user_id: str) -> None:
     """The caller holds the clinician, and the lock on the patient."""
     if not connection.scalar(_MEMBER, {"patient": patient.id, "user": user_id}):
         member = {"patient_id": patient.id, "user_id": user_id, "sort_name": sort_name(patient.name)}
         connection.execute(sa.insert(care_teams), member)
         add_to_worklists(connection, patient_id=patient.id, user_id=user_id)
+        _catch_up(connection, "joined", worklist.c.patient_id == patient.id, worklist.c.user_id == user_id)
 
 
 def remove_member(connection: sa.Connection, patient_id: str, user_id: str) -> None:
@@ -78,7 +85,8 @@ def remove_member(connection: sa.Connection, patient_id: str, user_id: str) -> N
     if len(members) == 1:
         raise Conflict("last_clinician", "Add another clinician first: a patient needs at least one.")
     connection.execute(sa.delete(care_teams).filter_by(patient_id=patient_id, user_id=user_id))
-    escalate_now(connection, patient_id)
+    # The others may have been counting on the one who left.
+    _catch_up(connection, "colleague_left", worklist.c.patient_id == patient_id)
 
 
 def leave_all(connection: sa.Connection, user_id: str, successor: str | None) -> tuple[list[str], list[str]]:
@@ -94,7 +102,8 @@ def leave_all(connection: sa.Connection, user_id: str, successor: str | None) ->
             detail = f"This is the only clinician of {len(alone)} patient(s). Choose who takes them over."
             raise Conflict("handover_required", detail, patients=len(alone))
         add_member(connection, patient, successor)
-        escalate_now(connection, patient.id)
+    shared = worklist.c.user_id != user_id, worklist.c.patient_id.in_(theirs.with_only_columns(patients.c.id))
+    _catch_up(connection, "colleague_left", *shared)
     connection.execute(sa.delete(care_teams).filter_by(user_id=user_id))
     return left, [patient.id for patient in alone]
 

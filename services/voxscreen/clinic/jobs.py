@@ -7,5 +7,13 @@ SCORE = Job("score", 16)
 ANNOUNCE = Job("announce", 16)
 TELL_PATIENT = Job("tell_patient", 8)
 SEND_MAIL = Job("send_mail", 12)
+# Each receiver has a share of its own, so one that hangs delays no other.
+POST_WEBHOOK = Job("post_webhook", 256, share=8)
+# Only release 0.1.0 queued these. They name no share, and a queue of shares would never run them.
 CALL_WEBHOOK = Job("call_webhook", 16)
-JOBS = {job.name: job for job in (EXTRACT, SCORE, ANNOUNCE, TELL_PATIENT, SEND_MAIL, CALL_WEBHOOK)}
+JOBS = {
+    job.name: job for job in (EXTRACT, SCORE, ANNOUNCE, TELL_PATIENT, SEND_MAIL, POST_WEBHOOK, CALL_WEBHOOK)
+}
+DELIVERY_JOBS = (SEND_MAIL, POST_WEBHOOK, CALL_WEBHOOK)
+# A queue gives out the lowest first.
+PLACE_IN_LINE = {"urgent": 1, "raised": 2, "routine": 3}

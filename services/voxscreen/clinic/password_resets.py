@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.tables import users
+from voxscreen.clinic.tables import deliveries, reset_links
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.keys import digest, new_secret
 from voxscreen.runtime.settings import Settings
@@ -13,8 +13,25 @@ LIFETIME = timedelta(hours=24)
 
 
 def new_reset_link(connection: sa.Connection, settings: Settings, user_id: str) -> str:
-    """Replaces any earlier link. The token is in the fragment, which browsers send to no server."""
+    """Earlier links keep working: each attempt at one mail has its own, and any may be the one that arrived.
+
+    The token is in the fragment, which browsers send to no server.
+    """
     token = new_secret()
-    reset = {"reset_digest": digest(token), "reset_expires_at": now() + LIFETIME}
-    connection.execute(sa.update(users).filter_by(id=user_id), reset)
+    link = {"digest": digest(token), "user_id": user_id, "expires_at": now() + LIFETIME}
+    connection.execute(sa.insert(reset_links), link)
     return f"{settings.site}/#/reset/{token}"
+
+
+def link_owner(connection: sa.Connection, token: str) -> str | None:
+    """The user whose password this token may set."""
+    valid = sa.select(reset_links.c.user_id).filter_by(digest=digest(token))
+    owner: str | None = connection.scalar(valid.where(reset_links.c.expires_at > now()))
+    return owner
+
+
+def cancel_resets(connection: sa.Connection, user_id: str) -> None:
+    """Ends the user's links, and any mail that would bring another. The caller holds the lock on the user."""
+    # The mail goes first: this waits for a notifier that is making a link, which then goes with the rest.
+    connection.execute(sa.delete(deliveries).filter_by(kind="password_reset", user_id=user_id))
+    connection.execute(sa.delete(reset_links).filter_by(user_id=user_id))

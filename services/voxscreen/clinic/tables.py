@@ -49,9 +49,15 @@ users = sa.Table(
     sa.Column("totp_offered", sa.Text),
     required("totp_last_step", sa.BigInteger, default=0),
     _one_of("healthy_results", "at_once", "daily_digest", default="at_once"),
-    sa.Column("reset_digest", Key, unique=True),
-    sa.Column("reset_expires_at", Moment),
     created_column(),
+)
+
+reset_links = sa.Table(
+    "reset_links",
+    metadata,
+    sa.Column("digest", Key, primary_key=True),
+    _part_of("user", index=True),
+    required("expires_at", Moment),
 )
 
 logins = sa.Table(
@@ -155,6 +161,8 @@ worklist = sa.Table(
     required("rank", sa.BigInteger),
     required("status", Key),
     sa.Column("outcome", Key),
+    # Set when the care team changes, until the notifier has told this clinician that the assessment waits.
+    _one_of("catch_up", "joined", "colleague_left", nullable=True),
     sa.ForeignKeyConstraint(
         ["patient_id", "user_id"], ["care_teams.patient_id", "care_teams.user_id"], ondelete="CASCADE"
     ),
@@ -162,6 +170,7 @@ worklist = sa.Table(
     sa.Index(None, "user_id", "status", "rank", "assessment_id"),
     sa.Index(None, "user_id", "outcome", "rank", "assessment_id"),
     sa.Index(None, "patient_id", "user_id", "rank", "assessment_id"),
+    _partial("ix_worklist_catch_up", "assessment_id", where="catch_up IS NOT NULL"),
 )
 
 uploads = sa.Table(
@@ -287,18 +296,44 @@ notifications = sa.Table(
 )
 
 webhooks = sa.Table(
-    "webhooks", metadata, id_column(), required("url", sa.Text), required("secret", sa.Text), created_column()
+    "webhooks",
+    metadata,
+    id_column(),
+    required("url", sa.Text),
+    required("address_digest", Key, unique=True),
+    # Several, with spaces between, where release 0.1.0 held the address more than once.
+    required("secret", sa.Text),
+    sa.Column("accepted_at", Moment),
+    sa.Column("paused_until", Moment),
+    sa.Column("gone_at", Moment),
+    created_column(),
 )
 
-# A mail or a webhook call that is still owed. The row goes once it has been accepted.
+# The notifier's one row on where mail goes. `last_error` is the server's, not one recipient's.
+mail_server = sa.Table(
+    "mail_server",
+    metadata,
+    sa.Column("route", Key, primary_key=True),
+    required("alive_until", Moment),
+    sa.Column("accepted_at", Moment),
+    sa.Column("last_error", sa.Text),
+)
+
+# A mail or a webhook call that is still owed. The row goes once it has been accepted, unless it is a test.
 deliveries = sa.Table(
     "deliveries",
     metadata,
     id_column(),
-    _one_of("kind", "mail", "digest", "password_reset", "webhook"),
+    _one_of("kind", "mail", "digest", "password_reset", "webhook", "test"),
     _part_of("event", nullable=True, index=True),
     _part_of("user", nullable=True),
     _part_of("webhook", nullable=True),
+    required("priority", sa.Text, default="routine"),
+    # The number of the job that may try next, and when. No time means that no attempt is planned.
+    required("attempt", sa.Integer, default=0),
+    sa.Column("due_at", Moment),
+    required("waited_s", sa.Double, default=0),
+    required("unconfirmed", sa.Integer, default=0),
     sa.Column("last_error", sa.Text),
     created_column(),
 )

@@ -16,6 +16,7 @@ from voxscreen.data_manager.me import routes as device_routes
 from voxscreen.data_manager.patients import routes as patient_routes
 from voxscreen.data_manager.recordings import routes as recording_routes
 from voxscreen.data_manager.recordings.loose_objects import expire_audio, sweep
+from voxscreen.data_manager.status import routes as status_routes
 from voxscreen.data_manager.trends import routes as trend_routes
 from voxscreen.data_manager.uploads import routes as upload_routes
 from voxscreen.data_manager.worklist import routes as worklist_routes
@@ -36,6 +37,7 @@ _ROUTES = (
     trend_routes,
     audit_routes,
     export_routes,
+    status_routes,
 )
 _UNSIGNED = ("/healthz", "/readyz", "/openapi.json")
 

@@ -1,10 +1,11 @@
 """Deciding who is told what, and when. Each function may run twice and still tells everyone once."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.assessments import change, lock_assessment, tell_care_team
+from voxscreen.clinic.assessments import add_event, change, is_worrying, lock_assessment, tell_care_team
 from voxscreen.clinic.care_teams import team_of
 from voxscreen.clinic.deliveries import queue_delivery
 from voxscreen.clinic.tables import (
@@ -13,11 +14,14 @@ from voxscreen.clinic.tables import (
     messages,
     notifications,
     reviews,
+    users,
     webhooks,
+    worklist,
 )
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.jobs.queues import Task
+from voxscreen.runtime.storage.database import Row
 
 _CLAIM = (
     sa.update(events)
@@ -25,27 +29,33 @@ _CLAIM = (
     .values(announced=True)
     .returning(events)
 )
-_TEAM = team_of(sa.bindparam("patient"))
-_WEBHOOKS = sa.select(webhooks.c.id).with_for_update(read=True, key_share=True)
+_TEAM = team_of(sa.bindparam("patient")).with_only_columns(*users.c["id", "healthy_results"])
+_WEBHOOKS = sa.select(webhooks.c.id).filter_by(gone_at=None).with_for_update(read=True, key_share=True)
 _NOTIFY = sa.insert(notifications)
+_TO_CATCH_UP = worklist.c.catch_up.is_not(None)
+
+
+def _tell(context: Context, connection: sa.Connection, event: Row, clinicians: Sequence[Row]) -> None:
+    mailing = context.settings.smtp_host is not None
+    can_wait = (event.kind, event.outcome, event.priority) == ("decision", "healthy", "routine")
+    for clinician in clinicians:
+        held = mailing and can_wait and clinician.healthy_results == "daily_digest"
+        told = {"event_id": event.id, "user_id": clinician.id}
+        connection.execute(_NOTIFY, told | {"held_since": now() if held else None})
+        if mailing and not held:
+            queue_delivery(context, connection, "mail", priority=event.priority, **told)
 
 
 def announce(context: Context, task: Task) -> None:
     """Puts an event in the care team's inboxes, and queues its mail and webhook calls."""
-    mailing = context.settings.smtp_host is not None
     with context.database.write() as connection:
         event = connection.execute(_CLAIM, {"event": task.key}).first()
         if event is None:
             return
-        can_wait = (event.kind, event.outcome, event.priority) == ("decision", "healthy", "routine")
-        for clinician in connection.execute(_TEAM, {"patient": event.patient_id}).all():
-            held = mailing and can_wait and clinician.healthy_results == "daily_digest"
-            told = {"event_id": event.id, "user_id": clinician.id}
-            connection.execute(_NOTIFY, told | {"held_since": now() if held else None})
-            if mailing and not held:
-                queue_delivery(context, connection, "mail", **told)
+        _tell(context, connection, event, connection.execute(_TEAM, {"patient": event.patient_id}).all())
+        news = {"event_id": event.id, "priority": event.priority}
         for webhook_id in connection.scalars(_WEBHOOKS).all():
-            queue_delivery(context, connection, "webhook", event_id=event.id, webhook_id=webhook_id)
+            queue_delivery(context, connection, "webhook", webhook_id=webhook_id, **news)
 
 
 def tell_patient(context: Context, task: Task) -> None:
@@ -59,19 +69,36 @@ def tell_patient(context: Context, task: Task) -> None:
             )
 
 
-def escalate(context: Context) -> None:
-    """Tells the care team again of worrying assessments that have waited too long for a review."""
-    with context.database.read() as connection:
-        overdue = connection.scalars(
-            sa.select(assessments.c.id).where(assessments.c.escalate_at <= now())
+def _remind(context: Context, connection: sa.Connection, assessment_id: str) -> None:
+    """One notice, however many reasons there are for it."""
+    state = lock_assessment(connection, assessment_id)
+    if state is None:
+        return
+    marked = worklist.c.assessment_id == assessment_id, _TO_CATCH_UP
+    reasons = dict(connection.execute(sa.select(*worklist.c["user_id", "catch_up"]).where(*marked)).all())
+    connection.execute(sa.update(worklist).where(*marked), {"catch_up": None})
+    if state["escalate_at"] and state["escalate_at"] <= now():
+        tell_care_team(context, connection, change(context, connection, state, escalated=True), "escalation")
+    elif not reasons or not is_worrying(state):
+        return
+    elif "colleague_left" in reasons.values():
+        tell_care_team(context, connection, state, "escalation")
+    else:
+        # It is news to them alone, and not to their colleagues or to any webhook.
+        joined = connection.execute(
+            _TEAM.where(users.c.id.in_(reasons)), {"patient": state["patient_id"]}
         ).all()
-    for assessment_id in overdue:
+        _tell(context, connection, add_event(connection, state, "escalation", announced=True), joined)
+
+
+def escalate(context: Context) -> None:
+    """Tells again of worrying assessments that have waited too long, or whose care team has changed."""
+    overdue = sa.select(assessments.c.id).where(assessments.c.escalate_at <= now())
+    with context.database.read() as connection:
+        due = connection.scalars(overdue.union(sa.select(worklist.c.assessment_id).where(_TO_CATCH_UP))).all()
+    for assessment_id in due:
         with context.database.write() as connection:
-            state = lock_assessment(connection, assessment_id)
-            if state and state["escalate_at"]:
-                tell_care_team(
-                    context, connection, change(context, connection, state, escalated=True), "escalation"
-                )
+            _remind(context, connection, assessment_id)
 
 
 def send_digests(context: Context) -> None:

@@ -2,21 +2,25 @@
 
 from functools import partial
 
-from voxscreen.clinic.jobs import ANNOUNCE, CALL_WEBHOOK, SEND_MAIL, TELL_PATIENT
+from voxscreen.clinic.failed_jobs import forget_moot
+from voxscreen.clinic.jobs import ANNOUNCE, CALL_WEBHOOK, POST_WEBHOOK, SEND_MAIL, TELL_PATIENT
 from voxscreen.notifier.announcing import announce, escalate, send_digests, tell_patient
-from voxscreen.notifier.delivering import deliver
+from voxscreen.notifier.delivering import Courier
 from voxscreen.notifier.mail import Mailer
-from voxscreen.notifier.webhooks import WebhookCaller
+from voxscreen.notifier.webhooks import WebhookCaller, adopt_call
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.jobs.worker import Handler
 from voxscreen.runtime.service import Service
 
 
 def build(context: Context) -> Service:
+    mailer = Mailer(context)
     handlers = [
         Handler(ANNOUNCE, partial(announce, context)),
         Handler(TELL_PATIENT, partial(tell_patient, context)),
-        Handler(SEND_MAIL, partial(deliver, context, SEND_MAIL, Mailer(context).send)),
-        Handler(CALL_WEBHOOK, partial(deliver, context, CALL_WEBHOOK, WebhookCaller(context).send)),
+        Courier(context, SEND_MAIL, mailer).handler,
+        Courier(context, POST_WEBHOOK, WebhookCaller(context)).handler,
+        Handler(CALL_WEBHOOK, partial(adopt_call, context)),
     ]
-    return Service(handlers=handlers, chores=[partial(escalate, context), partial(send_digests, context)])
+    chores = [partial(chore, context) for chore in (escalate, send_digests, forget_moot)]
+    return Service(handlers=handlers, chores=[mailer.report, *chores])

@@ -47,6 +47,14 @@ def reset_mail(reset_link: str) -> tuple[str, str]:
     return "[voxscreen] Choose a new password", f"{body}\n\n{reset_link}\n"
 
 
+def trial_mail(site: str) -> tuple[str, str]:
+    return "[voxscreen] Test mail", f"You asked for this on the status page of {site}. Mail reaches you.\n"
+
+
+def trial_payload(delivery: Row) -> dict[str, object]:
+    return {"type": "webhook.test", "timestamp": delivery.created_at.isoformat(), "data": {}}
+
+
 def webhook_payload(site: str, event: Row) -> dict[str, object]:
     data = {
         name: getattr(event, name)

@@ -74,7 +74,8 @@ class Settings(BaseSettings):
     smtp_security: Literal["starttls", "tls", "none"] = "starttls"
     smtp_user: str | None = None
     smtp_password: SecretStr | None = None
-    mail_from: Email = "voxscreen@localhost"
+    mail_from: Email | None = None
+    mail_trap: bool = False
     webhook_allowed_hosts: Annotated[list[str], NoDecode, COMMA_SEPARATED] = []
     digest_hour_utc: Annotated[int, Field(ge=0, le=23)] = 7
     escalate_after_s: Seconds = 24 * 3600

@@ -5,6 +5,7 @@ from pydantic import TypeAdapter
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import cares_for
+from voxscreen.clinic.mail_server import mail_state
 from voxscreen.clinic.tables import events, notifications, patients
 from voxscreen.data_manager.inbox.schemas import MOST_COUNTED, Inbox, Notification
 from voxscreen.runtime.http.paging import Number, read_cursor, split_page
@@ -35,7 +36,12 @@ def inbox_page(
     fetched = connection.execute(listing.limit(limit + 1)).all()
     rows, next_cursor = split_page(fetched, limit, lambda row: row.id)
     items = [Notification(**row._mapping) for row in rows]
-    return Inbox(items=items, next_cursor=next_cursor, unread=connection.execute(counting).scalar_one())
+    return Inbox(
+        items=items,
+        next_cursor=next_cursor,
+        unread=connection.execute(counting).scalar_one(),
+        mail=mail_state(connection, clinician.id),
+    )
 
 
 def mark_read_up_to(connection: sa.Connection, clinician: Caller, newest_id: int) -> None:

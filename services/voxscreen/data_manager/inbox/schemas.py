@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from voxscreen.clinic.assessments import EventKind, Priority
+from voxscreen.clinic.mail_server import MailState
 from voxscreen.results.report import Outcome
 from voxscreen.runtime.fields import Sent
 from voxscreen.runtime.http.paging import Number, Page
@@ -28,6 +29,7 @@ class Notification(BaseModel):
 
 class Inbox(Page[Notification]):
     unread: int = Field(description=f"Counted up to {MOST_COUNTED}")
+    mail: MailState = Field(description="Whether these also reach the caller by mail")
 
 
 class ReadMark(Sent):

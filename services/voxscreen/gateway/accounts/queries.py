@@ -8,7 +8,8 @@ from voxscreen.clinic.callers import OPERATOR, Caller
 from voxscreen.clinic.care_teams import leave_all
 from voxscreen.clinic.deliveries import queue_delivery
 from voxscreen.clinic.errors import Conflict, NotFound
-from voxscreen.clinic.password_resets import new_reset_link
+from voxscreen.clinic.mail_server import has_mail_server
+from voxscreen.clinic.password_resets import cancel_resets, new_reset_link
 from voxscreen.clinic.tables import users
 from voxscreen.errors import VoxscreenError
 from voxscreen.gateway.accounts.schemas import Account, Colleague, NewUser, PasswordReset
@@ -44,6 +45,8 @@ def recover_account(database: Database, email: str, action: str, **changes: obje
         user_id = connection.scalar(theirs, changes)
         if user_id is None:
             raise VoxscreenError(f"There is no user {email}.")
+        if "password_hash" in changes:
+            cancel_resets(connection, user_id)
         end_logins(connection, user_id)
         audit.record(connection, OPERATOR, action, subject_id=user_id)
 
@@ -72,7 +75,8 @@ def deactivate(connection: sa.Connection, admin: Caller, user_id: str, successor
     if user_id == admin.id:
         raise Conflict("own_account", "Another admin must deactivate your account.")
     locked_user(connection, user_id)
-    update_user(connection, user_id, active=False, reset_digest=None)
+    update_user(connection, user_id, active=False)
+    cancel_resets(connection, user_id)
     left, handed_over = leave_all(connection, user_id, successor)
     if handed_over:
         audit.record(connection, admin, "hand_over", *handed_over, subject_id=successor)
@@ -83,7 +87,8 @@ def deactivate(connection: sa.Connection, admin: Caller, user_id: str, successor
 def start_reset(context: Context, connection: sa.Connection, user_id: str) -> PasswordReset:
     if not locked_user(connection, user_id).active:
         raise Conflict("inactive", "Activate this user first.")
-    if context.settings.smtp_host is None:
+    cancel_resets(connection, user_id)
+    if not has_mail_server(connection, context.settings):
         return PasswordReset(mailed=False, url=new_reset_link(connection, context.settings, user_id))
-    queue_delivery(context, connection, "password_reset", user_id=user_id)
+    queue_delivery(context, connection, "password_reset", user_id=user_id, priority="raised")
     return PasswordReset(mailed=True, url=None)

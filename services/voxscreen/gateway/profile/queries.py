@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.mail_server import has_mail_server
 from voxscreen.clinic.tables import users
 from voxscreen.gateway.accounts.queries import account
 from voxscreen.gateway.auth import throttles
@@ -30,9 +31,11 @@ def proven_user(gateway: Gateway, user: Caller, proof: Proof) -> Row:
 
 def profile_of(gateway: Gateway, user: Caller) -> Profile:
     row, settings = read_user(gateway, user), gateway.context.settings
+    with gateway.context.database.read() as connection:
+        mail_enabled = has_mail_server(connection, settings)
     return Profile(
         **account(row).model_dump(),
         healthy_results=row.healthy_results,
         second_factor_required=settings.require_second_factor,
-        mail_enabled=settings.smtp_host is not None,
+        mail_enabled=mail_enabled,
     )

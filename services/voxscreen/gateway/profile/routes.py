@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from voxscreen.clinic import audit
 from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.http.admission import User
+from voxscreen.clinic.password_resets import cancel_resets
 from voxscreen.gateway.accounts.queries import update_user
 from voxscreen.gateway.auth.passwords import hash_password
 from voxscreen.gateway.auth.second_factor import spend_code
@@ -37,7 +38,8 @@ def change_password(gateway: InGateway, user: User, body: PasswordChange) -> Non
     proven_user(gateway, user, body)
     password_hash = hash_password(body.new_password)
     with gateway.context.database.write() as connection:
-        update_user(connection, user.id, password_hash=password_hash, reset_digest=None)
+        update_user(connection, user.id, password_hash=password_hash)
+        cancel_resets(connection, user.id)
         end_logins(connection, user.id, keep=user.login_id)
         audit.record(connection, user, "change_password")
 

@@ -1,15 +1,26 @@
-"""Adding, listing and removing webhooks."""
+"""Adding, listing, reviving and removing webhooks."""
 
 import base64
 import secrets
 
 import sqlalchemy as sa
+from sqlalchemy.exc import IntegrityError
 
-from voxscreen.clinic.errors import Invalid, NotFound
+from voxscreen.clinic.deliveries import Backlog, Trial, hurry, queue_test
+from voxscreen.clinic.errors import Conflict, Invalid, NotFound
 from voxscreen.clinic.tables import deliveries, webhooks
 from voxscreen.gateway.webhooks.schemas import CreatedWebhook, Webhook
-from voxscreen.runtime.http.webhook_addresses import ForbiddenAddress, literal_only, permitted_addresses
+from voxscreen.runtime.context import Context
+from voxscreen.runtime.fields import now
+from voxscreen.runtime.http.webhook_addresses import (
+    ForbiddenAddress,
+    address_digest,
+    literal_only,
+    permitted_addresses,
+)
 from voxscreen.runtime.settings import Settings
+
+_SHOWN = webhooks.c["id", "url", "created_at", "accepted_at", "paused_until", "gone_at"]
 
 
 def add(connection: sa.Connection, settings: Settings, url: str) -> CreatedWebhook:
@@ -19,16 +30,39 @@ def add(connection: sa.Connection, settings: Settings, url: str) -> CreatedWebho
     except ForbiddenAddress as error:
         raise Invalid("forbidden_address", str(error)) from None
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    row = connection.execute(sa.insert(webhooks).returning(webhooks), {"url": url, "secret": secret}).one()
-    return CreatedWebhook(**row._asdict())
+    webhook = {"url": url, "address_digest": address_digest(url), "secret": secret}
+    try:
+        row = connection.execute(sa.insert(webhooks).returning(*_SHOWN), webhook).one()
+    except IntegrityError:
+        raise Conflict("address_taken", "There is already a webhook with this address.") from None
+    return CreatedWebhook(**row._asdict(), secret=secret)
 
 
 def all_webhooks(connection: sa.Connection) -> list[Webhook]:
-    last_error = sa.select(sa.func.max(deliveries.c.last_error)).where(
-        deliveries.c.webhook_id == webhooks.c.id
-    )
-    listing = sa.select(webhooks, last_error.label("last_error")).order_by(webhooks.c.created_at)
-    return [Webhook(**row._asdict()) for row in connection.execute(listing)]
+    listed = []
+    for row in connection.execute(sa.select(*_SHOWN).order_by(webhooks.c.created_at)).all():
+        backlog = Backlog.of(connection, deliveries.c.webhook_id == row.id)
+        webhook = Webhook(
+            **row._asdict(), **backlog.model_dump(), test=Trial.latest(connection, webhook_id=row.id)
+        )
+        if webhook.paused_until and webhook.paused_until <= now():
+            webhook.paused_until = None
+        listed.append(webhook)
+    return listed
+
+
+def send_test(context: Context, connection: sa.Connection, webhook_id: str) -> None:
+    held = sa.select(webhooks.c.id).filter_by(id=webhook_id).with_for_update(key_share=True)
+    if connection.scalar(held) is None:
+        raise NotFound("webhook")
+    queue_test(context, connection, webhook_id=webhook_id)
+
+
+def revive(context: Context, connection: sa.Connection, webhook_id: str) -> None:
+    revived = {"gone_at": None, "paused_until": None}
+    if not connection.execute(sa.update(webhooks).filter_by(id=webhook_id), revived).rowcount:
+        raise NotFound("webhook")
+    hurry(context, connection, deliveries.c.webhook_id == webhook_id)
 
 
 def remove(connection: sa.Connection, webhook_id: str) -> None:

@@ -27,6 +27,22 @@ def list_webhooks(context: InContext, admin: Admin) -> Items[Webhook]:
         return Items(items=queries.all_webhooks(connection))
 
 
+@router.post("/{webhook_id}/test", status_code=204)
+def send_test_call(context: InContext, admin: Admin, webhook_id: Id) -> None:
+    """Queues one call of the type `webhook.test`. The list then has its result."""
+    with context.database.write() as connection:
+        queries.send_test(context, connection, webhook_id)
+        audit.record(connection, admin, "test_webhook", subject_id=webhook_id)
+
+
+@router.post("/{webhook_id}/retry", status_code=204)
+def retry_webhook(context: InContext, admin: Admin, webhook_id: Id) -> None:
+    """Switches it on again after a 410, ends any pause, and tries at once the calls that are waiting."""
+    with context.database.write() as connection:
+        queries.revive(context, connection, webhook_id)
+        audit.record(connection, admin, "retry_webhook", subject_id=webhook_id)
+
+
 @router.delete("/{webhook_id}", status_code=204)
 def remove_webhook(context: InContext, admin: Admin, webhook_id: Id) -> None:
     """Calls that are still owed to it are dropped."""

@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import Field, StringConstraints
 
+from voxscreen.clinic.deliveries import Backlog, Trial
 from voxscreen.runtime.fields import Sent
 
 
@@ -12,11 +13,14 @@ class NewWebhook(Sent):
     url: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 
 
-class Webhook(BaseModel):
+class Webhook(Backlog):
     id: str
     url: str
     created_at: datetime
-    last_error: str | None = Field(None, description="Why a call that is still owed last failed")
+    accepted_at: datetime | None = Field(description="When it last accepted a call, to the minute")
+    paused_until: datetime | None = Field(description="The end of a pause that it has asked for")
+    gone_at: datetime | None = Field(description="When it answered 410. It gets no calls until it is retried")
+    test: Trial | None = None
 
 
 class CreatedWebhook(Webhook):

@@ -1,5 +1,6 @@
 """Which addresses a webhook may go to: public HTTPS ones, and hosts that the operator allows."""
 
+import hashlib
 import ipaddress
 import socket
 from collections.abc import Callable, Collection
@@ -26,6 +27,16 @@ def _is_public(text: str) -> bool:
         if address.is_site_local:
             return False
     return address.is_global and not (address.is_multicast or address.is_reserved)
+
+
+def address_digest(url: str) -> str:
+    """The same for every spelling of one address. It is stored, so a change here needs a migration."""
+    target = httpx.URL(url)
+    port = target.port or (443 if target.scheme == "https" else 80)
+    place = (
+        f"{target.scheme}://{target.raw_host.decode().lower().rstrip('.')}:{port}{target.raw_path.decode()}"
+    )
+    return hashlib.sha256(place.encode()).hexdigest()
 
 
 def resolve(host: str, flags: int = 0) -> list[str]:

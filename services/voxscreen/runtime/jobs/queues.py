@@ -27,10 +27,14 @@ backlogged: ContextVar[bool] = ContextVar("backlogged", default=False)
 
 @dataclass(frozen=True)
 class Job:
-    """A kind of job, with a queue of the same name. `concurrency` is how many one worker takes at once."""
+    """A kind of job, with a queue of the same name. `concurrency` is how many one worker takes at once.
+
+    With a `share`, each job belongs to an owner, and one worker takes only so many of one owner's.
+    """
 
     name: str
     concurrency: int
+    share: int | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,9 @@ class Queues:
 
     def register(self, jobs: Iterable[Job]) -> None:
         for job in jobs:
-            self.client.register_queue(job.name, worker_concurrency=job.concurrency)
+            self.client.register_queue(
+                job.name, worker_concurrency=job.concurrency, partition_worker_concurrency=job.share
+            )
 
     def unfinished(self, job: Job) -> tuple[int, float]:
         """How many are waiting or running, up to MOST_COUNTED, and the oldest one's age in seconds."""
@@ -67,9 +73,20 @@ class Queues:
         return len(jobs), time.time() - (jobs[0].created_at or 0) / 1000 if jobs else 0
 
     def enqueue(
-        self, connection: sa.Connection, job: Job, key: str, *, attempt: int = 0, delay_s: float = 0
+        self,
+        connection: sa.Connection,
+        job: Job,
+        key: str,
+        *,
+        attempt: int = 0,
+        delay_s: float = 0,
+        place: int | None = None,
+        share_of: str | None = None,
     ) -> None:
-        """Adds the job to this transaction. A step that runs twice enqueues the same id, and so one job."""
+        """Adds the job to this transaction. A step that runs twice enqueues the same id, and so one job.
+
+        A lower `place` is taken first. `share_of` names the owner, and a job with a share must have one.
+        """
         request = request_id.get()
         options = EnqueueOptions(
             workflow_name=job.name,
@@ -77,6 +94,10 @@ class Queues:
             workflow_id=f"{job.name}:{key}:{request}:{attempt}",
             app_version=APPLICATION_VERSION,
         )
+        if place:
+            options["priority"] = place
+        if share_of:
+            options["queue_partition_key"] = share_of
         if delay_s:
             options["delay_seconds"] = delay_s
         elif not backlogged.get():

@@ -1,0 +1,1 @@
+"""How the deployment is doing, for an admin. Nothing here is clinical."""
