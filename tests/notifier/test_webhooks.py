@@ -60,6 +60,7 @@ def test_410_switches_a_webhook_off_until_an_admin_retries_it(mailing, news, rec
     mailing.deployment.work(delayed=True)
     assert len(receiver.calls) == 2 and listed(mailing)["gone_at"]
     assert [failure["receiver"] for failure in failures(mailing)] == [receiver.url] * 2
+    assert (listed(mailing)["waiting"], listed(mailing)["given_up"]) == (0, 2)
 
     ok(mailing.admin.post(f"{path}/retry"), 204)
     assert ok(mailing.admin.post("/v1/status/failed-jobs/retry")) == {"queued": 2}

@@ -16,6 +16,7 @@ from voxscreen.runtime.storage.database import Row
 IS_MAIL = deliveries.c.webhook_id.is_(None)
 IS_TEST = deliveries.c.kind == "test"
 IS_WAITING = sa.and_(deliveries.c.due_at.is_not(None), ~IS_TEST)
+IS_GIVEN_UP = deliveries.c.id.in_(sa.select(failed_jobs.c.key))
 
 _INSERT = sa.insert(deliveries).returning(deliveries)
 _LOCKED = sa.select(deliveries).order_by(deliveries.c.id).with_for_update()
@@ -51,9 +52,7 @@ def reschedule(
 def requeue_all(context: Context, connection: sa.Connection) -> None:
     """For when the queues have been lost. What was given up stays so."""
     owed = sa.select(deliveries).where(~IS_TEST | deliveries.c.due_at.is_not(None))
-    for delivery in connection.execute(
-        owed.where(deliveries.c.id.not_in(sa.select(failed_jobs.c.key)))
-    ).all():
+    for delivery in connection.execute(owed.where(~IS_GIVEN_UP)).all():
         _enqueue(context, connection, delivery)
 
 
@@ -95,7 +94,8 @@ class Trial(BaseModel):
 
 
 class Backlog(BaseModel):
-    waiting: int = Field(0, description="How many are still owed. Those given up are failed jobs")
+    waiting: int = Field(0, description="How many are still being tried")
+    given_up: int = Field(0, description="How many are among the failed jobs")
     waiting_since: datetime | None = None
     last_error: str | None = Field(None, description="Why one that is still owed last failed")
 
@@ -105,4 +105,5 @@ class Backlog(BaseModel):
         waiting, since = connection.execute(owed).one()
         errors = owed.with_only_columns(deliveries.c.last_error).where(deliveries.c.last_error.is_not(None))
         last_error = connection.scalar(errors.order_by(deliveries.c.created_at.desc()).limit(1))
-        return cls(waiting=waiting, waiting_since=since, last_error=last_error)
+        given_up = connection.execute(sa.select(sa.func.count()).where(receiver, IS_GIVEN_UP)).scalar_one()
+        return cls(waiting=waiting, given_up=given_up, waiting_since=since, last_error=last_error)

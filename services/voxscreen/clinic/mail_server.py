@@ -5,10 +5,9 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.deliveries import IS_MAIL, IS_WAITING
+from voxscreen.clinic.deliveries import IS_GIVEN_UP, IS_MAIL, IS_WAITING
 from voxscreen.clinic.tables import deliveries, mail_server
 from voxscreen.runtime.fields import now
-from voxscreen.runtime.jobs.tables import failed_jobs
 from voxscreen.runtime.settings import Settings
 from voxscreen.runtime.storage.database import Row
 
@@ -51,7 +50,7 @@ def mail_state(connection: sa.Connection, user_id: str | None = None) -> MailSta
     troubles: dict[MailState, sa.Exists] = {
         "failing": theirs.where(IS_WAITING, deliveries.c.last_error.is_not(None)),
         "delayed": theirs.where(IS_WAITING, deliveries.c.created_at < now() - _DELAYED_AFTER),
-        "undelivered": theirs.where(deliveries.c.id.in_(sa.select(failed_jobs.c.key))),
+        "undelivered": theirs.where(IS_GIVEN_UP),
     }
     found = connection.execute(sa.select(*troubles.values())).one()
     return next((state for state, holds in zip(troubles, found, strict=True) if holds), "working")

@@ -75,7 +75,8 @@ def _remind(context: Context, connection: sa.Connection, assessment_id: str) -> 
     if state is None:
         return
     marked = worklist.c.assessment_id == assessment_id, _TO_CATCH_UP
-    reasons = dict(connection.execute(sa.select(*worklist.c["user_id", "catch_up"]).where(*marked)).all())
+    entries = connection.execute(sa.select(*worklist.c["user_id", "catch_up"]).where(*marked))
+    reasons = {entry.user_id: entry.catch_up for entry in entries}
     connection.execute(sa.update(worklist).where(*marked), {"catch_up": None})
     if state["escalate_at"] and state["escalate_at"] <= now():
         tell_care_team(context, connection, change(context, connection, state, escalated=True), "escalation")

@@ -5,7 +5,6 @@ import ssl
 from contextlib import suppress
 from datetime import timedelta
 from email.message import EmailMessage
-from email.policy import SMTP
 from email.utils import format_datetime
 
 import sqlalchemy as sa
@@ -31,8 +30,6 @@ _DIGEST = (
     .where(notifications.c.digest_id == sa.bindparam("digest"))
     .order_by(events.c.created_at)
 )
-# Long lines stay whole, so that a link is not broken by quoted-printable wrapping.
-_POLICY = SMTP.clone(max_line_length=998, cte_type="7bit")
 _GRACE_S = 60
 
 
@@ -57,7 +54,7 @@ class Mailer:
             return False
         if self._route == "none":
             raise NotDelivered("VOXSCREEN_SMTP_HOST is not set for the notifier")
-        message = EmailMessage(_POLICY)
+        message = EmailMessage(smtp.POLICY)
         message["From"], message["To"], message["Subject"] = self._sender, address, content[0]
         message["Date"] = format_datetime(delivery.created_at)
         # The same on every attempt, so that a mailbox can drop a repeat.

@@ -4,6 +4,7 @@ import asyncio
 import ssl
 from contextlib import closing, suppress
 from email.message import EmailMessage
+from email.policy import SMTP
 
 import aiosmtplib
 
@@ -15,6 +16,8 @@ OPENING_S = 60
 # RFC 5321, 4.5.3.2.6: a server may take ten minutes to confirm, and a client that leaves sooner sends twice.
 CONFIRMATION_S = 600
 _QUIT_S = 2
+# Long lines stay whole, so that a link is not broken by quoted-printable wrapping.
+POLICY = SMTP.clone(max_line_length=998, cte_type="7bit")
 _REFUSED = {
     aiosmtplib.SMTPAuthenticationError: "the user name and password",
     aiosmtplib.SMTPSenderRefused: "the sender",
@@ -84,7 +87,7 @@ async def submit(settings: Settings, tls: ssl.SSLContext, message: EmailMessage)
         timeout=None,
     )
     international = not (sender.addr_spec + recipient.addr_spec).isascii()
-    content = message.as_bytes(policy=message.policy.clone(utf8=international))
+    content = message.as_bytes(policy=POLICY.clone(utf8=international))
     with closing(server):
         try:
             async with asyncio.timeout(OPENING_S):

@@ -1,6 +1,7 @@
 """Keeps how mail and webhooks are going, several links for one reset, and one webhook for each address."""
 
 import hashlib
+from typing import Any
 
 import httpx
 import sqlalchemy as sa
@@ -53,7 +54,7 @@ def _merge_webhooks() -> None:
 
 def _track_deliveries() -> None:
     """`due_at` stays empty until a row's next attempt: a dismissed one has no job, and is not waiting."""
-    kinds = {
+    kinds: dict[str, sa.types.TypeEngine[Any]] = {
         "priority": sa.Text(),
         "attempt": sa.Integer(),
         "waited_s": sa.Double(),

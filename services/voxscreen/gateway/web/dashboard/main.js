@@ -15,6 +15,8 @@ import { worklistView } from "./assessments/worklist-view.js";
 import { patientView } from "./patients/patient-view.js";
 import { patientsView } from "./patients/patients-view.js";
 import { api, isLoggedIn, logOut } from "./session.js";
+import { mailNotice, showMailState } from "./status/mail-notice.js";
+import { statusView } from "./status/status-view.js";
 
 const UNREAD_EVERY_S = 15;
 const MOST_COUNTED = 100;
@@ -43,6 +45,7 @@ const ROUTES = {
   ],
   admin: [
     route("/", "Users", usersView, true),
+    route("/status", "Status", statusView, true),
     route("/webhooks", "Webhooks", webhooksView, true),
     route("/audit", "Audit trail", auditView, true),
     ACCOUNT,
@@ -68,6 +71,7 @@ async function countUnread() {
   // The view itself says so when the server cannot be reached.
   const inbox = await api.get("/v1/notifications", { query: { unread: true, limit: 1 } }).catch(() => null);
   if (!inbox) return;
+  showMailState(inbox.mail);
   const count = inbox.unread < MOST_COUNTED ? inbox.unread : `${MOST_COUNTED - 1}+`;
   fill(unread, inbox.unread > 0 && [` ${count}`, h("span.unseen", " unread")]);
 }
@@ -138,7 +142,7 @@ async function redraw() {
   document.title = `${title} · voxscreen`;
   // When the server could not even say who this is, the way to other views and to logging out stays.
   if (user !== undefined) showNavigation(user, path);
-  focusHeading(fill(main, h("div.stack", content)));
+  focusHeading(fill(main, h("div.stack", user?.role === "clinician" && mailNotice, content)));
   if (user?.role === "clinician" && !mustEnrol(user)) {
     countUnread();
     poll(UNREAD_EVERY_S, signal, countUnread);

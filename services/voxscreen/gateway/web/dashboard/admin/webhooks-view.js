@@ -3,8 +3,9 @@
 import { button, h, named } from "../../shared/dom.js";
 import { ask, dialog, input } from "../../shared/forms.js";
 import { dayOf } from "../../shared/time.js";
-import { badge, empty, pageHead, secret, table } from "../parts.js";
+import { empty, pageHead, secret, table } from "../parts.js";
 import { api } from "../session.js";
+import { webhookState } from "../status/delivery-cards.js";
 
 /** @param {Dashboard.Redraw} redraw */
 const add = (redraw) =>
@@ -46,9 +47,7 @@ export async function webhooksView({ redraw }) {
   const row = (webhook) => [
     named(webhook.url),
     dayOf(webhook.created_at),
-    webhook.last_error
-      ? [badge("danger", "Failing"), h("p.hint", named(webhook.last_error))]
-      : "No failed calls",
+    [webhookState(webhook), webhook.last_error && h("p.hint", named(webhook.last_error))],
     button("Remove", () => remove(webhook, redraw), "quiet"),
   ];
   const { items } = await api.get("/v1/webhooks");
