@@ -42,6 +42,34 @@ def test_a_webhook_is_signed_retried_under_one_id_and_follows_no_redirect(clinic
     assert not any(private in json.dumps(payload) for private in (NAME, BORN, assessment["patient_id"]))
 
 
+def test_a_webhook_is_paused_and_switched_off_as_it_asks_and_an_admin_brings_it_back(composed, receiver):
+    admin, clinician = composed.admin, composed.new_user()
+    receiver.replies += [(429, {"Retry-After": "600"}), 410]
+    webhook = ok(admin.post("/v1/webhooks", json={"url": receiver.url}), 201)
+    path = f"/v1/webhooks/{webhook['id']}"
+
+    def comes_to_have(field):
+        return eventually(
+            lambda: [one for one in admin.items("/v1/webhooks") if one["id"] == webhook["id"] and one[field]]
+        )
+
+    try:
+        ok(admin.post(f"{path}/test"), 204)
+        comes_to_have("paused_until")
+        clinician.pair(clinician.enrol()).upload(voice=sounds.voice(hoarse=True))
+        comes_to_have("last_error")
+        assert len(receiver.calls) == 1
+        ok(admin.post(f"{path}/retry"), 204)
+        comes_to_have("gone_at")
+        ok(admin.post(f"{path}/retry"), 204)
+        failures = ok(admin.get("/v1/status"))["failed_jobs"]["items"]
+        failure = next(failure for failure in failures if failure["receiver"] == receiver.url)
+        assert ok(admin.post(f"/v1/status/failed-jobs/{failure['id']}/retry")) == {"queued": 1}
+        comes_to_have("accepted_at")
+    finally:
+        ok(admin.delete(path), 204)
+
+
 def test_a_webhook_to_a_host_that_is_not_allowed_is_refused(clinic, receiver):
     url = receiver.url.replace("127.0.0.1", "localhost")
     for forbidden in (url, url.replace("http:", "https:")):

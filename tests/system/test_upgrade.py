@@ -143,7 +143,7 @@ def check(old, deployment):
     clinic = Clinic.__new__(Clinic)
     clinic.url, clinic.nobody = deployment.url, Caller(deployment.url)
     clinician, admin = clinic.log_in(old.clinician.email), clinic.log_in(old.clinic.admin.email)
-    refused(clinic.ask_token(old.guarded.email), 401, "otp_required")
+    refused(clinic.ask_token(old.guarded.email), 400, "otp_required")
     clinic.log_in(old.guarded.email, otp=old.totp.at(time.time() + 30))
 
     for path, then in old.shown.items():
