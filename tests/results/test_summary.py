@@ -30,7 +30,7 @@ def test_the_figures_as_printed_give_the_outcome(hoarse, probability, gap, limit
     limits = {"healthy_below": 0.003, "pathological_from": 0.997, limit: round(probability + gap / 10_000, 4)}
     facts = load_model().facts.model_copy(update=limits | {"combinations": ()})
     summary = summarise(hoarse.model_copy(update={"probability": probability}), facts)
-    low, high = map(float, re.findall(r"[\d.]+", summary.thresholds))
+    low, high = map(float, re.findall(r"[\d.]+", " ".join(summary.thresholds)))
     printed = Thresholds(healthy_below=low, pathological_from=high)
     assert printed.outcome(float(summary.probability)) == Thresholds(**limits).outcome(probability)
 

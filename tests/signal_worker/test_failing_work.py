@@ -16,7 +16,7 @@ import os, signal, sys, time
 if "--multiprocessing-fork" in sys.orig_argv:
     from voxscreen.signal_worker import sandboxed
 
-    def features_of(data, channel, extract=sandboxed.features_of):
+    def features_of(data, channel, partner, extract=sandboxed.features_of):
         if not os.path.exists(os.path.join(os.path.dirname(__file__), "mended")):
             if data.endswith(b"crash"):
                 os.kill(os.getpid(), signal.SIGSEGV)
@@ -26,7 +26,7 @@ if "--multiprocessing-fork" in sys.orig_argv:
                 bytearray(2**31)
             if data.endswith(b"service"):
                 os.killpg(0, signal.SIGKILL)
-        return extract(data, channel)
+        return extract(data, channel, partner)
 
     sandboxed.features_of = features_of
 """

@@ -31,7 +31,7 @@ def in_full(
     headline = f"{printable(recording)}: {_outcome(report.outcome)}"
     summary = summarise(report, facts)
     if summary.probability:
-        headline += f"\nProbability of pathology {summary.probability} ({summary.thresholds})"
+        headline += f"\nProbability of pathology {summary.probability} ({', '.join(summary.thresholds)})"
     remarks = [f"{CHANNEL_NAMES[problem.channel]}: {problem.message}" for problem in report.problems]
     remarks += cautions(report)
     remarks += filter(None, [minors.CAUTION if minors.is_minor(age_years) else None, summary.explanation])

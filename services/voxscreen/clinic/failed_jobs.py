@@ -9,7 +9,7 @@ from voxscreen.clinic.assessments import reopen_recordings
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.deliveries import start_again
 from voxscreen.clinic.errors import NotFound
-from voxscreen.clinic.jobs import DELIVERY_JOBS, EXTRACT, JOBS, SCORE
+from voxscreen.clinic.jobs import DELETE_AUDIO, DELIVERY_JOBS, EXTRACT, JOBS, SCORE
 from voxscreen.clinic.tables import deliveries
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.jobs.tables import failed_jobs
@@ -54,6 +54,8 @@ def retry(context: Context, caller: Caller, failure_id: str) -> bool:
     with context.database.write() as connection:
         failure = _take(connection, failure_id)
         audit.record(connection, caller, "retry_job")
+        if failure.job == DELETE_AUDIO.name:
+            return True
         job = JOBS[failure.job]
         if job in DELIVERY_JOBS:
             return start_again(context, connection, deliveries.c.id == failure.key) > 0

@@ -35,7 +35,7 @@ def _decisions(clinician: Caller, patients: Mapping[str, str]) -> Iterator[str]:
                 entry["recorded_at"][:10],
                 "+".join(entry["channels"]),
                 entry["outcome"] or entry["status"],
-                "" if entry["probability"] is None else f"{entry['probability']:.2f}",
+                entry["probability_text"] or "",
                 entry["verdict"] or "",
             ).rstrip()
 

@@ -1,14 +1,15 @@
 """Building an assessment's next revision from all channels scored so far."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import sqlalchemy as sa
 
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.clinic.assessments import EventKind, State, change, lock_assessment, status_of, tell_care_team
-from voxscreen.clinic.tables import recordings, revisions
+from voxscreen.clinic.tables import patients, recordings, revisions
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import Channel
+from voxscreen.results.minors import age_on, for_age
 from voxscreen.results.report import ChannelResult, Report
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
@@ -20,10 +21,11 @@ from voxscreen.screening.scoring import score_channel
 REPEATED_RETAKES = 2
 
 _RECORDINGS = (
-    sa.select(*recordings.c["id", "channel", "state", "result"])
+    sa.select(*recordings.c["id", "upload_id", "channel", "state", "result"])
     .filter_by(assessment_id=sa.bindparam("id"))
     .order_by(recordings.c.created_at)
 )
+_BIRTH_DATE = sa.select(patients.c.birth_date).filter_by(id=sa.bindparam("id"))
 _SETTLE = sa.update(recordings).filter_by(id=sa.bindparam("recording"))
 _INSERT = sa.insert(revisions)
 
@@ -51,7 +53,7 @@ def _retakes_repeat(connection: sa.Connection, patient_id: str, channel: Channel
 
 
 def _replaced(failed: Row, results: Mapping[Channel, ChannelResult]) -> bool:
-    return failed.channel in results and results[failed.channel].score is not None
+    return failed.channel in results and not results[failed.channel].needs_retake
 
 
 def _news(before: State, after: State) -> list[EventKind]:
@@ -93,38 +95,79 @@ def revise(
     settled = [
         {
             "recording": key,
-            "state": "scored" if result.score else "retake",
+            "state": "retake" if result.needs_retake else "scored",
             "result": result.model_dump(mode="json"),
         }
         for key, result in fresh.items()
     ]
     connection.execute(_SETTLE, settled)
 
-    # A channel has at most one scored recording; failing that, its latest retake speaks for it.
-    earlier = sorted((row for row in rows if row.result), key=lambda row: row.state == "scored")
-    results = {result.channel: result for result in fresh.values()}
-    for channel, row in {row.channel: row for row in earlier}.items():
-        results.setdefault(channel, _earlier_result(connection, model, row))
-    report, revision = fuse(model, results), before["revision"] + 1
-    identity = {"assessment_id": assessment_id, "revision": revision, "upload_id": upload_id}
-    connection.execute(_INSERT, identity | {"report": report.model_dump(mode="json")})
-
-    retaking = (channel for channel, result in results.items() if result.score is None)
-    after = change(
+    results = _results(connection, model, rows, fresh.values())
+    report = _report(connection, model, before, results)
+    retaking = (channel for channel, result in results.items() if result.needs_retake)
+    any_pending = any(row.state == "pending" and row.id not in fresh for row in rows)
+    _add_revision(
         context,
         connection,
         before,
-        revision=revision,
-        status=status_of(
-            revision=revision, any_pending=any(r.state == "pending" and r.id not in fresh for r in rows)
-        ),
-        reviewed=False,
+        report,
+        upload_id,
+        status=status_of(revision=before["revision"] + 1, any_pending=any_pending),
         has_failure=any(row.state == "failed" and not _replaced(row, results) for row in rows),
         repeated_retakes=any(
             _retakes_repeat(connection, before["patient_id"], channel) for channel in retaking
         ),
-        **_summary(report),
+    )
+    return report
+
+
+def revise_for_age(context: Context, connection: sa.Connection, model: Model, assessment_id: str) -> None:
+    """After a corrected birth date has turned an adult into a minor, or a minor into an adult."""
+    before = lock_assessment(connection, assessment_id)
+    rows = connection.execute(_RECORDINGS, {"id": assessment_id}).all()
+    if before and before["revision"]:
+        report = _report(connection, model, before, _results(connection, model, rows, ()))
+        if report.outcome != before["outcome"]:
+            _add_revision(
+                context,
+                connection,
+                before,
+                report,
+                next(row.upload_id for row in reversed(rows) if row.result),
+            )
+
+
+def _results(
+    connection: sa.Connection, model: Model, rows: Sequence[Row], fresh: Iterable[ChannelResult]
+) -> dict[Channel, ChannelResult]:
+    """A channel has at most one scored recording; failing that, its latest retake speaks for it."""
+    results = {result.channel: result for result in fresh}
+    earlier = sorted((row for row in rows if row.result), key=lambda row: row.state == "scored")
+    for channel, row in {row.channel: row for row in earlier if row.channel not in results}.items():
+        results[channel] = _earlier_result(connection, model, row)
+    return results
+
+
+def _report(
+    connection: sa.Connection, model: Model, state: State, results: Mapping[Channel, ChannelResult]
+) -> Report:
+    born = connection.execute(_BIRTH_DATE, {"id": state["patient_id"]}).scalar_one()
+    return for_age(fuse(model, results), age_on(state["recorded_at"].date(), born))
+
+
+def _add_revision(
+    context: Context,
+    connection: sa.Connection,
+    before: State,
+    report: Report,
+    upload_id: str,
+    **changes: object,
+) -> None:
+    revision = before["revision"] + 1
+    identity = {"assessment_id": before["id"], "revision": revision, "upload_id": upload_id}
+    connection.execute(_INSERT, identity | {"report": report.model_dump(mode="json")})
+    after = change(
+        context, connection, before, revision=revision, reviewed=False, **_summary(report), **changes
     )
     for kind in _news(before, after):
         tell_care_team(context, connection, after, kind)
-    return report

@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.clinic.assessments import fail_recordings
-from voxscreen.clinic.jobs import EXTRACT, SCORE
+from voxscreen.clinic.jobs import EXTRACT, REVISE_FOR_AGE, SCORE
 from voxscreen.clinic.tables import models, recordings
 from voxscreen.errors import ModelError, SettingsError
-from voxscreen.ml_worker.revisions import revise
+from voxscreen.ml_worker.revisions import revise, revise_for_age
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.jobs.queues import Task
@@ -58,6 +58,11 @@ def _decide(context: Context, model: Model, threads: ThreadPoolExecutor, task: T
         STAGE_SECONDS.labels("upload_to_decision").observe((now() - rows[0].created_at).total_seconds())
 
 
+def _reconsider(context: Context, model: Model, task: Task) -> None:
+    with context.database.write() as connection:
+        revise_for_age(context, connection, model, task.key)
+
+
 def build(context: Context) -> Service:
     try:
         model = load_model(context.settings.model)
@@ -71,4 +76,9 @@ def build(context: Context) -> Service:
     # The matrices are small: BLAS threads would only spin.
     threadpool_limits(1)
     decide = partial(_decide, context, model, ThreadPoolExecutor(2, thread_name_prefix="score"))
-    return Service(handlers=[Handler(SCORE, decide, partial(fail_recordings, context))])
+    return Service(
+        handlers=[
+            Handler(SCORE, decide, partial(fail_recordings, context)),
+            Handler(REVISE_FOR_AGE, partial(_reconsider, context, model)),
+        ]
+    )

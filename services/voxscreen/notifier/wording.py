@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from voxscreen.clinic.headlines import HEADLINES
 from voxscreen.clinic.password_resets import LIFETIME
+from voxscreen.results.summary import probability_text
 from voxscreen.runtime.storage.database import Row
 
 _FOOTER = "voxscreen is a screening aid, not a diagnosis. The final decision is yours."
@@ -18,7 +19,7 @@ def _facts(site: str, event: Row) -> str:
     if event.outcome:
         lines.append(f"Outcome: {event.outcome} (revision {event.revision})")
     if event.probability is not None:
-        lines.append(f"Probability of pathology: {event.probability:.2f}")
+        lines.append(f"Probability of pathology: {probability_text(event.probability)}")
     if event.priority != "routine":
         lines.append(f"Priority: {event.priority}")
     return "\n".join([*lines, f"Reference: {event.assessment_id}", link(site, event)])

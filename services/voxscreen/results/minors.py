@@ -1,11 +1,13 @@
 """The model and the healthy ranges rest on adults. A child's voice is measured, and left to a clinician."""
 
+from datetime import date
+
 from voxscreen.results.report import Report
 
 ADULT_YEARS = 18
 CAUTION = (
     "This patient is a minor. The model and the healthy ranges rest on adults' voices, "
-    "so there is no definite outcome and no range."
+    "so the score decides nothing and no range applies."
 )
 
 
@@ -17,3 +19,7 @@ def for_age(report: Report, age_years: float | None) -> Report:
     if not is_minor(age_years) or report.outcome == "retake":
         return report
     return report.model_copy(update={"outcome": "borderline", "subtype": None, "cape_v": None})
+
+
+def age_on(day: date, birth_date: date) -> int:
+    return day.year - birth_date.year - ((day.month, day.day) < (birth_date.month, birth_date.day))

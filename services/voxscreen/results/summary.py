@@ -1,9 +1,9 @@
 """A report's scores in words and rounded figures, as the screen, the PDF, mail and the terminal give them."""
 
-from pydantic import Field
+from pydantic import BaseModel, Field, computed_field
 
 from voxscreen.results.measures import CHANNELS, TASKS, Channel, Value
-from voxscreen.results.report import DECIMALS, ChannelScore, Driver, ModelFacts, Report, Thresholds
+from voxscreen.results.report import DECIMALS, CapeV, ChannelScore, Driver, ModelFacts, Report, Thresholds
 
 PUBLISHED_METHODS = (
     "These two published methods take no part in the outcome, and are far less accurate than the model. "
@@ -46,10 +46,28 @@ def _decimals(probability: float, thresholds: Thresholds) -> int:
     )
 
 
-def thresholds_text(thresholds: Thresholds, decimals: int = 2) -> str:
+def thresholds_text(thresholds: Thresholds, decimals: int = 2) -> tuple[str, str]:
     low, high = thresholds.healthy_below, thresholds.pathological_from
     healthy = f"healthy below {low:.{decimals}f}" if low > 0 else "never healthy"
-    return f"{healthy}, " + (f"pathological from {high:.{decimals}f}" if high <= 1 else "never pathological")
+    return healthy, f"pathological from {high:.{decimals}f}" if high <= 1 else "never pathological"
+
+
+class ShowsProbability(BaseModel):
+    """For a reply that lists a probability, so that no page rounds it for itself."""
+
+    probability: float | None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def probability_text(self) -> str | None:
+        return None if self.probability is None else probability_text(self.probability)
+
+
+class RatingLine(Value):
+    scale: str
+    label: str
+    estimate: str
+    interval: str
 
 
 class ScoreLine(Value):
@@ -70,17 +88,19 @@ class DriverLine(Value):
 
 class Summary(Value):
     probability: str | None
-    thresholds: str | None = Field(description="Those that apply to this combination of recordings")
+    thresholds: tuple[str, ...] = Field(description="The lower and the upper one for these recordings")
     error_rates: str | None = Field(description="Of this combination of recordings")
     scores: tuple[ScoreLine, ...]
     drivers: tuple[DriverLine, ...] = Field(description="The strongest first. Empty for a healthy outcome")
+    cape_v: tuple[RatingLine, ...] = Field(description="Each estimate from 0 to 100, with its 90% interval")
     explanation: str | None = Field(description="What drove the score, in a clinician's words")
     published_methods: str = Field(default=PUBLISHED_METHODS, description="To show beside their scores")
 
 
 def summarise(report: Report, facts: ModelFacts | None) -> Summary:
     combination = facts.for_report(report) if facts else None
-    probability, thresholds, decimals = None, None, 2
+    thresholds: tuple[str, ...]
+    probability, thresholds, decimals = None, (), 2
     if report.probability is not None:
         if combination:
             decimals = _decimals(report.probability, combination.thresholds)
@@ -90,11 +110,21 @@ def summarise(report: Report, facts: ModelFacts | None) -> Summary:
     return Summary(
         probability=probability,
         thresholds=thresholds,
-        error_rates=combination.error_rates if combination else None,
+        error_rates=combination.error_rates if combination and probability else None,
         scores=tuple(
             _score(channel, score, decimals) for channel in CHANNELS if (score := report.scores.of(channel))
         ),
         drivers=drivers,
+        cape_v=tuple(
+            RatingLine(
+                scale=scale,
+                label=CapeV.model_fields[scale].title or scale,
+                estimate=f"{rating.estimate:.0f}",
+                interval=f"{rating.low:.0f} to {rating.high:.0f}",
+            )
+            for scale, rating in report.cape_v or ()
+            if rating
+        ),
         explanation=_explanation(report, drivers),
     )
 

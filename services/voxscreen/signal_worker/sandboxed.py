@@ -6,5 +6,5 @@ from voxscreen.results.measures import Channel
 __all__ = ["features_of", "warm_up"]
 
 
-def features_of(data: bytes, channel: Channel) -> bytes:
-    return extract(data, channel).to_bytes()
+def features_of(data: bytes, channel: Channel, partner: bytes | None) -> bytes:
+    return extract(data, channel, partner).to_bytes()

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -9,8 +10,9 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.assessments import fail_recordings
 from voxscreen.clinic.jobs import EXTRACT, SCORE
-from voxscreen.clinic.tables import recordings
+from voxscreen.clinic.tables import recordings, uploads
 from voxscreen.errors import VoxscreenError
+from voxscreen.results.measures import PARTNERS
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.jobs.queues import Task, record_failure
 from voxscreen.runtime.jobs.worker import Handler
@@ -18,12 +20,31 @@ from voxscreen.runtime.outages import describe, is_outage
 from voxscreen.runtime.sandbox import Sandbox
 from voxscreen.runtime.service import Service
 from voxscreen.runtime.storage.database import Row
+from voxscreen.runtime.storage.objects import DamagedObject
 
-_PENDING = sa.select(*recordings.c["id", "channel", "object_key", "sha256"]).filter_by(
-    upload_id=sa.bindparam("upload"), state="pending"
+_LIVE = sa.select(
+    *recordings.c["id", "upload_id", "channel", "state", "object_key", "sha256", "created_at"]
+).where(
+    recordings.c.assessment_id
+    == sa.select(uploads.c.assessment_id).filter_by(id=sa.bindparam("upload")).scalar_subquery(),
+    recordings.c.state.in_(("pending", "scored")),
 )
 _SAVE = sa.update(recordings).filter_by(id=sa.bindparam("recording"), state="pending")
 log = logging.getLogger(__name__)
+
+
+def _partner(recording: Row, live: Sequence[Row]) -> Row | None:
+    """The recording that the indices need beside this one. Of two that are pending, the later does it."""
+    other = next(
+        (row for row in live if row.channel == PARTNERS.get(recording.channel) and row.object_key), None
+    )
+    if (
+        other
+        and other.state == "pending"
+        and (other.created_at, other.id) > (recording.created_at, recording.id)
+    ):
+        return None
+    return other
 
 
 class _Extractor:
@@ -32,29 +53,38 @@ class _Extractor:
         # One thread more than helpers fetches the next file while they work, and bounds the audio in memory.
         self._threads = ThreadPoolExecutor(context.settings.helpers + 1, thread_name_prefix="extract")
 
-    def _features(self, recording: Row) -> bytes | VoxscreenError:
+    def _audio(self, recording: Row) -> bytes:
+        data = self._context.store.get(recording.object_key)
+        if hashlib.sha256(data).hexdigest() != recording.sha256:
+            raise DamagedObject(recording.object_key, "it is not what was uploaded")
+        return data
+
+    def _features(self, recording: Row, partner: Row | None) -> bytes | VoxscreenError:
         try:
-            data = self._context.store.get(recording.object_key)
-            if hashlib.sha256(data).hexdigest() != recording.sha256:
-                raise VoxscreenError(f"the object {recording.object_key} is not what was uploaded")
             features: bytes = self._sandbox.call(
-                "voxscreen.signal_worker.sandboxed:features_of", data, recording.channel
+                "voxscreen.signal_worker.sandboxed:features_of",
+                self._audio(recording),
+                recording.channel,
+                self._audio(partner) if partner else None,
             )
         except VoxscreenError as error:
             if is_outage(error):
                 raise
-            return error
+            # The fault may be the partner's, which must cost no more than the indices.
+            return self._features(recording, None) if partner else error
         return features
 
     def run(self, task: Task) -> None:
         with self._context.database.read() as connection:
-            pending = connection.execute(_PENDING, {"upload": task.key}).all()
-        results = list(zip(pending, self._threads.map(self._features, pending), strict=True))
+            live = connection.execute(_LIVE, {"upload": task.key}).all()
+        pending = [row for row in live if (row.upload_id, row.state) == (task.key, "pending")]
+        partners = [_partner(row, live) for row in pending]
+        results = list(zip(pending, self._threads.map(self._features, pending, partners), strict=True))
         extracted = [
             {"recording": row.id, "features": result} for row, result in results if isinstance(result, bytes)
         ]
         with self._context.database.write() as connection:
-            # One channel that cannot be read leaves the other to decide.
+            # One channel that cannot be read leaves the others to decide.
             if failed := {row.channel: result for row, result in results if not isinstance(result, bytes)}:
                 cause = "; ".join(f"{channel}: {describe(error)}" for channel, error in failed.items())
                 log.error("a recording failed", extra={"fields": {"key": task.key, "cause": cause}})

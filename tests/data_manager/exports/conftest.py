@@ -5,12 +5,20 @@ from datetime import UTC, date, datetime
 import pytest
 
 from voxscreen.data_manager.assessments.schemas import Assessment
+from voxscreen.results.profile import voice_profile
 from voxscreen.results.readings import readings
 from voxscreen.results.report import ModelFacts, Report
+from voxscreen.results.summary import summarise
 
 MOMENT = datetime(2026, 3, 5, 9, 30, tzinfo=UTC)
 PATIENT, ASSESSMENT, CLINICIAN = (f"{digit * 8}-aaaa-4bbb-8ccc-{digit * 12}" for digit in "123")
-SCORE = {"probability": 0.87, "weight": 0.8, "glcm_probability": 0.71, "csd_probability": 0.999}
+SCORE = {
+    "probability": 0.87,
+    "weight": 0.8,
+    "glcm_probability": 0.71,
+    "csd_probability": 0.999,
+    "drivers": {"noise": 2.0, "irregularity": 1.5, "instability": 0.1, "spectrum": -0.3},
+}
 REPORT = {
     "outcome": "pathological",
     "probability": 0.8312,
@@ -78,7 +86,10 @@ def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), **
     review |= {"clinician_id": CLINICIAN, "clinician_name": "Test Clinician", "created_at": MOMENT}
     reviews = [review | each for each in reviews]
     patient = {"id": PATIENT, "name": name, "birth_date": date(1961, 7, 2), "sex": sex, "created_at": MOMENT}
+    summary = report and summarise(Report(**report), _facts())
     fields = {
+        "summary": summary,
+        "thresholds": None,
         "id": ASSESSMENT,
         "patient_id": PATIENT,
         "patient": patient,
@@ -101,10 +112,12 @@ def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), **
         "cautions": [],
         "answers": {},
         "recordings": [],
-        "revisions": [{"revision": 1, "created_at": MOMENT, "report": report}] if report else [],
+        "revisions": [{"revision": 1, "created_at": MOMENT, "report": report, "summary": summary}]
+        if report
+        else [],
     }
     measured = readings(report and Report(**report), _facts(), sex)
-    return Assessment(**fields | changes, readings=measured)
+    return Assessment(**fields | changes, readings=measured, profile=voice_profile(measured))
 
 
 @pytest.fixture(scope="session")

@@ -101,3 +101,8 @@ def test_what_cannot_be_judged_is_not_called_high_or_low(assessment, facts):
     assert "valueQuantity" not in coded["egg.speed_quotient"]
     assert "dataAbsentReason" in coded["egg.speed_quotient"]
     assert coded["voice.voice_breaks"]["valueQuantity"]["value"] == 0
+
+
+def test_the_subtype_is_given_only_when_asked_for(assessment, facts):
+    assert "edema" not in str(bundle(assessment(), facts))
+    assert "edema" in str(bundle(assessment(), facts, subtype=True))

@@ -32,9 +32,9 @@ def test_no_cell_is_a_formula_whichever_separator_the_spreadsheet_uses(text):
         assert not cell.lstrip('" ').startswith(tuple("=+-@"))
 
 
-def test_an_archive_holds_one_large_member_in_memory_at_a_time():
+def test_an_archive_never_holds_a_large_member_whole():
     size = 8 * 2**20
-    members = (Member(f"{number}.wav", [bytes(size)], compress=False) for number in range(3))
+    members = (Member(f"{number}.wav", map(bytes, [size // 16] * 16), compress=False) for number in range(3))
     tracemalloc.start()
     try:
         sent = sum(map(len, zipped(members)))
@@ -42,7 +42,7 @@ def test_an_archive_holds_one_large_member_in_memory_at_a_time():
     finally:
         tracemalloc.stop()
     assert sent > 3 * size
-    assert peak < 1.6 * size
+    assert peak < 0.5 * size
 
 
 def test_an_archive_that_fails_midway_does_not_open():

@@ -45,7 +45,8 @@ def test_it_says_all_that_a_clinician_needs(assessment, facts):
     words = words_of(printed_report(reviewed, facts))
     for expected in (
         *("Ann Example", "2 Jul 1961", "64 years", "5 Mar 2026, 09:30 UTC", "Pathological", "pathology 0.83"),
-        *("Voice 0.87 0.80 0.71 >0.99", "EGG 0.68 0.20", "Closer to edema than to nodules."),
+        *("Voice 0.87 (weight 0.80)", "EGG 0.68 (weight 0.20)", "raised most by noise", "Voice profile"),
+        *("co-occurrence 0.71, CSD >0.99", "far less accurate"),
         "Fundamental frequency 150.0 Hz 160.0 to 260.0 Low",
         "Jitter (3.10) % 0.10 to 0.90 Unreliable",
         "Jitter 2.90 % 0.10 to 1.20 High",
@@ -58,6 +59,8 @@ def test_it_says_all_that_a_clinician_needs(assessment, facts):
         assert expected in words
     assert "Shortened" not in words
     assert "yet reviewed" not in words
+    assert "edema" not in words
+    assert "Closer to edema than to nodules." in words_of(printed_report(reviewed, facts, subtype=True))
 
 
 def test_a_review_of_an_earlier_revision_is_not_shown_as_the_verdict(assessment, facts):

@@ -35,12 +35,12 @@ import os, sys, time
 if "--multiprocessing-fork" in sys.orig_argv:
     from voxscreen.signal_worker import sandboxed
 
-    def features_of(data, channel, extract=sandboxed.features_of):
+    def features_of(data, channel, partner, extract=sandboxed.features_of):
         while data.endswith(b"doomed"):
             if os.path.exists(os.path.join(os.path.dirname(__file__), "crash")):
                 os._exit(1)
             time.sleep(0.05)
-        return extract(data, channel)
+        return extract(data, channel, partner)
 
     sandboxed.features_of = features_of
 """

@@ -1,7 +1,6 @@
 """Everything about one assessment, as the care team sees it."""
 
 from collections.abc import Sequence
-from datetime import date
 
 import sqlalchemy as sa
 
@@ -10,12 +9,13 @@ from voxscreen.clinic.tables import models, patients, recordings, reviews, revis
 from voxscreen.data_manager.assessments.schemas import Assessment, Recording, Review, Revision
 from voxscreen.data_manager.patients.schemas import Patient
 from voxscreen.data_manager.worklist.queries import channels_of
+from voxscreen.results import minors
+from voxscreen.results.minors import age_on
+from voxscreen.results.profile import voice_profile
 from voxscreen.results.readings import CHANNEL_NAMES, cautions, readings
 from voxscreen.results.report import ModelFacts, Report
+from voxscreen.results.summary import summarise
 from voxscreen.runtime.storage.database import Row
-
-ADULT_YEARS = 18
-MINOR_CAUTION = "This patient is a minor. The model was not validated on children."
 
 # A model's version is a hash of its content, so its facts never change.
 _FACTS: dict[str, ModelFacts] = {}
@@ -34,13 +34,15 @@ REVIEWS = sa.select(reviews, users.c.name.label("clinician_name")).join(users)
 _REVIEWS = REVIEWS.where(reviews.c.assessment_id == _ID).order_by(reviews.c.number)
 
 
-def age_on(day: date, birth_date: date) -> int:
-    return day.year - birth_date.year - ((day.month, day.day) < (birth_date.month, birth_date.day))
-
-
 def _recording(row: Row) -> Recording:
     csd = (row.result or {}).get("csd", [])
     return Recording(**row._asdict(), has_audio=row.object_key is not None, csd=csd)
+
+
+def _revision(connection: sa.Connection, row: Row) -> Revision:
+    report = Report.model_validate(row.report)
+    summary = summarise(report, model_facts(connection, report.model_version))
+    return Revision(revision=row.revision, created_at=row.created_at, report=report, summary=summary)
 
 
 def _cautions(report: Report | None, received: Sequence[Row], age_years: int) -> list[str]:
@@ -48,9 +50,9 @@ def _cautions(report: Report | None, received: Sequence[Row], age_years: int) ->
     left_out = [
         f"{name} recording could not be processed, and is not part of this result."
         for channel, name in CHANNEL_NAMES.items()
-        if channel in failed and report and report.scores.of(channel) is None
+        if channel in failed and report and getattr(report, f"{channel}_measures") is None
     ]
-    return [*left_out, *cautions(report), *([MINOR_CAUTION] if age_years < ADULT_YEARS else [])]
+    return [*left_out, *cautions(report), *([minors.CAUTION] if minors.is_minor(age_years) else [])]
 
 
 def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
@@ -58,8 +60,9 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
     this = {"id": assessment.id}
     patient = Patient(**connection.execute(_PATIENT, {"id": assessment.patient_id}).one()._asdict())
     # A revision may have been added since the assessment's row was read; the reply must agree with itself.
-    history = [Revision(**row._asdict()) for row in connection.execute(_REVISIONS, this)][
-        : assessment.revision
+    history = [
+        _revision(connection, row)
+        for row in connection.execute(_REVISIONS, this).all()[: assessment.revision]
     ]
     reviewed = (
         [Review(**row._asdict()) for row in connection.execute(_REVIEWS, this)] if assessment.verdict else []
@@ -72,13 +75,15 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
     facts = model_facts(connection, report.model_version) if report else None
     applying = facts.for_report(report) if facts and report and report.probability is not None else None
     age_years = age_on(assessment.recorded_at.date(), patient.birth_date)
+    measured = readings(report, facts, patient.sex, age_years)
     return Assessment(
         **assessment._asdict(),
         channels=channels_of(assessment._mapping),
         report=report,
         thresholds=applying.thresholds if applying else None,
-        error_rates=applying.error_rates if applying else None,
-        readings=readings(report, facts, patient.sex),
+        summary=history[-1].summary if history else None,
+        readings=measured,
+        profile=voice_profile(measured),
         review=reviewed[-1] if reviewed else None,
         patient=patient,
         age_years=age_years,

@@ -10,8 +10,10 @@ from voxscreen.clinic.assessments import Verdict
 from voxscreen.data_manager.patients.schemas import Patient
 from voxscreen.data_manager.worklist.schemas import Standing
 from voxscreen.results.measures import Channel, MeasureName
+from voxscreen.results.profile import Axis
 from voxscreen.results.readings import Reading
 from voxscreen.results.report import ModelFacts, Report, Thresholds
+from voxscreen.results.summary import Summary
 from voxscreen.runtime.fields import Paragraphs, Sent
 
 
@@ -30,12 +32,15 @@ class Revision(BaseModel):
     revision: int
     created_at: datetime
     report: Report
+    summary: Summary
 
 
 class Recording(BaseModel):
     id: str
     channel: Channel
-    state: Literal["pending", "scored", "retake", "failed"]
+    state: Literal["pending", "scored", "retake", "failed"] = Field(
+        description="`scored` once it has passed the quality check, even if it is only measured"
+    )
     recorded_at: datetime
     duration_s: float
     media_type: str
@@ -49,7 +54,8 @@ class Recording(BaseModel):
 class Assessment(Standing):
     report: Report | None = Field(description="The present revision's")
     thresholds: Thresholds | None = Field(description="Those that decided the report; null with no score")
-    error_rates: str | None = Field(description="The model's on unseen speakers, to show beside the score")
+    summary: Summary | None = Field(description="The report's scores, rounded and explained")
+    profile: list[Axis] = Field(description="The indices and main measures against their ranges, to plot")
     review: Review | None = Field(description="The latest")
     patient: Patient
     age_years: int = Field(description="On the day of the recording")

@@ -8,7 +8,7 @@ from voxscreen.clinic.answers import Answers
 from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports import findings
 from voxscreen.results.readings import CHANNEL_NAMES, Reading
-from voxscreen.results.report import ModelFacts
+from voxscreen.results.report import CapeV, ModelFacts
 from voxscreen.runtime.fields import new_id, now
 
 Json = dict[str, Any]
@@ -21,7 +21,7 @@ _INTERPRETATIONS = {"low": ("L", "Low"), "normal": ("N", "Normal"), "high": ("H"
 _UNRELIABLE = "Unreliable on this signal type"
 
 
-def bundle(assessment: Assessment, facts: ModelFacts | None) -> Json:
+def bundle(assessment: Assessment, facts: ModelFacts | None, *, subtype: bool = False) -> Json:
     patient, review = assessment.patient, findings.present_review(assessment)
     issued = [each.created_at for each in (*assessment.revisions[-1:], review) if each]
     about = {
@@ -48,11 +48,11 @@ def bundle(assessment: Assessment, facts: ModelFacts | None) -> Json:
                 model_id,
                 deviceName=[{"name": "voxscreen", "type": "model-name"}],
                 version=[{"value": report.model_version}],
-                note=[{"text": facts.error_rates}] if facts else None,
+                note=[{"text": facts.for_report(report).error_rates}] if facts else None,
             )
         )
         by_model = _category("exam") | {"device": _reference(model_id)}
-        observed[:0] = [(code, fields | by_model) for code, fields in _results(assessment, facts)]
+        observed[:0] = [(code, fields | by_model) for code, fields in _results(assessment, subtype)]
     reviewer = [_reference(review.clinician_id)] if review else None
     if review:
         participants.append(
@@ -113,13 +113,14 @@ def _conclusion(assessment: Assessment) -> str:
         else findings.NOT_REVIEWED,
         *findings.cautions(assessment),
         f"Automatic screening: {heading.lower()}. {meaning}",
+        *filter(None, [assessment.summary and assessment.summary.explanation]),
         *(f"{CHANNEL_NAMES[p.channel]}: {p.message}" for p in (report.problems if report else ())),
         findings.DISCLAIMER,
     ]
     return " ".join(sentences)
 
 
-def _results(assessment: Assessment, facts: ModelFacts | None) -> Iterator[tuple[Json, Json]]:
+def _results(assessment: Assessment, subtype: bool) -> Iterator[tuple[Json, Json]]:
     report = assessment.report
     assert report is not None
     outcome = _own(report.outcome, report.outcome.capitalize())
@@ -131,7 +132,16 @@ def _results(assessment: Assessment, facts: ModelFacts | None) -> Iterator[tuple
         if score := report.scores.of(channel):
             code = _own(f"{channel}.probability", f"{name}: Probability of pathology, at equal priors")
             yield code, {"valueQuantity": _quantity(score.probability)}
-    if report.subtype:
+    for scale, rating in report.cape_v or ():
+        if rating:
+            code = _own(f"cape_v.{scale}", f"Estimated CAPE-V: {CapeV.model_fields[scale].title}")
+            span = {
+                "low": _quantity(rating.low, "", "{score}"),
+                "high": _quantity(rating.high, "", "{score}"),
+            }
+            interval = {"code": _own("interval", "90% interval"), "valueRange": span}
+            yield code, {"valueQuantity": _quantity(rating.estimate, "", "{score}"), "component": [interval]}
+    if report.subtype and subtype:
         # As a coded value, "edema" would be read as a diagnosis.
         yield _own("subtype", "Subtype suggestion"), {"valueString": report.subtype.message}
     for reading in assessment.readings:

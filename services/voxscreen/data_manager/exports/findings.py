@@ -1,6 +1,7 @@
 """What the printed report and the FHIR Bundle both say of an assessment."""
 
 from voxscreen.data_manager.assessments.schemas import Assessment, Review
+from voxscreen.results.minors import is_minor
 
 DISCLAIMER = "A screening aid, not a diagnosis."
 NOT_REVIEWED = "Not yet reviewed by a clinician."
@@ -36,6 +37,10 @@ def outcome_in_words(assessment: Assessment) -> tuple[str, str]:
         if assessment.status == "pending":
             return "Pending", "The recording is still being analysed. There is no result yet."
         return "Failed", "The recording could not be processed. There is no result."
+    if assessment.report.probability is None and assessment.report.outcome != "retake":
+        return "Not scored", "The recording is usable and was measured, but this model cannot score it."
+    if assessment.report.outcome == "borderline" and is_minor(assessment.age_years):
+        return "Borderline", "A minor's voice gets no definite outcome."
     meanings = {
         "healthy": "The recording is like those of healthy voices. This does not rule out a disorder.",
         "borderline": "The recording is not clearly like those of either healthy or disordered voices.",

@@ -19,9 +19,9 @@ _TYPESETTER = (sys.executable, "-P", str(Path(__file__).with_name("typesetter.py
 _TIMEOUT_S = 30
 
 
-def printed_report(assessment: Assessment, facts: ModelFacts | None) -> bytes:
+def printed_report(assessment: Assessment, facts: ModelFacts | None, *, subtype: bool = False) -> bytes:
     lettering = Lettering()
-    content = _content(assessment, facts, lettering)
+    content = _content(assessment, facts, lettering, subtype)
     request = json.dumps(content | {"font_files": list(map(str, lettering.font_files))}).encode()
     # Its errors may quote the page, so they are kept out of the log.
     return subprocess.run(
@@ -29,7 +29,9 @@ def printed_report(assessment: Assessment, facts: ModelFacts | None) -> bytes:
     ).stdout
 
 
-def _content(assessment: Assessment, facts: ModelFacts | None, lettering: Lettering) -> dict[str, Any]:
+def _content(
+    assessment: Assessment, facts: ModelFacts | None, lettering: Lettering, subtype: bool
+) -> dict[str, Any]:
     patient, report = assessment.patient, assessment.report
     heading, meaning = findings.outcome_in_words(assessment)
     years = "year" if assessment.age_years == 1 else "years"
@@ -40,26 +42,16 @@ def _content(assessment: Assessment, facts: ModelFacts | None, lettering: Letter
             ("Age at recording", f"{assessment.age_years} {years}"),
             ("Sex", patient.sex.capitalize()),
             ("Recorded", _moment(assessment.recorded_at)),
-            ("Channels", " and ".join(CHANNEL_NAMES[channel] for channel in assessment.channels)),
+            ("Channels", ", ".join(CHANNEL_NAMES[channel] for channel in assessment.channels)),
         ],
         "cautions": findings.cautions(assessment),
         "outcome": heading,
         "meaning": meaning,
-        "probability": _probability(report.probability)
-        if report and report.probability is not None
+        "summary": assessment.summary and assessment.summary.model_dump(),
+        "profile": [axis.model_dump() for axis in assessment.profile],
+        "subtype": lettering.prepare(report.subtype.message)
+        if subtype and report and report.subtype
         else None,
-        "scores": [
-            [
-                name,
-                _probability(score.probability),
-                f"{score.weight:.2f}",
-                _probability(score.glcm_probability),
-                _probability(score.csd_probability),
-            ]
-            for channel, name in CHANNEL_NAMES.items()
-            if report and (score := report.scores.of(channel))
-        ],
-        "subtype": lettering.prepare(report.subtype.message) if report and report.subtype else None,
         "measures": {
             name: rows
             for channel, name in CHANNEL_NAMES.items()
@@ -113,7 +105,8 @@ def _not_reviewed(assessment: Assessment) -> str:
 def _model(assessment: Assessment, facts: ModelFacts | None) -> str:
     if assessment.report is None:
         return ""
-    return f"Model {assessment.report.model_version}. {facts.error_rates if facts else ''}"
+    error_rates = facts.for_report(assessment.report).error_rates if facts else ""
+    return f"Model {assessment.report.model_version}. {error_rates}"
 
 
 def _measure(reading: Reading) -> dict[str, str]:
@@ -124,11 +117,6 @@ def _measure(reading: Reading) -> dict[str, str]:
         "range": reading.range_text.replace("-", "−"),
         "flag": "unreliable" if reading.unreliable else reading.position or "",
     }
-
-
-def _probability(value: float) -> str:
-    """Rounding must not turn a likelihood into a certainty."""
-    return "<0.01" if value < 0.005 else ">0.99" if value >= 0.995 else f"{value:.2f}"
 
 
 def _day(day: date) -> str:

@@ -1,6 +1,6 @@
 // The one-page report. printed_report.py supplies its content, and lettering.py prepares people's text.
 #let content = json(bytes(sys.inputs.content))
-#let review = content.review
+#let (review, summary) = (content.review, content.summary)
 
 #let ink = rgb("#17222b")
 #let muted = rgb("#55626d")
@@ -16,7 +16,7 @@
 #set text(font: content.fonts, size: 8.8pt, fill: ink, hyphenate: false, fallback: false)
 #set par(leading: 0.6em, spacing: 0.9em)
 #set block(spacing: 0pt)
-#set table(inset: (x: 3pt, y: 3.9pt), stroke: (x, y) => (bottom: rule))
+#set table(inset: (x: 3pt, y: if content.measures.values().flatten().len() > 16 { 2.4pt } else { 3.4pt }), stroke: (x, y) => (bottom: rule))
 #show heading: it => block(below: 7pt, text(size: 10pt, weight: 700, fill: accent, it.body))
 
 #let small(body) = text(size: 7.6pt, fill: muted, body)
@@ -79,25 +79,51 @@
   panel(alarm, text(weight: 600, fill: alarm, content.cautions.join(linebreak())))
 }
 
-#let scores = table(
-  columns: 5, align: (left, right, right, right, right), inset: (x: 4pt, y: 3.9pt),
-  table.header(..("Channel", "Probability", "Weight", "Co-occurrence", "CSD").map(small)),
-  ..content.scores.flatten(),
-)
+// A radar chart. The disc is the healthy range, and further out is worse.
+#let profile = if content.profile != () {
+  let (width, height, unit) = (68mm, 47mm, 8.6mm)
+  let spokes = content.profile.enumerate().map(((index, axis)) => (..axis, angle: 360deg * index / content.profile.len()))
+  let at(axis, reach) = (width / 2 + unit * reach * calc.sin(axis.angle), height / 2 - unit * reach * calc.cos(axis.angle))
+  let centred((x, y), body) = place(dx: x - 20mm, dy: y - 20mm, box(width: 40mm, height: 40mm, align(center + horizon, body)))
+  let middle = (width / 2, height / 2)
+  let known = spokes.filter(axis => axis.reach != none)
+  let tone = if known.any(axis => axis.worse) { alarm } else { accent }
+  stack(spacing: 3pt, box(width: width, height: height, {
+    centred(middle, circle(radius: 2 * unit, fill: white, stroke: rule))
+    centred(middle, circle(radius: unit, fill: rgb("#cfe9d8")))
+    for axis in spokes {
+      place(line(start: middle, end: at(axis, 2), stroke: rule))
+      let (x, y) = at(axis, 2.35)
+      let value = text(weight: if axis.worse { 700 } else { 400 }, fill: if axis.worse { alarm } else { ink }, axis.value_text.replace("-", "−"))
+      centred((x + 6mm * calc.sin(axis.angle), y), text(size: 6.8pt, par(leading: 0.4em)[#text(fill: muted, axis.label)\ #value]))
+    }
+    if known.len() > 1 {
+      place(polygon(fill: tone.transparentize(88%), stroke: 0.8pt + tone, ..known.map(axis => at(axis, axis.reach))))
+    }
+    for axis in known { centred(at(axis, axis.reach), circle(radius: 1.5pt, fill: if axis.worse { alarm } else { accent })) }
+  }), box(width: width, align(center, text(size: 6.8pt, fill: muted)[Voice profile: green is healthy, and further out is worse])))
+}
 
-#let outcome = panel(colour-of(content.outcome), stack(spacing: 8pt, ..(
-  grid(
-    columns: (1fr, auto), column-gutter: 14pt,
-    stack(spacing: 7pt, ..(
-      small[Automatic screening],
-      text(size: 15pt, weight: 700, fill: colour-of(content.outcome), content.outcome),
-      if content.probability != none [Probability of pathology *#content.probability*, at equal priors],
-    ).filter(part => part != none)),
-    if content.scores != () { scores },
-  ),
-  content.meaning,
-  if content.subtype != none { lettered(content.subtype) },
-).filter(part => part != none)))
+#let outcome = panel(colour-of(content.outcome), grid(
+  columns: (1fr, auto), column-gutter: 10pt,
+  stack(spacing: 8pt, ..(
+    small[Automatic screening],
+    text(size: 15pt, weight: 700, fill: colour-of(content.outcome), content.outcome),
+    ..if summary != none {(
+      if summary.probability != none [
+        Probability of pathology *#summary.probability*, at equal priors
+        #if summary.thresholds != () [\ #small(summary.thresholds.join(", "))]
+      ],
+      if summary.scores.len() > 1 {
+        summary.scores.map(score => [#score.label #score.probability #small[(weight #score.weight)]]).join(h(1em))
+      },
+    )},
+    content.meaning,
+    if summary != none { summary.explanation },
+    if content.subtype != none { lettered(content.subtype) },
+  ).filter(part => part != none)),
+  profile,
+))
 
 #let flags = (
   low: text(weight: 700, fill: alarm)[Low],
@@ -122,7 +148,7 @@
   let rows = content.measures.values().flatten()
   block(above: 6pt, small({
     [Ranges are the central 95% of healthy speakers, of the patient's sex where known.]
-    if rows.any(row => row.flag == "unreliable") [ Unreliable: the signal is too irregular for this measure.]
+    if rows.any(row => row.flag == "unreliable") [ Unreliable: this signal invalidates the measure.]
     if rows.any(row => row.value == "–") [ A dash: undefined for this recording.]
   }))
 }
@@ -151,10 +177,27 @@
   }
 }
 
+#let ratings = if summary != none and summary.cape_v != () {
+  heading[Estimated CAPE-V]
+  table(
+    columns: (1fr, auto, auto), align: (left, right, right),
+    small[0 to 100], [], small[90% interval],
+    ..for rating in summary.cape_v { (rating.label, strong(rating.estimate), rating.interval) },
+  )
+}
+
+#let details = if summary != none {
+  let published = summary.scores.filter(score => score.glcm_probability != none)
+  if published != () {
+    let each = published.map(score => [#score.label: co-occurrence #score.glcm_probability, CSD #score.csd_probability.])
+    text(size: 6.8pt, fill: muted)[*Details.* #each.join[ ] #summary.published_methods]
+  }
+}
+
 #let findings = if content.measures == (:) {
   grid(columns: (1fr, 1fr), column-gutter: 18pt, answers, quality)
 } else {
-  grid(columns: (1.95fr, 1fr), column-gutter: 14pt, measures, stack(spacing: 14pt, answers, quality))
+  grid(columns: (1.95fr, 1fr), column-gutter: 14pt, measures, stack(spacing: 12pt, ..(ratings, answers, quality).filter(part => part != none)))
 }
 
 // The review, with each of its texts cut to `limit` letters.
@@ -218,6 +261,7 @@
 #let footer = block(width: 100%, inset: (top: 7pt), stroke: (top: rule), stack(spacing: 6pt, ..(
   text(weight: 700, content.disclaimer) + [ A clinician makes the decision.],
   if content.has_report { small(lettered(content.model)) },
+  details,
   if peoples-texts.any(words => words.spelt_out) {
     small[A letter that this report has no font for is given as its Unicode number, in square brackets.]
   },

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
@@ -32,6 +32,9 @@ router = APIRouter(prefix="/v1", tags=["exports"])
 _PDF, _FHIR, _CSV, _ZIP = "application/pdf", "application/fhir+json", "text/csv", "application/zip"
 # One page at a time bounds the memory, and those that wait hold no thread that an upload needs.
 _PRINTER = ThreadPoolExecutor(1, thread_name_prefix="printer")
+Subtype = Annotated[
+    bool, Query(description="For a lesion known to be edema or nodules: say which it is closer to")
+]
 
 
 def _gives(media_type: str, description: str) -> dict[str, Any]:
@@ -63,18 +66,23 @@ def _exported(
 
 
 @router.get("/assessments/{assessment_id}/report.pdf", **_gives(_PDF, "One A4 page"))
-async def export_report(context: InContext, clinician: Clinician, assessment_id: Id) -> Response:
+async def export_report(
+    context: InContext, clinician: Clinician, assessment_id: Id, subtype: Subtype = False
+) -> Response:
     """The printable report, whatever the assessment's status."""
     exported = await run_in_threadpool(_exported, context, clinician, assessment_id, "export_pdf")
-    page = await asyncio.wrap_future(_PRINTER.submit(printed_report, *exported))
+    page = await asyncio.wrap_future(_PRINTER.submit(printed_report, *exported, subtype=subtype))
     return Response(page, media_type=_PDF, headers=_saved_as(f"report-{assessment_id}.pdf"))
 
 
 @router.get("/assessments/{assessment_id}/fhir", **_gives(_FHIR, "A FHIR R4 Bundle"))
-def export_fhir(context: InContext, clinician: Clinician, assessment_id: Id) -> Response:
+def export_fhir(
+    context: InContext, clinician: Clinician, assessment_id: Id, subtype: Subtype = False
+) -> Response:
     """A Patient, a DiagnosticReport and its Observations, preliminary until the revision is reviewed."""
     return JSONResponse(
-        bundle(*_exported(context, clinician, assessment_id, "export_fhir")), media_type=_FHIR
+        bundle(*_exported(context, clinician, assessment_id, "export_fhir"), subtype=subtype),
+        media_type=_FHIR,
     )
 
 

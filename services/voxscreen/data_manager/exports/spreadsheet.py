@@ -13,23 +13,38 @@ import sqlalchemy as sa
 from voxscreen.clinic.answers import Answers
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.tables import assessments, patients, reviews, revisions, uploads
-from voxscreen.data_manager.assessments.queries import REVIEWS, age_on
+from voxscreen.data_manager.assessments.queries import REVIEWS
 from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
 from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.results.measures import MEASURES, VOWEL_CHANNELS
+from voxscreen.results.minors import age_on
+from voxscreen.results.report import CapeV, Rating
 from voxscreen.runtime.storage.database import Database, Row
 
 INCOMPLETE = "INCOMPLETE: the export failed here. Download it again."
-_EXPORTED = [measure for measure in MEASURES if measure.channel in VOWEL_CHANNELS]
-_MEASURES = [(measure.group, measure.name) for measure in _EXPORTED]
+_NUMBERS = {
+    "probability": ("probability",),
+    **{f"{channel}_probability": ("scores", channel, "probability") for channel in VOWEL_CHANNELS},
+    **{f"{m.channel}_{m.name}": (m.group, m.name) for m in MEASURES if m.channel in VOWEL_CHANNELS},
+}
+# These come last, so that a program that goes by position finds the others where they have always been.
+_LATER = {
+    "speech_probability": ("scores", "speech", "probability"),
+    **{f"{m.channel}_{m.name}": (m.group, m.name) for m in MEASURES if m.channel not in VOWEL_CHANNELS},
+    **{
+        f"cape_v_{scale}_{part}": ("cape_v", scale, part)
+        for scale in CapeV.model_fields
+        for part in Rating.model_fields
+    },
+}
 COLUMNS = (
     *("assessment_id", "patient_id", "patient_name", "birth_date", "sex", "age_years", "recorded_at_utc"),
-    *("status", "revision", "priority", "outcome", "probability"),
-    *(f"{channel}_probability" for channel in VOWEL_CHANNELS),
-    *(f"{measure.channel}_{measure.name}" for measure in _EXPORTED),
+    *("status", "revision", "priority", "outcome"),
+    *_NUMBERS,
     *("unreliable", "problems", "closer_to", "model_version"),
     *Answers.model_fields,
     *("reviewed", "verdict", "reviewed_by", "reviewed_at_utc", "message", "therapy"),
+    *_LATER,
 )
 _ASSESSMENTS = (
     sa.select(
@@ -92,12 +107,6 @@ def _lines(database: Database, batch: Sequence[Row]) -> bytes:
 def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Row]) -> list[object]:
     identity, patient_id, recorded_at, status, revision, priority, name, birth_date, sex, stored = assessment
     report: dict[str, Any] = stored or {}
-    scores = report.get("scores", {})
-    numbers = [
-        report.get("probability"),
-        *((scores.get(channel) or {}).get("probability") for channel in VOWEL_CHANNELS),
-        *((report.get(group) or {}).get(measure) for group, measure in _MEASURES),
-    ]
     answers = _UNANSWERED
     for upload in its_uploads:
         answers = answers.then(Answers(**upload.answers))
@@ -105,7 +114,7 @@ def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Ro
     return [
         *(identity, patient_id, as_text(name), birth_date, sex, age_on(recorded_at.date(), birth_date)),
         *(_moment(recorded_at), status, revision, priority, report.get("outcome")),
-        *(number and round(number, 4) for number in numbers),
+        *(_number(report, path) for path in _NUMBERS.values()),
         " ".join((report.get("voice_measures") or {}).get("unreliable", ())),
         " ".join(f"{problem['channel']}:{problem['code']}" for problem in report.get("problems", ())),
         (report.get("subtype") or {}).get("closer_to"),
@@ -113,7 +122,14 @@ def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Ro
         *vars(answers).values(),
         review is not None,
         *(_review_cells(review) if review else [None] * 5),
+        *(_number(report, path) for path in _LATER.values()),
     ]
+
+
+def _number(stored: Any, path: Sequence[str]) -> float | None:
+    for name in path:
+        stored = (stored or {}).get(name)
+    return None if stored is None else round(stored, 4)
 
 
 def _review_cells(review: Row) -> list[str]:

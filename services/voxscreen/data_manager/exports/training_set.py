@@ -7,17 +7,20 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.tables import assessments, patients, recordings
-from voxscreen.data_manager.assessments.queries import age_on
 from voxscreen.data_manager.exports.archive import Member
 from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
 from voxscreen.data_manager.exports.originals import Originals, audio_name
 from voxscreen.data_manager.exports.spreadsheet import csv_bytes
 from voxscreen.data_manager.worklist.schemas import Filters
+from voxscreen.results.minors import age_on
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
 
 _OLDEST_YEARS = 120
-_USABLE = (recordings.c.state == "scored") & recordings.c.object_key.is_not(None)
+# The longest phonation is only timed, and trains nothing.
+_USABLE = sa.and_(
+    recordings.c.state == "scored", recordings.c.object_key.is_not(None), recordings.c.channel != "phonation"
+)
 _LABELLED = (
     sa.select(*assessments.c["id", "patient_id", "recorded_at", "verdict"], *patients.c["birth_date", "sex"])
     .join_from(assessments, patients)
@@ -39,6 +42,11 @@ class _Entry(NamedTuple):
     severity: None
     voice: str | None
     egg: str | None
+    speech: str | None
+
+    @property
+    def files(self) -> set[str]:
+        return {file for file in (self.voice, self.egg, self.speech) if file}
 
 
 def training_set(context: Context, clinician: Caller) -> Iterator[Member]:
@@ -55,9 +63,9 @@ def training_set(context: Context, clinician: Caller) -> Iterator[Member]:
     disputed = _disputed(entries)
     left_out = {}
     for entry in entries:
-        if not (entry.voice or entry.egg):
+        if not entry.files:
             left_out[entry.recording] = "its audio is no longer in the store"
-        elif disputed & {entry.voice, entry.egg}:
+        elif disputed & entry.files:
             left_out[entry.recording] = "the same audio has another patient or another verdict"
     kept = (entry for entry in entries if entry.recording not in left_out)
     yield Member("manifest.csv", [csv_bytes([_Entry._fields]), csv_bytes(kept)])
@@ -79,16 +87,16 @@ def _entry(assessment: Row, usable: Sequence[Row], originals: Originals) -> _Ent
         severity=None,
         voice=files.get("voice"),
         egg=files.get("egg"),
+        speech=files.get("speech"),
     )
 
 
-def _disputed(entries: Sequence[_Entry]) -> set[str | None]:
+def _disputed(entries: Sequence[_Entry]) -> set[str]:
     """Files with two speakers or two labels. One is wrong, and training refuses a manifest with both."""
     first: dict[str, _Entry] = {}
     return {
         file
         for entry in entries
-        for file in (entry.voice, entry.egg)
-        if file
-        and ((seen := first.setdefault(file, entry)).speaker, seen.label) != (entry.speaker, entry.label)
+        for file in entry.files
+        if ((seen := first.setdefault(file, entry)).speaker, seen.label) != (entry.speaker, entry.label)
     }

@@ -2,24 +2,24 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from voxscreen.clinic.assessments import EventKind, Priority
 from voxscreen.clinic.mail_server import MailState
 from voxscreen.results.report import Outcome
+from voxscreen.results.summary import ShowsProbability
 from voxscreen.runtime.fields import Sent
 from voxscreen.runtime.http.paging import Number, Page
 
 MOST_COUNTED = 100
 
 
-class Notification(BaseModel):
+class Notification(ShowsProbability):
     id: int
     kind: EventKind
     assessment_id: str
     revision: int = Field(description="The revision it speaks of; a later one may exist")
     outcome: Outcome | None
-    probability: float | None
     priority: Priority
     patient_id: str
     patient_name: str

@@ -5,10 +5,13 @@ from pydantic import TypeAdapter
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import add_member, hold_clinician, patients_of, resort, team_of
-from voxscreen.clinic.tables import patients, recordings, users
+from voxscreen.clinic.jobs import REVISE_FOR_AGE
+from voxscreen.clinic.tables import assessments, patients, recordings, users
 from voxscreen.data_manager.patients.name_search import index_name, ordered_matches
 from voxscreen.data_manager.patients.schemas import Member, Patient, PatientDetails, PatientWithTeam
 from voxscreen.data_manager.recordings.loose_objects import disown_arriving, schedule_deletion
+from voxscreen.results.minors import age_on, is_minor
+from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id, Line
 from voxscreen.runtime.http.paging import Page, read_cursor, split_page
 from voxscreen.runtime.storage.database import Row
@@ -43,11 +46,17 @@ def by_name(
     return Page(items=[Patient(**row._asdict()) for row in rows], next_cursor=next_cursor)
 
 
-def correct(connection: sa.Connection, patient_id: str, details: PatientDetails) -> Row:
-    correction = sa.update(patients).filter_by(id=patient_id).returning(patients)
+def correct(context: Context, connection: sa.Connection, before: Row, details: PatientDetails) -> Row:
+    correction = sa.update(patients).filter_by(id=before.id).returning(patients)
     patient = connection.execute(correction, details.model_dump()).one()
     resort(connection, patient)
-    index_name(connection, patient_id, patient.name)
+    index_name(connection, patient.id, patient.name)
+    if patient.birth_date != before.birth_date:
+        theirs = sa.select(*assessments.c["id", "recorded_at"]).filter_by(patient_id=patient.id)
+        for assessment_id, recorded_at in connection.execute(theirs).all():
+            was, now_is = (is_minor(age_on(recorded_at.date(), row.birth_date)) for row in (before, patient))
+            if was != now_is:
+                context.queues.enqueue(connection, REVISE_FOR_AGE, assessment_id)
     return patient
 
 

@@ -54,8 +54,8 @@ def correct_patient(
     context: InContext, clinician: Clinician, patient_id: Id, body: PatientDetails
 ) -> PatientWithTeam:
     with context.database.write() as connection:
-        own_patient(connection, clinician, patient_id, lock=True)
-        patient = queries.correct(connection, patient_id, body)
+        before = own_patient(connection, clinician, patient_id, lock=True)
+        patient = queries.correct(context, connection, before, body)
         audit.record(connection, clinician, "correct_patient", patient_id)
         return queries.with_team(connection, patient)
 

@@ -11,17 +11,16 @@ import sqlalchemy as sa
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.jobs import DELETE_AUDIO
 from voxscreen.clinic.tables import loose_objects, recordings
 from voxscreen.errors import Unavailable
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
-from voxscreen.runtime.jobs.queues import Job, record_failure
+from voxscreen.runtime.jobs.queues import record_failure
 from voxscreen.runtime.jobs.tables import failed_jobs
 from voxscreen.runtime.storage.objects import DamagedObject
 
 _BATCH = 500
-# It has no queue: every sweep tries again.
-DELETE_AUDIO = Job("delete_audio", 0)
 _INSERT = sa.insert(loose_objects)
 _ADOPT = sa.delete(loose_objects).where(
     loose_objects.c.object_key.in_(sa.bindparam("keys", expanding=True)), ~loose_objects.c.doomed

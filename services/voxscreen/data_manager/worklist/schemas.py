@@ -5,16 +5,17 @@ from datetime import date, datetime
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from voxscreen.clinic.assessments import Priority, Status, Verdict
 from voxscreen.data_manager.patients.name_search import Search
 from voxscreen.results.measures import Channel
 from voxscreen.results.report import Outcome
+from voxscreen.results.summary import ShowsProbability
 from voxscreen.runtime.fields import Id
 
 
-class Standing(BaseModel):
+class Standing(ShowsProbability):
     """Where an assessment stands."""
 
     id: str
@@ -24,7 +25,6 @@ class Standing(BaseModel):
     revision: int = Field(description="0 until the first decision")
     channels: list[Channel] = Field(description="Those that have been received")
     outcome: Outcome | None
-    probability: float | None
     priority: Priority = Field(description="Raised by a warning sign; urgent for trouble breathing")
     repeated_retakes: bool
     has_failure: bool = Field(description="Whether a recording failed, and no later one has replaced it")

@@ -16,17 +16,11 @@ export const OUTCOMES = {
 /** @typedef {Api.Assessment | Api.WorklistEntry} Standing */
 
 /**
- * A calibrated score is never certain, so it is not rounded to 0 or 1.
- * @param {number} value
- */
-export const probabilityText = (value) =>
-  value > 0.99 ? ">0.99" : value < 0.01 ? "<0.01" : value.toFixed(2);
-
-/**
  * @param {Standing} standing
  * @returns {[tone: string, label: string]}
  */
-export function outcomeOf({ status, outcome }) {
+export function outcomeOf({ status, outcome, probability }) {
+  if (outcome === "borderline" && probability === null) return ["warning", "Not scored"];
   if (outcome) return OUTCOMES[outcome];
   return status === "failed" ? ["danger", "Failed"] : ["plain", "Analysing"];
 }
@@ -54,7 +48,7 @@ const cells = (entry) => [
   h(
     "span.badges",
     badge(...outcomeOf(entry)),
-    entry.probability !== null && h("span.figure", probabilityText(entry.probability)),
+    entry.probability_text && h("span.figure", entry.probability_text),
   ),
   flags(entry).some(Boolean) && h("span.badges", flags(entry)),
   entry.channels.map((channel) => CHANNELS[channel]).join(" + "),

@@ -6,10 +6,10 @@ import { birthDay, momentOf, poll } from "../../shared/time.js";
 import { POLL_S } from "../listing.js";
 import { action, badge, card, download, pageHead, toast } from "../parts.js";
 import { api } from "../session.js";
-import { flags, OUTCOMES, probabilityText } from "../standing.js";
+import { flags, OUTCOMES } from "../standing.js";
 import { measuresCard } from "./measures-card.js";
 import { recordingCard } from "./recording-card.js";
-import { qualityProblems, resultCard, scoreTable, subtypeNote } from "./result-card.js";
+import { qualityProblems, resultCard, scoreTable } from "./result-card.js";
 import { reviewCard, reviewSummary } from "./review-card.js";
 
 /** @type {Map<string, Api.ModelDescription>} */
@@ -51,20 +51,19 @@ function answersCard({ answers }) {
 }
 
 /** @param {Api.Revision} revision */
-const earlierRevision = ({ revision, created_at: createdAt, report }) =>
+const earlierRevision = ({ revision, created_at: createdAt, report, summary }) =>
   h(
     "details",
     h(
       "summary",
       `Revision ${revision} `,
       badge(...OUTCOMES[report.outcome]),
-      report.probability !== null && ` ${probabilityText(report.probability)}`,
+      summary.probability && ` ${summary.probability}`,
     ),
     h(
       "div.stack",
       h("p.hint", `${momentOf(createdAt)}, by model ${report.model_version}`),
-      report.probability !== null && scoreTable(report.scores, report.probability),
-      subtypeNote(report),
+      scoreTable(summary),
       qualityProblems(report),
     ),
   );
@@ -138,7 +137,9 @@ export async function assessmentView({ user, signal }, id) {
           "div.stack",
           resultCard(assessment),
           recordings("voice"),
+          recordings("speech"),
           measuresCard(assessment),
+          recordings("phonation"),
           recordings("egg"),
         ),
         h(

@@ -6,7 +6,7 @@ import { momentOf } from "../../shared/time.js";
 import { listing } from "../listing.js";
 import { action, badge, empty, pageHead, table } from "../parts.js";
 import { api } from "../session.js";
-import { flags, OUTCOMES, probabilityText } from "../standing.js";
+import { flags, OUTCOMES } from "../standing.js";
 
 /** @param {Api.Notification} notification */
 const row = (notification) => [
@@ -19,7 +19,7 @@ const row = (notification) => [
   h(
     "span.badges",
     notification.outcome && badge(...OUTCOMES[notification.outcome]),
-    notification.probability !== null && h("span.figure", probabilityText(notification.probability)),
+    notification.probability_text && h("span.figure", notification.probability_text),
     flags(notification),
   ),
   momentOf(notification.created_at),

@@ -3,52 +3,67 @@
 import { CHANNELS } from "../../rules.js";
 import { h, notice } from "../../shared/dom.js";
 import { card, table } from "../parts.js";
-import { outcomeOf, probabilityText } from "../standing.js";
+import { outcomeOf } from "../standing.js";
+import { profileChart } from "./profile-chart.js";
 
 /** @param {number} share */
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 /**
- * A threshold of 0, or above 1, means that the evidence is too weak for that outcome ever to be given.
  * @param {number} probability
  * @param {Api.Thresholds} thresholds
+ * @param {Api.Summary} summary
  */
-function gauge(probability, { healthy_below: healthy, pathological_from: pathological }) {
+function gauge(probability, { healthy_below: healthy, pathological_from: pathological }, summary) {
   const track = h("div.track", h("span.marker"));
   track.style.setProperty("--at", percent(probability));
   track.style.setProperty("--healthy", percent(healthy));
   track.style.setProperty("--pathological", percent(pathological));
-  const low = healthy > 0 ? `Healthy below ${healthy.toFixed(2)}` : "Too little evidence ever to say healthy";
-  const high =
-    pathological <= 1
-      ? `Pathological from ${pathological.toFixed(2)}`
-      : "Too little evidence ever to say pathological";
-  return h("div", track, h("p.hint.ends", h("span", low), h("span", high)));
+  return h(
+    "div",
+    track,
+    h(
+      "p.hint.ends",
+      summary.thresholds.map((text) => h("span", text)),
+    ),
+  );
 }
 
-/**
- * @param {Api.Scores} scores
- * @param {number} probability
- */
-export function scoreTable(scores, probability) {
+/** @param {Api.Summary} summary */
+export function scoreTable({ scores, probability }) {
   /** @type {Ui.Child[][]} */
-  const rows = [];
-  for (const channel of /** @type {(keyof Api.Scores)[]} */ (Object.keys(scores))) {
-    const score = scores[channel];
-    if (!score) continue;
-    const published = [score.glcm_probability, score.csd_probability].map(
-      (value) => typeof value === "number" && probabilityText(value),
-    );
-    rows.push([
-      CHANNELS[channel],
-      probabilityText(score.probability),
-      `${Math.round(100 * score.weight)}%`,
-      ...published,
-    ]);
-  }
-  if (rows.length > 1)
-    rows.push([h("strong", "Fused"), h("strong", probabilityText(probability)), "", "", ""]);
-  return table(["Channel", "Probability", "Weight", "Co-occurrence method", "CSD method"], rows);
+  const rows = scores.map((score) => [score.label, score.probability, score.weight]);
+  if (rows.length > 1) rows.push([h("strong", "Fused"), h("strong", probability), ""]);
+  return rows.length > 0 && table(["Channel", "Probability", "Weight"], rows);
+}
+
+/** @param {Api.Summary} summary */
+const ratings = ({ cape_v: scales }) =>
+  scales.length > 0 &&
+  table(
+    ["Estimated CAPE-V", "From 0 to 100", "90% interval"],
+    scales.map(({ label, estimate, interval }) => [label, h("strong", estimate), interval]),
+  );
+
+/**
+ * @param {string} title
+ * @param {...Ui.Child} content
+ */
+const folded = (title, ...content) => h("details", h("summary", title), h("div.stack", content));
+
+/** @param {Api.Summary} summary */
+function publishedMethods({ scores, published_methods: accuracy }) {
+  const rows = scores
+    .filter((score) => score.glcm_probability)
+    .map((score) => [score.label, score.glcm_probability, score.csd_probability]);
+  return (
+    rows.length > 0 &&
+    folded(
+      "Two published methods’ scores",
+      h("p", accuracy),
+      table(["Channel", "Co-occurrence", "CSD"], rows),
+    )
+  );
 }
 
 /** @param {Api.Report} report */
@@ -63,11 +78,16 @@ export const qualityProblems = ({ problems }) =>
     ),
   );
 
-/** @param {Api.Report} report */
-export const subtypeNote = ({ subtype }) => subtype && h("p", subtype.message);
+/**
+ * It tells only those two apart, and would call a carcinoma one of them. So it waits to be asked.
+ * @param {Api.Report} report
+ */
+const subtypeQuestion = ({ subtype }) =>
+  subtype && folded("For a known benign lesion: edema or nodules?", h("p", subtype.message));
 
 /** @param {Api.Assessment} assessment */
 function unscored({ status, report }) {
+  if (report?.outcome === "borderline") return "The recording is usable and was measured, but not scored.";
   if (report) return "No channel passed the quality check, so there is no score. Listen before you decide.";
   if (status === "pending") return "The recording is being analysed. The result will appear here.";
   return "No recording could be analysed. Listen to it if you can, and ask for a retake or see the patient.";
@@ -75,7 +95,7 @@ function unscored({ status, report }) {
 
 /** @param {Api.Assessment} assessment */
 export function resultCard(assessment) {
-  const { report, revision, thresholds } = assessment;
+  const { report, revision, thresholds, summary } = assessment;
   const [tone, label] = outcomeOf(assessment);
   const probability = report?.probability ?? null;
   const scored = probability !== null;
@@ -85,13 +105,17 @@ export function resultCard(assessment) {
       "div.result",
       { class: tone },
       h("p.outcome", label),
-      scored && h("p", h("strong", probabilityText(probability)), " probability of pathology"),
+      scored && h("p", h("strong", summary?.probability), " probability of pathology"),
     ),
     !scored && h("p", unscored(assessment)),
-    scored && thresholds && gauge(probability, thresholds),
-    report && [subtypeNote(report), qualityProblems(report)],
-    report && scored && scoreTable(report.scores, probability),
-    scored && h("p.error-rates", assessment.error_rates),
+    scored && thresholds && summary && gauge(probability, thresholds, summary),
+    summary?.explanation && h("p", summary.explanation),
+    profileChart(assessment.profile),
+    report && qualityProblems(report),
+    summary && [scoreTable(summary), ratings(summary)],
+    summary?.error_rates && h("p.error-rates", summary.error_rates),
+    report && subtypeQuestion(report),
+    summary && publishedMethods(summary),
     report &&
       h(
         "p.hint",
