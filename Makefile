@@ -15,9 +15,11 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
 
 demo: .venv/.base ## Serve a demonstration clinic on port 8000
+	-$(BIN)/voxscreen fetch-encoder
 	$(BIN)/voxscreen demo $(ARGS)
 
 test: .venv/.test $(if $(shell command -v npm),$(NODE_MODULES)) ## Run the tests; those that need a missing server, browser or Node.js are skipped
+	-$(BIN)/voxscreen fetch-encoder
 	$(BIN)/pytest -ra $(ARGS)
 
 lint: .venv/.test .venv/.lint lint-pages ## Check the code and everything in infra/; needs `make servers` and promtool
@@ -39,6 +41,7 @@ lint-pages: .venv/.test $(NODE_MODULES) ## Lint the JavaScript, and check its ty
 	npm run --silent types
 
 model: .venv/.base ## Refit the bundled model on the corpora
+	$(BIN)/voxscreen fetch-encoder
 	$(BIN)/voxscreen train $(or $(CORPORA),$(error no manifests: set CORPORA)) --out services/voxscreen/screening/bundled.npz
 
 benchmark: .venv/.test .venv/.benchmark ## Time voxscreen beside its peers

@@ -11,6 +11,13 @@ RUN python3 -m venv /opt/voxscreen \
 COPY LICENSE README.md ./
 COPY services services
 RUN /opt/voxscreen/bin/pip install --no-cache-dir --no-deps .
+# The speech encoder is in the image, so that no service needs the network. These reach the hub's client.
+ARG HF_ENDPOINT=https://huggingface.co
+ARG HF_HUB_DISABLE_XET=1
+ARG HF_HUB_DOWNLOAD_TIMEOUT=300
+ARG HF_HUB_ETAG_TIMEOUT=300
+RUN --mount=type=cache,target=/root/.cache/huggingface \
+    VOXSCREEN_ENCODER_DIR=/opt/voxscreen/encoder /opt/voxscreen/bin/voxscreen fetch-encoder
 
 FROM ${BASE}
 # A new named volume takes its owner from the folder that it is first mounted on.
@@ -23,7 +30,8 @@ COPY --from=build /opt/voxscreen /opt/voxscreen
 ENV PATH=/opt/voxscreen/bin:/usr/local/bin:/usr/bin:/bin \
     HOME=/tmp \
     PYTHONUNBUFFERED=1 \
-    VOXSCREEN_DATA_DIR=/data
+    VOXSCREEN_DATA_DIR=/data \
+    VOXSCREEN_ENCODER_DIR=/opt/voxscreen/encoder
 USER 10001:10001
 WORKDIR /tmp
 EXPOSE 8000

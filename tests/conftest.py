@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -16,3 +17,13 @@ def shared():
     if not (folder / "corpora").is_dir():
         pytest.skip("needs the real recordings in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The real speech encoder's weights, which `make test` fetches."""
+    from voxscreen.acoustics.encoder.weights import load_weights
+
+    if (weights := load_weights()) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs `voxscreen fetch-encoder`")
+    return weights

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import voxscreen
 from tests.support import sounds
+from voxscreen.acoustics.encoder import weights
 from voxscreen.cli.main import app
 from voxscreen.screening.model import load_model
 
@@ -17,9 +18,12 @@ def recordings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # The command sets this, and later tests must not inherit it.
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    # The command fetches no encoder into a folder that is named, so no test downloads one.
+    monkeypatch.setenv(weights.FOLDER_VARIABLE, str(weights.weights_path().parent))
     Path("clear.wav").write_bytes(sounds.voice())
     Path("hoarse.wav").write_bytes(sounds.voice(hoarse=True))
     Path("egg.wav").write_bytes(sounds.egg())
+    Path("read.wav").write_bytes(sounds.speech())
     Path("silence.wav").write_bytes(sounds.silence())
     Path("page.wav").write_text("<html>")
 
@@ -38,6 +42,8 @@ def lines(result):
         (["./clear.wav"], "./clear.wav", {"voice": "clear.wav"}),
         (["clear.wav", "--egg", "egg.wav"], "clear.wav", {"voice": "clear.wav", "egg": "egg.wav"}),
         (["--egg", "egg.wav"], "egg.wav", {"egg": "egg.wav"}),
+        (["clear.wav", "--speech", "read.wav"], "clear.wav", {"voice": "clear.wav", "speech": "read.wav"}),
+        (["--phonation", "clear.wav"], "clear.wav", {"phonation": "clear.wav"}),
     ],
 )
 def test_json_is_the_librarys_report(arguments, name, sources):

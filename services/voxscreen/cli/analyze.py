@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from voxscreen.cli.encoder import fetch_if_missing
 from voxscreen.cli.terminal import printable, progress_bars
 from voxscreen.errors import VoxscreenError
 
@@ -27,8 +28,15 @@ def analyze(
     egg: Annotated[
         str | None, typer.Option(metavar="FILE", help="The EGG that goes with one FILE, or an EGG alone.")
     ] = None,
+    speech: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The read speech that goes with one FILE, or alone.")
+    ] = None,
+    phonation: Annotated[
+        str | None, typer.Option(metavar="FILE", help='Tries at holding "ah" for as long as possible.')
+    ] = None,
     manifest: Annotated[
-        Path | None, typer.Option(metavar="CSV", help="A list of recordings, with a voice or egg column.")
+        Path | None,
+        typer.Option(metavar="CSV", help="A list of recordings, with a voice, speech or egg column."),
     ] = None,
     model: Annotated[
         Path | None, typer.Option(help="A model from `voxscreen train`, in place of the bundled one.")
@@ -44,21 +52,26 @@ def analyze(
     """Screen recordings, with no server."""
     # The matrices are too small to share out, and starting the threads takes longer than screening does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    recordings = _recordings(files or [], egg, manifest)
+    recordings = _recordings(files or [], {"egg": egg, "speech": speech, "phonation": phonation}, manifest)
 
     from voxscreen.cli import report_text
     from voxscreen.cli.batch import analyze_each
     from voxscreen.screening.model import load_model
 
     facts = load_model(model).facts
+    if any(item.speech for item in recordings):
+        fetch_if_missing()
     listing = report_text.Listing([item.recording for item in recordings]) if len(recordings) > 1 else None
     if listing and not as_json:
         typer.echo(listing.header())
     any_failed = False
+    error_rates: dict[str, None] = {}
     with progress_bars() if len(recordings) >= _FEWEST_FOR_A_BAR else nullcontext() as advance:
         results = zip(recordings, analyze_each(recordings, model), strict=True)
         for done, (item, result) in enumerate(results, start=1):
             any_failed |= isinstance(result, str)
+            if not isinstance(result, str) and result.scores.channels:
+                error_rates[facts.for_report(result).error_rates] = None
             if as_json:
                 text = _json_line(item.recording, result)
             elif listing:
@@ -72,26 +85,30 @@ def analyze(
             if advance:
                 advance("Screening", done, len(recordings))
     if listing and not as_json:
-        typer.echo(f"\n{report_text.caveat(facts)}")
+        typer.echo(f"\n{report_text.caveat(facts, ' '.join(error_rates))}")
     if any_failed:
         raise typer.Exit(1)
 
 
-def _recordings(files: list[str], egg: str | None, manifest: Path | None) -> list["Recording"]:
+def _recordings(files: list[str], others: dict[str, str | None], manifest: Path | None) -> list["Recording"]:
     from voxscreen.training.manifests.entries import Recording
 
-    if egg is not None and (len(files) > 1 or manifest):
-        raise VoxscreenError("--egg goes with one voice file. For several, use a manifest's egg column.")
-    egg_path = None if egg is None else Path(egg)
-    recordings = [Recording(name, Path(name), egg_path) for name in files]
-    if egg is not None and not files:
-        recordings.append(Recording(egg, None, egg_path))
+    given = {option: name for option, name in others.items() if name is not None}
+    if given and (len(files) > 1 or manifest):
+        option = next(iter(given))
+        raise VoxscreenError(
+            f"--{option} goes with one voice file. For several, use a manifest's {option} column."
+        )
+    paths = [None if name is None else Path(name) for name in others.values()]
+    recordings = [Recording(name, Path(name), *paths) for name in files]
+    if given and not files:
+        recordings.append(Recording(next(iter(given.values())), None, *paths))
     if manifest:
         from voxscreen.training.manifests.reading import read_recordings
 
         recordings += read_recordings(manifest)
     if not recordings:
-        raise VoxscreenError("Name a recording to screen, or give --egg or --manifest.")
+        raise VoxscreenError("Name a recording to screen, or give --speech, --egg or --manifest.")
     return recordings
 
 

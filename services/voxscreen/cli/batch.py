@@ -29,6 +29,12 @@ def analyze_each(recordings: Sequence[Recording], model_path: Path | None) -> It
 
 def _report_or_cause(recording: Recording, model_path: Path | None) -> Report | str:
     try:
-        return analyze(recording.voice, recording.egg, model=load_model(model_path))
+        return analyze(
+            recording.voice,
+            recording.egg,
+            speech=recording.speech,
+            phonation=recording.phonation,
+            model=load_model(model_path),
+        )
     except VoxscreenError as error:
         return str(error)

@@ -4,19 +4,20 @@ from typing import Annotated
 
 import typer
 
-from voxscreen.cli import analyze, backup, demo, device, evaluate, jobs, secrets, serve, train, users
+from voxscreen.cli import analyze, backup, demo, device, encoder, evaluate, jobs, secrets, serve, train, users
 from voxscreen.errors import VoxscreenError
 
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    help='Screens a sustained "ah" for voice disorders. A screening aid, not a diagnosis.',
+    help='Screens "ah" and read speech for voice disorders. A screening aid, not a diagnosis.',
 )
 for command in (
     analyze.analyze,
     train.train,
     evaluate.evaluate,
+    encoder.fetch_encoder,
     demo.demo,
     serve.serve,
     serve.service,

@@ -9,7 +9,7 @@ import typer
 from voxscreen.cli.terminal import printable
 from voxscreen.results import minors
 from voxscreen.results.readings import CHANNEL_NAMES, Reading, cautions, readings, rounded
-from voxscreen.results.report import ModelFacts, Report
+from voxscreen.results.report import CapeV, ModelFacts, Report
 from voxscreen.results.summary import Summary, probability_text, summarise
 
 _WIDTH = 88
@@ -39,6 +39,7 @@ def in_full(
         headline,
         *map(_paragraph, remarks),
         _scores(summary),
+        _cape_v(report),
         *_measures(report, facts, sex, age_years),
     ]
     return "\n\n".join(filter(None, [*blocks, caveat(facts, summary.error_rates)]))
@@ -65,7 +66,7 @@ class Listing:
         name = printable(recording).ljust(self._name_width)
         if isinstance(result, str):
             return f"{name}  {_outcome('error', 12)}  {printable(result)}"
-        measures = result.voice_measures or result.egg_measures
+        measures = result.voice_measures or result.speech_measures or result.egg_measures
         unreliable = getattr(measures, "unreliable", ())
         values = [
             (_number(measure, getattr(measures, measure, None)) + "?" * (measure in unreliable)).rjust(
@@ -96,6 +97,19 @@ def table(rows: Sequence[Sequence[str]], alignments: str) -> str:
 def _scores(summary: Summary) -> str:
     rows = [[line.label, line.probability, line.weight] for line in summary.scores]
     return table([["Channel", "Probability", "Weight"], *rows], "<>>") if len(rows) > 1 else ""
+
+
+def _cape_v(report: Report) -> str:
+    rows = [
+        [
+            CapeV.model_fields[scale].title or scale,
+            f"{found.estimate:.0f}",
+            f"{found.low:.0f} to {found.high:.0f}",
+        ]
+        for scale, found in report.cape_v or ()
+        if found
+    ]
+    return table([["Estimated CAPE-V", "Of 100", "90% interval"], *rows], "<><") if rows else ""
 
 
 def _measures(report: Report, facts: ModelFacts, sex: str, age_years: float | None = None) -> list[str]:

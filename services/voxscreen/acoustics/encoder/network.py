@@ -9,11 +9,8 @@ from voxscreen.acoustics.audio.framing import Samples, batches, frames, padded
 Weights = Mapping[str, Samples]
 """By their published names. A convolution's are (outputs, taps, inputs)."""
 
-STRIDE = 320
-"""Samples from one state to the next."""
-REACH = 400
-"""Samples under one state."""
-LAYERS = 4
+LAYERS = 3
+"""Of the twelve. The later ones know more of the words and less of the voice."""
 
 _CONVOLUTIONS = 7
 _FIRST_TAPS, _FIRST_STRIDE = 10, 5
@@ -24,26 +21,29 @@ _EPSILON = 1e-5
 _CACHED_VALUES = 1 << 15
 
 
-def states(weights: Weights, samples: Samples) -> Iterator[Samples]:
-    """The (frames, 768) states before the first transformer layer and after each, of (samples,) at 16 kHz.
+def activations(weights: Weights, samples: Samples) -> Iterator[tuple[str, Samples]]:
+    """Each layer's name and its (frames, units), from (samples,) at 16 kHz. The last have a frame in 20 ms.
 
     Memory grows by 10 MB for each second, so give it a few seconds at a time.
     """
     signal = _first_convolution(weights, (samples - samples.mean()) / np.sqrt(samples.var() + 1e-7))
     for layer in range(1, _CONVOLUTIONS):
         signal = _halved(signal, weights[f"feature_extractor.conv_layers.{layer}.conv.weight"])
+        if layer in (2, 4, 6):
+            yield f"convolution{layer}", signal
     signal = _normalised(weights, "feature_projection.layer_norm", signal)
     state = _dense(weights, "feature_projection.projection", signal)
     state = _normalised(weights, "encoder.layer_norm", state + _positions(weights, state))
-    yield state
+    yield "state0", state
     for layer in range(LAYERS):
         name = f"encoder.layers.{layer}"
         attended = _attention(weights, f"{name}.attention", state)
         state = _normalised(weights, f"{name}.layer_norm", state + attended)
         widened = _gelu(_dense(weights, f"{name}.feed_forward.intermediate_dense", state))
+        yield f"units{layer + 1}", widened
         narrowed = _dense(weights, f"{name}.feed_forward.output_dense", widened)
         state = _normalised(weights, f"{name}.final_layer_norm", state + narrowed)
-        yield state
+        yield f"state{layer + 1}", state
 
 
 def _first_convolution(weights: Weights, samples: Samples) -> Samples:

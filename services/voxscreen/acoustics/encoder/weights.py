@@ -16,10 +16,10 @@ from voxscreen.errors import ModelError
 REPOSITORY = "facebook/wav2vec2-base-960h"
 FOLDER_VARIABLE = "VOXSCREEN_ENCODER_DIR"
 
-_REVISION = "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
+REVISION = "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
 _PUBLISHED_SHA256 = "8aa76ab2243c81747a1f832954586bc566090c83a0ac167df6f31f0fa917d74a"
 # Of the tensors that are kept. The published file is four times their size, and unaligned for mapping.
-_KEPT_SHA256 = "b6b9b1429cbc6094ea479b86bac8cd5a8fc5abe4e03ca989e8e381f73de2ef70"
+_KEPT_SHA256 = "7b952136df9569f12f8fbb1eae81b06fc39dcc5bf2d8bb9d240414d66e61633c"
 _USED = re.compile(
     rf"wav2vec2\.((?:feature_|encoder\.(?:layer_norm|pos_conv_embed|layers\.[0-{LAYERS - 1}]\.)).*)"
 )
@@ -73,7 +73,7 @@ def _download() -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        return Path(hf_hub_download(REPOSITORY, "model.safetensors", revision=_REVISION))
+        return Path(hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION))
     except Exception as error:
         raise ModelError(
             f"Cannot download the speech encoder {REPOSITORY} ({type(error).__name__}). Check the "

@@ -33,7 +33,7 @@ _SURELY_EGG = 8
 _FLAT_SHARE, _PILED_SHARE = 0.02, 0.05
 _LOUDEST_FLOOR_DB = -15
 _FLOOR_SHARE = 0.03
-_HUM_PERIODICITY = 0.6
+_HUM_SOUGHT_S, _MAINS_SHARE = 4, 0.1
 _HIGHEST_SPEAKING_HZ = 420
 _UNVOICED_CODES = ("silence", "no_voice", "hum", "tone", "wrong_channel")
 
@@ -106,8 +106,8 @@ def _is_unchanging(speech: Speech) -> bool:
 
 
 def _hums(speech: Speech) -> bool:
-    lulls = speech.level_db <= np.quantile(speech.level_db, _FLOOR_SHARE)
-    return bool(median(speech.pitch.strength[lulls]) > _HUM_PERIODICITY)
+    whole = Vowel(speech.samples, speech.pitch, speech.spectrum, speech.bandwidth_hz, speech.start_s)
+    return indicators.mains_share(whole.middle(_HUM_SOUGHT_S)) > _MAINS_SHARE
 
 
 def _loud_as_recorded(speech: Speech, side: Samples) -> Samples:

@@ -72,9 +72,11 @@ def _phonating(heard: Speech) -> NDArray[np.bool_]:
     alike = departure_db < _ALIKE_DB
     # A hum is periodic too, but it is neither above the room's level nor like the vowel.
     audible = level_db > np.quantile(level_db, 0.02) + _ABOVE_FLOOR_DB
-    voiced = (heard.pitch.strength > _PERIODIC) & (alike | audible & (departure_db < _FADING_DB))
+    periodic, strong = heard.pitch.strength > _PERIODIC, level_db > _STRONG_DB
+    akin = departure_db < _FADING_DB
+    voiced = periodic & (level_db > _FAINTEST_DB) & (alike | akin & audible & ~strong)
     # A voice that breaks into breath stays strong, where the breath between two tries is faint.
-    return np.asarray(voiced & (level_db > _FAINTEST_DB) | alike & (level_db > _STRONG_DB))
+    return np.asarray(voiced | strong & akin & ~periodic)
 
 
 def _bridged(phonating: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from voxscreen.acoustics.audio.conditioning import condition
+from voxscreen.acoustics.audio.conditioning import condition, without_drift
 from voxscreen.acoustics.audio.framing import (
     HOP,
     HOP_S,
@@ -28,6 +28,7 @@ from voxscreen.acoustics.audio.framing import (
 )
 from voxscreen.acoustics.measures.pitch import PitchTrack
 from voxscreen.acoustics.measures.spectrum import bandwidth_hz, long_term_spectrum
+from voxscreen.acoustics.restoration.hum import without_hum
 from voxscreen.acoustics.speech.intonation import track_intonation
 
 BAND_EDGES_HZ = (90, 250, 450, 700, 1000, 1400, 1900, 2600, 3400, 4500, 6000, 7500)
@@ -39,6 +40,8 @@ _TELEPHONE_BANDS = BAND_EDGES_HZ.index(3400)
 _SHAPE_FLOOR = 10 ** (-35 / 10)
 # Rumble tells of the room and the microphone, and not of the voice.
 _RUMBLE_HZ, _RUMBLE_FADE_HZ = 60, 30
+
+_QUIET_SHARE = 10 ** (-12 / 10)
 
 # Lengths are in frames of 10 ms, and levels in dB.
 _LOUD_FRAMES = 25
@@ -138,6 +141,7 @@ def find_speech(side: Samples, rate_hz: int) -> Speech | None:
     conditioned, start_s = condition(side, rate_hz)
     if len(conditioned) < HOP:
         return None
+    conditioned = _without_hum(conditioned)
     samples = high_passed(conditioned, RATE_HZ, _RUMBLE_HZ, fade_hz=_RUMBLE_FADE_HZ)
     pitch, bands = track_intonation(samples), _bands(samples)
     power = bands.sum(axis=1)
@@ -155,6 +159,19 @@ def high_passed(samples: Samples, rate_hz: int, corner_hz: float, *, fade_hz: fl
     hz = np.arange(int((corner_hz + fade_hz) * size / rate_hz) + 1) * rate_hz / size
     spectrum[: len(hz)] *= np.sin(np.pi / 2 * np.clip((hz - corner_hz) / fade_hz + 0.5, 0, 1)) ** 2
     return np.asarray(np.fft.irfft(spectrum, norm="ortho")[: len(samples)], np.float32)
+
+
+def _without_hum(conditioned: Samples) -> Samples:
+    """Hum is sought from the first loud sound to the last, and in the longest pause."""
+    samples = without_drift(conditioned)
+    blocks = frames(samples, 2 * HOP)
+    power = np.vecdot(blocks, blocks)
+    quiet = power < _QUIET_SHARE * power.mean()
+    first, last = np.flatnonzero(~quiet)[[0, -1]]
+    start, end = max(runs(quiet), key=lambda run: run[1] - run[0], default=(0, 0))
+    pause = slice((start + _MARGIN_FRAMES) * HOP, max(end - _MARGIN_FRAMES, 0) * HOP)
+    quieter = without_hum(samples, slice(first * HOP, (last + 2) * HOP), pause, None)
+    return conditioned if quieter is samples else conditioned + (quieter - samples)
 
 
 def _bands(samples: Samples) -> Values:

@@ -11,11 +11,17 @@ Sex = Literal["female", "male"]
 
 @dataclass(frozen=True)
 class Recording:
-    """The files to screen. At least one of the two is given."""
+    """The files to screen. At least one is given."""
 
     recording: str
     voice: Path | None
     egg: Path | None
+    speech: Path | None = None
+    phonation: Path | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.voice, self.egg, self.speech, self.phonation) if path]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +35,9 @@ class Entry(Recording):
     age: float | None = None
     diagnoses: tuple[str, ...] = ()
     severity: float | None = None
+    breathiness: float | None = None
+    roughness: float | None = None
+    strain: float | None = None
     task: str = ""
     """The vowel and pitch where the manifest gives them, as the SVD names them: `a_n`, `i_h`."""
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from voxscreen.errors import ManifestError
+from voxscreen.results.measures import CHANNELS
 from voxscreen.training.manifests import svd
 from voxscreen.training.manifests.entries import Entry, Label, Recording, Sex
 from voxscreen.training.manifests.spreadsheet import Row, read_rows
@@ -16,7 +17,8 @@ from voxscreen.training.manifests.spreadsheet import Row, read_rows
 __all__ = ["Entry", "Recording", "read_manifests", "read_recordings"]
 
 _VOICE_COLUMNS = ("voice", "path", "file")
-_PATH_COLUMNS = (*_VOICE_COLUMNS, "egg")
+_OTHER_COLUMNS = ("egg", "speech", "phonation")
+_PATH_COLUMNS = (*_VOICE_COLUMNS, *_OTHER_COLUMNS)
 _LABELS: dict[str, Label] = {"healthy": "healthy", "pathological": "pathological"}
 _SEXES: dict[str, Sex | None] = {
     "female": "female",
@@ -66,10 +68,12 @@ def _read_labelled(path: Path) -> Iterator[tuple[Row, Entry]]:
 
 def _recording(row: Row) -> Recording:
     voice = next((row[column] for column in _VOICE_COLUMNS if column in row.cells), "")
-    voice, egg = ("" if cell.casefold() in _UNKNOWN else cell for cell in (voice, row["egg"]))
-    if not (voice or egg):
-        raise row.error("it names neither a voice file nor an EGG file.")
-    return Recording(row["recording"] or voice or egg, _path(row, voice), _path(row, egg))
+    cells = [
+        "" if cell.casefold() in _UNKNOWN else cell for cell in (voice, *(row[c] for c in _OTHER_COLUMNS))
+    ]
+    if not any(cells):
+        raise row.error("it names neither a voice file, a speech file nor an EGG file.")
+    return Recording(row["recording"] or next(filter(None, cells)), *(_path(row, cell) for cell in cells))
 
 
 def _path(row: Row, cell: str) -> Path | None:
@@ -84,8 +88,8 @@ def _entry(row: Row, corpus: str) -> Entry:
         raise row.error(f"the label is {row['label']!r}; it must be 'healthy' or 'pathological'.")
     if (sex := row["sex"].casefold()) not in _SEXES and sex not in _UNKNOWN:
         raise row.error(f"the sex is {row['sex']!r}; it must be 'female', 'male', 'other' or empty.")
-    for path in (files.voice, files.egg):
-        if path and not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+    for path in files.paths:
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
             raise row.error(f"there is no file {path}. Paths are relative to the manifest.")
     return Entry(
         recording=files.recording,
@@ -98,9 +102,14 @@ def _entry(row: Row, corpus: str) -> Entry:
             name for name in map(_words, row["diagnoses"].split(";")) if name.casefold() not in _UNKNOWN
         ),
         severity=_number(row, "severity", highest=100),
+        breathiness=_number(row, "breathiness", highest=100),
+        roughness=_number(row, "roughness", highest=100),
+        strain=_number(row, "strain", highest=100),
         task=row["task"].casefold(),
         voice=files.voice,
         egg=files.egg,
+        speech=files.speech,
+        phonation=files.phonation,
     )
 
 
@@ -134,17 +143,17 @@ def _merge_repeats(listed: list[tuple[Row, Entry]]) -> list[Entry]:
         for column in ("speaker", "label"):
             if getattr(first, column) != getattr(entry, column):
                 raise row.error(f"it is the same audio as {first_row.place}, but the {column} differs.")
-        entries[index] = replace(first, voice=first.voice or entry.voice, egg=first.egg or entry.egg)
+        entries[index] = replace(first, **{c: getattr(first, c) or getattr(entry, c) for c in CHANNELS})
         first_listed.update(dict.fromkeys(identities, (first_row, index)))
     return entries
 
 
 def _identities(row: Row, entry: Entry) -> list[Hashable]:
     """Names cannot tell recordings apart, since two clinics may both count from 1. Content can."""
+    # One reading may be listed beside each of a sitting's vowels, and does not make them one recording.
+    own = [path for path in (entry.voice, entry.egg) if path] or entry.paths
     try:
-        keys: list[Hashable] = [
-            hashlib.sha256(path.read_bytes()).digest() for path in (entry.voice, entry.egg) if path
-        ]
+        keys: list[Hashable] = [hashlib.sha256(path.read_bytes()).digest() for path in own]
     except OSError as error:
         raise row.error(f"{error.filename}: {error.strerror}.") from error
     # The SVD's numbers are its own, and a copy converted to another format keeps them.

@@ -20,7 +20,7 @@ _CHANNELS_SWAPPED = {"139", "141"}
 
 
 def read_download(overview: Path) -> Iterator[tuple[Row, Entry]]:
-    """The /a/ at normal pitch of each recording that has audio.
+    """The /a/ at normal pitch and the sentence, of each recording that has audio.
 
     Left out: minors, singers with no disorder, corrupt files, and recordings with voice and EGG swapped.
     """
@@ -34,7 +34,8 @@ def read_download(overview: Path) -> Iterator[tuple[Row, Entry]]:
             continue
         folder = overview.parent / number / "vowels"
         voice, egg = _if_sound(folder / f"{number}-a_n.nsp"), _if_sound(folder / f"{number}-a_n-egg.egg")
-        if not (voice or egg):
+        speech = _if_sound(overview.parent / number / "sentences" / f"{number}-phrase.nsp")
+        if not (voice or egg or speech):
             continue
         if (label := _LABELS.get(row["aufnahmetyp"].casefold())) is None:
             raise row.error(f"AufnahmeTyp is {row['aufnahmetyp']!r}; it must be 'n' or 'p'.")
@@ -50,6 +51,7 @@ def read_download(overview: Path) -> Iterator[tuple[Row, Entry]]:
             diagnoses=tuple(sorted(diagnoses)),
             voice=voice,
             egg=egg,
+            speech=speech,
         )
         yield row, entry
 
