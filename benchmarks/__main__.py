@@ -6,7 +6,7 @@ import platform
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("analysis", "scaling", "commands", "services", "lists", "exports", "endurance")
+PARTS = ("analysis", "scaling", "commands", "services", "proxy", "lists", "exports", "endurance")
 
 
 def main():
