@@ -13,12 +13,15 @@ x-server: &server
 x-voxscreen: &voxscreen
   <<: *server
   image: voxscreen
-  # `setup` builds the image. It is on no registry, where the name could be anybody's.
+  # `setup` builds the image when there is none. It is on no registry, where the name could be anybody's.
   pull_policy: never
   init: true
   read_only: true
   # Large uploads wait here, so audio never reaches a disk unencrypted.
   tmpfs: ["/tmp:size=2g,mode=1777"]
+  # Equal limits leave no swap, for /tmp or for the process. They are not meant to be reached.
+  mem_limit: 64g
+  memswap_limit: 64g
 
 x-service: &service
   <<: *voxscreen
@@ -41,6 +44,7 @@ x-settings: &settings
   VOXSCREEN_HOST: 0.0.0.0
   VOXSCREEN_METRICS_PORT: 9100
   VOXSCREEN_SECRETS_DIR: /secrets
+  VOXSCREEN_KEYS_DIR: /secrets
   VOXSCREEN_DATABASE_URL: postgresql://voxscreen@postgres:5432/voxscreen
   VOXSCREEN_PUBLIC_URL: ${VOXSCREEN_PUBLIC_URL:-http${VOXSCREEN_DOMAIN:+s}://${VOXSCREEN_DOMAIN:-localhost:${VOXSCREEN_PORT:-8000}}}
   VOXSCREEN_SMTP_HOST: ${VOXSCREEN_SMTP_HOST:-mailpit}
@@ -65,8 +69,19 @@ x-store: &store
   VOXSCREEN_S3_ENDPOINT_URL: http://minio:9000
   VOXSCREEN_S3_BUCKET: voxscreen
   VOXSCREEN_S3_REGION: us-east-1
-  VOXSCREEN_S3_ACCESS_KEY: voxscreen
   VOXSCREEN_S3_ENCRYPTION: AES256
+
+# Only these one-off containers are PostgreSQL's owner and MinIO's root.
+x-owner: &owner
+  <<: *voxscreen
+  restart: "no"
+  volumes: ["storage-secrets:/secrets:ro", "signing-keys:/keys:ro"]
+
+x-owner-settings: &owner-settings
+  <<: [*settings, *store]
+  VOXSCREEN_S3_ACCESS_KEY: voxscreen
+  VOXSCREEN_KEYS_DIR: /keys
+  VOXSCREEN_SEALING_KEYS:
 
 services:
   gateway:
@@ -78,10 +93,11 @@ services:
       VOXSCREEN_DATA_MANAGER_URL: http://data-manager:8000
       # Only Caddy and this machine can reach the gateway, and both arrive from Docker's private ranges.
       VOXSCREEN_TRUSTED_PROXIES: ${VOXSCREEN_TRUSTED_PROXIES:-10.0.0.0/8,172.16.0.0/12,192.168.0.0/16}
-      VOXSCREEN_KEYS_DIR: /keys
+      VOXSCREEN_DATABASE_USER: voxscreen_gateway
       VOXSCREEN_TOKEN_KEYS:
       VOXSCREEN_GATEWAY_KEYS:
-    volumes: ["database-secret:/secrets:ro", "signing-keys:/keys:ro"]
+      VOXSCREEN_SEALING_KEYS:
+    volumes: ["gateway-secrets:/secrets:ro"]
     networks: [front, back]
     ports: ["127.0.0.1:${VOXSCREEN_PORT:-8000}:8000"]
 
@@ -91,30 +107,38 @@ services:
     environment:
       <<: [*settings, *store]
       VOXSCREEN_PORT: 8000
-      VOXSCREEN_KEYS_DIR: /keys
+      VOXSCREEN_DATABASE_USER: voxscreen_data_manager
+      VOXSCREEN_S3_ACCESS_KEY: data-manager
       VOXSCREEN_GATEWAY_KEYS:
-    volumes: ["storage-secrets:/secrets:ro", "signing-keys:/keys:ro"]
+    volumes: ["data-manager-secrets:/secrets:ro"]
 
   signal-worker:
     <<: *service
     command: [voxscreen, service, signal-worker]
     environment:
       <<: [*settings, *store]
-    volumes: ["storage-secrets:/secrets:ro"]
+      VOXSCREEN_DATABASE_USER: voxscreen_signal_worker
+      VOXSCREEN_S3_ACCESS_KEY: signal-worker
+    volumes: ["signal-worker-secrets:/secrets:ro"]
 
   ml-worker:
     <<: *service
     command: [voxscreen, service, ml-worker]
-    environment: *settings
-    volumes: ["database-secret:/secrets:ro"]
+    environment:
+      <<: *settings
+      VOXSCREEN_DATABASE_USER: voxscreen_ml_worker
+    volumes: ["ml-worker-secrets:/secrets:ro"]
 
   notifier:
     <<: *service
     command: [voxscreen, service, notifier]
-    environment: *settings
+    environment:
+      <<: *settings
+      VOXSCREEN_DATABASE_USER: voxscreen_notifier
+      VOXSCREEN_SEALING_KEYS:
     # Mailpit speaks plain SMTP. A mail server of your own must not inherit that.
     env_file: infra/mail/${VOXSCREEN_SMTP_HOST:+own-}server.env
-    volumes: ["database-secret:/secrets:ro"]
+    volumes: ["notifier-secrets:/secrets:ro"]
     networks: [back, outward]
 
   # Makes the secrets on the first start, and hands each container only those that it needs.
@@ -123,7 +147,6 @@ services:
     build:
       context: .
       dockerfile: infra/Dockerfile
-    pull_policy: build
     restart: "no"
     command:
       - sh
@@ -141,28 +164,48 @@ services:
       VOXSCREEN_KEYS_DIR: /volumes/signing-keys
       VOXSCREEN_TOKEN_KEYS:
       VOXSCREEN_GATEWAY_KEYS:
+      VOXSCREEN_SEALING_KEYS:
     volumes:
       - secrets:/volumes/secrets
       - database-secret:/volumes/database-secret
       - storage-secrets:/volumes/storage-secrets
       - minio-secrets:/volumes/minio-secrets
       - signing-keys:/volumes/signing-keys
+      - gateway-secrets:/volumes/gateway-secrets
+      - data-manager-secrets:/volumes/data-manager-secrets
+      - signal-worker-secrets:/volumes/signal-worker-secrets
+      - ml-worker-secrets:/volumes/ml-worker-secrets
+      - notifier-secrets:/volumes/notifier-secrets
       # A new volume takes its owner from the image's folder, which lets these servers run without root.
       - objects:/volumes/objects
       - mail:/volumes/mail
       - certificates:/volumes/certificates
 
+  # services/voxscreen/clinic/privileges.py says what each service's accounts may do.
   migrate:
-    <<: *voxscreen
-    restart: "no"
-    command: [voxscreen, migrate]
-    environment:
-      <<: [*settings, *store]
-    volumes: ["storage-secrets:/secrets:ro"]
+    <<: *owner
+    command: [voxscreen, migrate, --database-roles, --store-accounts]
+    environment: *owner-settings
     depends_on:
       setup: { condition: service_completed_successfully }
       postgres: { condition: service_healthy }
       minio: { condition: service_healthy }
+
+  # For `docker compose run --rm -T operator voxscreen backup -`, and `restore`. `up` does not start it.
+  operator:
+    <<: *owner
+    profiles: [operator]
+    command: [voxscreen, --help]
+    environment:
+      <<: *owner-settings
+      VOXSCREEN_BACKUP_PASSPHRASE:
+      VOXSCREEN_BACKUP_RECIPIENTS:
+      VOXSCREEN_BACKUP_IDENTITY:
+    # An earlier release's rows are migrated here, and may need more than an upload does.
+    tmpfs: ["/tmp:mode=1777"]
+    # Docker would keep its output, which is the backup.
+    logging:
+      driver: none
 
   postgres:
     <<: *server
@@ -187,7 +230,7 @@ services:
 
   minio:
     <<: *server
-    image: ${MINIO_IMAGE:-pgsty/silo:RELEASE.2026-09-16T00-00-00Z}
+    image: ${MINIO_IMAGE:-pgsty/silo:RELEASE.2026-11-12T00-00-00Z}
     user: "10001:10001"
     command: [server, /data, --address, "0.0.0.0:9000", --certs-dir, /tmp/certs]
     environment:
@@ -238,7 +281,7 @@ services:
       XDG_DATA_HOME: /certificates
       XDG_CONFIG_HOME: /certificates
     volumes: ["./infra/Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/certificates:nocopy"]
-    networks: [front]
+    networks: [edge, front]
     ports: ["80:80", "443:443"]
     depends_on: [gateway]
     healthcheck:
@@ -257,6 +300,9 @@ services:
       interval: 15s
 
 networks:
+  # With no IPv6 of its own, Caddy would see every IPv6 visitor at one address, and they would share a throttle.
+  edge:
+    enable_ipv6: ${CADDY_IPV6:-true}
   front:
   # No route out: what decodes strangers' files and holds the recordings cannot reach the internet.
   back:
@@ -274,3 +320,8 @@ volumes:
   storage-secrets:
   minio-secrets:
   signing-keys:
+  gateway-secrets:
+  data-manager-secrets:
+  signal-worker-secrets:
+  ml-worker-secrets:
+  notifier-secrets:

@@ -22,7 +22,8 @@ RUN --mount=type=cache,target=/root/.cache/huggingface \
 FROM ${BASE}
 # A new named volume takes its owner from the folder that it is first mounted on.
 RUN useradd --uid 10001 --user-group --no-log-init --home-dir /tmp --shell /usr/sbin/nologin voxscreen \
-    && for volume in secrets database-secret storage-secrets minio-secrets signing-keys objects mail certificates; do \
+    && for volume in secrets database-secret storage-secrets minio-secrets signing-keys objects mail certificates \
+        gateway-secrets data-manager-secrets signal-worker-secrets ml-worker-secrets notifier-secrets; do \
         install -d -o 10001 -g 10001 "/volumes/$volume"; \
     done \
     && install -d -o 10001 -g 10001 -m 700 /data

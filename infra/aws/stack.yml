@@ -1,5 +1,5 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Description: The bucket, database and role for voxscreen's containers on an EC2 instance.
+Description: The bucket, database and roles for voxscreen's containers on an EC2 instance.
 
 Parameters:
   VpcId:
@@ -121,6 +121,7 @@ Resources:
       BackupRetentionPeriod: !Ref BackupDays
       DeletionProtection: true
 
+  # Every container on the instance can get this one, so it has no rights. The next two trust it with a secret.
   Role:
     Type: AWS::IAM::Role
     Properties:
@@ -130,17 +131,63 @@ Resources:
           - Effect: Allow
             Principal: { Service: ec2.amazonaws.com }
             Action: sts:AssumeRole
+
+  ReaderSecret:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      GenerateSecretString: { PasswordLength: 40, ExcludePunctuation: true }
+
+  ReaderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      Description: The signal worker
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { AWS: !GetAtt Role.Arn }
+            Action: sts:AssumeRole
+            Condition:
+              StringEquals: { "sts:ExternalId": !Sub "{{resolve:secretsmanager:${ReaderSecret}}}" }
       Policies:
         - PolicyName: recordings
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
-              # For the readiness check, and so that a missing object is a 404 and not a 403.
               - Effect: Allow
-                Action: s3:ListBucket
+                Action: [s3:ListBucket]
                 Resource: !GetAtt Bucket.Arn
               - Effect: Allow
-                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Action: [s3:GetObject]
+                Resource: !Sub "${Bucket.Arn}/recordings/*"
+
+  WriterSecret:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      GenerateSecretString: { PasswordLength: 40, ExcludePunctuation: true }
+
+  WriterRole:
+    Type: AWS::IAM::Role
+    Properties:
+      Description: The data manager, and backup and restore
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { AWS: !GetAtt Role.Arn }
+            Action: sts:AssumeRole
+            Condition:
+              StringEquals: { "sts:ExternalId": !Sub "{{resolve:secretsmanager:${WriterSecret}}}" }
+      Policies:
+        - PolicyName: recordings
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [s3:ListBucket, s3:ListBucketVersions]
+                Resource: !GetAtt Bucket.Arn
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:DeleteObjectVersion]
                 Resource: !Sub "${Bucket.Arn}/recordings/*"
 
   InstanceProfile:
@@ -158,6 +205,18 @@ Outputs:
   DatabasePasswordSecret:
     Description: The secret that holds VOXSCREEN_DATABASE_PASSWORD
     Value: !Ref DatabasePassword
+  ReaderRole:
+    Description: S3_READER_ROLE
+    Value: !GetAtt ReaderRole.Arn
+  ReaderSecret:
+    Description: The secret that holds S3_READER_SECRET
+    Value: !Ref ReaderSecret
+  WriterRole:
+    Description: S3_WRITER_ROLE
+    Value: !GetAtt WriterRole.Arn
+  WriterSecret:
+    Description: The secret that holds S3_WRITER_SECRET
+    Value: !Ref WriterSecret
   InstanceProfile:
     Description: Give it to the instance that runs the containers
     Value: !Ref InstanceProfile

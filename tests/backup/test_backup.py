@@ -12,11 +12,12 @@ import pytest
 import sqlalchemy as sa
 
 from tests.support import sounds
-from tests.support.clinic import Caller, Clinic, ok
+from tests.support.clinic import PASSWORD, Caller, Clinic, ok
 from tests.support.compose import Composed
 from tests.support.deployment import Embedded, eventually, free_port
 from voxscreen.backup.archive import ArchiveWriter, BackupError, read_archive
 from voxscreen.backup.contents import TABLES, load_rows
+from voxscreen.backup.encryption import unwrapped
 from voxscreen.backup.restoring import restore_backup
 from voxscreen.backup.upgrading import upgraded_rows
 from voxscreen.backup.writing import write_backup
@@ -47,8 +48,8 @@ def log_in(deployment, user):
 
 
 def piped(deployment, *arguments, input=None):
-    """`docker compose exec -T data-manager voxscreen ...`"""
-    command, env = deployment.container("data-manager", ["voxscreen", *arguments])
+    """`docker compose run --rm -T operator voxscreen ...`"""
+    command, env = deployment.container("operator", ["voxscreen", *arguments])
     return subprocess.run(command, env=env, input=input, capture_output=True)
 
 
@@ -74,7 +75,7 @@ def source(tmp_path_factory):
         with deployment.engine().connect() as connection:
             eventually(lambda: all(connection.scalars(sa.select(tables.deliveries.c.last_error))))
         file = folder / "clinic.tar"
-        made = deployment.run("backup", file)
+        made = deployment.run("backup", file, "--plain")
         assert made.returncode == 0 and "3 audio files" in made.stderr, made.stderr
         rows = contents(deployment.engine())
         people = {"clinician": clinician, "phone": phone, "other": other}
@@ -103,12 +104,9 @@ def stored(context):
     return {str(path.relative_to(root)): path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
 
-def reader(data):
-    return io.BufferedReader(io.BytesIO(data))
-
-
 def restored(context, data):
-    restore_backup(context, reader(data))
+    with unwrapped(io.BytesIO(data), context.settings) as archive:
+        restore_backup(context, archive)
     return context
 
 
@@ -119,7 +117,7 @@ def backed_up(context):
 
 @pytest.mark.slow
 def test_a_clinic_moves_to_compose_and_back_with_its_work_in_flight(source, tmp_path):
-    with Composed(tmp_path / "compose") as compose:
+    with Composed(tmp_path / "compose", backup_passphrase=PASSWORD) as compose:
         data = source.file.read_bytes()
         cut = piped(compose, "restore", "-", input=data[:-4096])
         assert cut.returncode == 1 and b"Nothing was restored" in cut.stderr
@@ -142,8 +140,9 @@ def test_a_clinic_moves_to_compose_and_back_with_its_work_in_flight(source, tmp_
         made = piped(compose, "backup", "-")
         assert made.returncode == 0, made.stderr
 
-    (file := tmp_path / "compose.tar").write_bytes(made.stdout)
-    with Embedded(tmp_path / "embedded") as embedded:
+    assert made.stdout.startswith(b"age-encryption.org/v1") and b"All is well" not in made.stdout
+    (file := tmp_path / "compose.age").write_bytes(made.stdout)
+    with Embedded(tmp_path / "embedded", backup_passphrase=PASSWORD) as embedded:
         done = embedded.run("restore", file)
         assert done.returncode == 0, done.stderr
         clinician = log_in(embedded, source.clinician)
@@ -169,7 +168,7 @@ def test_the_file_is_a_private_tar_and_is_never_overwritten(source):
     assert source.file.stat().st_mode & 0o777 == 0o600
     with tarfile.open(source.file) as archive:
         assert archive.getnames()[0] == "voxscreen-backup.json"
-    before, again = source.file.read_bytes(), source.deployment.run("backup", source.file)
+    before, again = source.file.read_bytes(), source.deployment.run("backup", source.file, "--plain")
     assert again.returncode == 1 and "never overwrites" in again.stderr
     assert source.file.read_bytes() == before
 
@@ -187,7 +186,9 @@ def test_every_row_and_object_comes_back(source, empty, pack):
 
 def test_rows_pass_through_the_migrations_unchanged(source, tmp_path):
     """Those of the release are in tests/system/test_upgrade.py. Here every kind of column must survive."""
-    members = [member for member in read_archive(reader(source.file.read_bytes())) if "rows/" in member[0]]
+    members = [
+        member for member in read_archive(io.BytesIO(source.file.read_bytes())) if "rows/" in member[0]
+    ]
     with upgraded_rows(members, revisions()[0], tmp_path) as batches:
         assert not list(tmp_path.iterdir())
         assert list(batches) == list(load_rows(TABLES, members))
@@ -235,7 +236,7 @@ def test_a_deployment_in_use_is_left_alone(source, empty):
 )
 def test_a_sound_file_with_foreign_contents_is_refused(source, empty, change, cause):
     archive = ArchiveWriter(file := io.BytesIO())
-    for member in read_archive(reader(source.file.read_bytes())):
+    for member in read_archive(io.BytesIO(source.file.read_bytes())):
         archive.add(*change(*member))
     archive.finish()
     with pytest.raises(BackupError, match=cause):
@@ -282,5 +283,5 @@ def test_lost_audio_is_named_and_the_rest_is_still_backed_up(source, empty):
     context.store.put(altered, b"rot")
     data, summary = backed_up(context)
     assert summary.lost == {gone, altered}
-    assert restore_backup(target := empty(), reader(data)).lost == {gone, altered}
+    assert restore_backup(target := empty(), io.BytesIO(data)).lost == {gone, altered}
     assert contents(target.database.engine) == source.rows

@@ -85,5 +85,5 @@ def test_services_from_the_image_decide_an_upload(image, tmp_path):
         assert eventually(lambda: clinician.items("/v1/notifications"))[0]["assessment_id"] == assessment_id
         assert "<html" in clinician.get("/record").text
         assert clinician.get(f"/v1/assessments/{assessment_id}/report.pdf").content.startswith(b"%PDF")
-        assert deployment.run("backup", "/tmp/clinic.tar").returncode == 0
+        assert deployment.run("backup", "/tmp/clinic.tar", "--plain").returncode == 0
         assert deployment.stop() == 0

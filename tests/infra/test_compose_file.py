@@ -1,15 +1,31 @@
 """What docker-compose.yml promises and only a Docker engine would act on."""
 
 import re
+import subprocess
 
 import pytest
+import yaml
+from botocore.configloader import load_config
 
-from tests.support.compose_file import ROOT, SERVICES, read_compose
+from tests.support.compose_file import ROOT, SERVICES, Loopback, read_compose
+from voxscreen.clinic import privileges
 from voxscreen.runtime.settings import Settings
 
 # These tie the containers to each other.
-WIRING = {"host", "port", "metrics_port", "data_dir", "secrets_dir", "keys_dir", "data_manager_url"}
+WIRING = {
+    "host",
+    "port",
+    "metrics_port",
+    "data_dir",
+    "secrets_dir",
+    "keys_dir",
+    "data_manager_url",
+    "mail_trap",
+}
 SECRETS = {"smtp_password": "p" * 32, "token_keys": "t" * 32, "gateway_keys": "g" * 32}
+SECRETS |= {"sealing_keys": "s" * 32, "backup_passphrase": "b" * 32}
+ONE_OFF = ("setup", "migrate", "operator")
+AWS = {"database_url": "postgresql://db/x", "database_password": "p", "s3_bucket": "b", "s3_region": "r"}
 
 
 @pytest.fixture(scope="module")
@@ -36,23 +52,38 @@ def test_every_container_is_unprivileged_and_every_server_is_watched(containers)
         assert service["cap_drop"] == ["ALL"], name
         # Prometheus's image and ours name their own users.
         assert service["image"] == "voxscreen" or name == "prometheus" or service["user"] != "root", name
-        if name not in ("setup", "migrate"):
+        if name not in ONE_OFF:
             assert service["restart"] == "unless-stopped" and service["healthcheck"]["test"], name
 
 
 def test_each_service_gets_only_the_secrets_that_it_needs():
     containers = read_compose(smtp_host="mail.clinic.example", **SECRETS)["services"]
     assert {name: {mount["source"] for mount in containers[name]["volumes"]} for name in SERVICES} == {
-        "gateway": {"database-secret", "signing-keys"},
-        "data-manager": {"storage-secrets", "signing-keys"},
-        "signal-worker": {"storage-secrets"},
-        "ml-worker": {"database-secret"},
-        "notifier": {"database-secret"},
+        name: {f"{name}-secrets"} for name in SERVICES
     }
     assert all(mount["read_only"] for name in SERVICES for mount in containers[name]["volumes"])
     assert holders(containers, "VOXSCREEN_SMTP_PASSWORD") == {"notifier"}
     assert holders(containers, "VOXSCREEN_TOKEN_KEYS") == {"gateway", "setup"}
     assert holders(containers, "VOXSCREEN_GATEWAY_KEYS") == {"gateway", "data-manager", "setup"}
+    assert holders(containers, "VOXSCREEN_SEALING_KEYS") == {"gateway", "notifier", *ONE_OFF}
+    assert holders(containers, "VOXSCREEN_BACKUP_PASSPHRASE") == {"operator"}
+
+
+def test_no_audio_or_backup_reaches_swap_or_dockers_log(containers):
+    for name in (*SERVICES, "operator"):
+        assert containers[name]["memswap_limit"] == containers[name]["mem_limit"]
+    assert containers["operator"]["logging"]["driver"] == "none"
+
+
+def test_the_image_is_never_pulled_and_is_built_only_when_missing_or_asked_for(containers):
+    assert {service["pull_policy"] for service in containers.values() if service["image"] == "voxscreen"} == {
+        "never"
+    }
+
+
+def test_caddy_is_reached_over_ipv6_without_a_proxy():
+    read = read_compose()
+    assert any(read["networks"][name].get("enable_ipv6") for name in read["services"]["caddy"]["networks"])
 
 
 def test_there_is_no_default_password(containers):
@@ -67,7 +98,7 @@ def test_every_setting_passes_through():
     containers = read_compose(**dict.fromkeys(ours, "given"))["services"]
     passed = {
         variable.removeprefix("VOXSCREEN_").lower()
-        for name in SERVICES
+        for name in (*SERVICES, "operator")
         for variable, value in containers[name]["environment"].items()
         if value == "given"
     }
@@ -93,20 +124,44 @@ def test_links_follow_the_front_door(settings, url):
 
 
 def test_on_aws_the_bundled_servers_and_their_keys_are_gone():
-    given = {
-        "database_url": "postgresql://db/x",
-        "database_password": "p",
-        "s3_bucket": "b",
-        "s3_region": "r",
-    }
-    containers = read_compose(ROOT / "infra/aws/compose.yml", **given)["services"]
+    containers = read_compose(ROOT / "infra/aws/compose.yml", **AWS)["services"]
     assert not {"postgres", "minio", "mailpit"} & set(containers)
     assert not holders(containers, "VOXSCREEN_S3_ACCESS_KEY") | holders(
         containers, "VOXSCREEN_S3_ENDPOINT_URL"
     )
     assert {containers[name]["environment"]["VOXSCREEN_DATABASE_URL"] for name in SERVICES} == {
-        given["database_url"]
+        AWS["database_url"]
     }
+    assert holders(containers, "VOXSCREEN_DATABASE_PASSWORD") == set(ONE_OFF)
+
+
+def test_on_aws_each_role_goes_to_its_services_alone(tmp_path, monkeypatch):
+    def profiles():
+        roles = read_compose(ROOT / "infra/aws/compose.yml", **AWS)["services"]["roles"]
+        subprocess.run(Loopback(tmp_path).command("roles", roles), env=roles["environment"], check=True)
+        found = {file.parent.name: load_config(file) for file in tmp_path.glob("*/aws_config")}
+        return {name: config["profiles"]["default"] for name, config in found.items()}
+
+    for name in ("READER_ROLE", "READER_SECRET", "WRITER_ROLE", "WRITER_SECRET"):
+        monkeypatch.setenv(f"S3_{name}", name)
+    assert {name: (given["role_arn"], given["external_id"]) for name, given in profiles().items()} == {
+        "signal-worker-secrets": ("READER_ROLE", "READER_SECRET"),
+        "data-manager-secrets": ("WRITER_ROLE", "WRITER_SECRET"),
+        "storage-secrets": ("WRITER_ROLE", "WRITER_SECRET"),
+    }
+    monkeypatch.undo()
+    assert profiles() == {}
+
+
+@pytest.mark.parametrize(
+    ("role", "service"), [("ReaderRole", "signal-worker"), ("WriterRole", "data-manager")]
+)
+def test_on_aws_the_store_allows_what_minio_does(role, service):
+    resources = yaml.load((ROOT / "infra/aws/stack.yml").read_text(), yaml.BaseLoader)["Resources"]
+    (policy,) = resources[role]["Properties"]["Policies"]
+    allowed = [statement["Action"] for statement in policy["PolicyDocument"]["Statement"]]
+    assert allowed == [privileges.BUCKET[service], privileges.OBJECTS[service]]
+    assert "Policies" not in resources["Role"]["Properties"]
 
 
 def test_the_operations_page_covers_each_alert():

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import ssl
 import subprocess
 import sys
@@ -20,6 +21,8 @@ from tests.support.compose_file import ROOT, SERVICES
 from tests.support.deployment import eventually
 from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.results.measures import MAX_BYTES
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +116,7 @@ def test_keys_rotate_under_running_services(stack, clinician):
     before = keys.read_text()
     subprocess.run(command, env=env, check=True)
     assert keys.read_text() != before
+    assert (stack.loopback.volume("gateway-secrets") / "token_keys").read_text() == keys.read_text()
     ok(clinician.get("/v1/assessments"))
 
 
@@ -152,6 +156,19 @@ def test_caddy_answers_503_for_a_stopped_gateway_and_logs_no_query(stack, throug
     assert reply.headers["Retry-After"]
     log = stack.processes["caddy"].log.read_text()
     assert "Lovelace" not in log and through_caddy.token not in log
+
+
+def test_caddy_serves_an_ip_address_that_is_not_its_sockets(stack, through_caddy):
+    """As behind Docker. A client sends no name for an address."""
+    stack.processes["caddy"].stop()
+    port = stack.start_caddy("127.0.0.2")
+    root = stack.loopback.volume("certificates") / "caddy/pki/authorities/local/root.crt"
+
+    def shakes_hands():
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)) as link:
+            return ssl.create_default_context(cafile=root).wrap_socket(link, server_hostname="127.0.0.2")
+
+    eventually(shakes_hands).close()
 
 
 def test_sigterm_is_clean_and_a_second_start_with_new_passwords_keeps_everything(stack, clinician):

@@ -109,10 +109,11 @@ class Composed:
         self.processes[name].kill()
         del self._replicas[name]
 
-    def start_caddy(self):
+    def start_caddy(self, domain="localhost"):
         """The `tls` profile. Returns its HTTPS port; its certificates are in that volume."""
         command, env = self.container("caddy")
         command[0], env["BIND"] = program("caddy"), "127.0.0.1"
+        env["DOMAIN"] = domain
         self.processes["caddy"] = Process(command, env, self.folder / "caddy.log")
         self.processes["caddy"].start()
         return int(env["HTTPS_PORT"])
@@ -146,8 +147,12 @@ class Composed:
         self.processes[name].start()
 
     def run(self, *arguments, input=None):
-        """`docker compose exec data-manager voxscreen ...`"""
-        command, env = self.container("data-manager", ["voxscreen", *map(str, arguments)])
+        """Runs a `voxscreen` command in the container that docs/operations.md names for it."""
+        places = {"users": "gateway"} | (
+            {} if self.release else {"backup": "operator", "restore": "operator"}
+        )
+        name = places.get(arguments[0], "data-manager")
+        command, env = self.container(name, ["voxscreen", *map(str, arguments)])
         return subprocess.run(command, env=env, input=input, capture_output=True, text=True)
 
     def engine(self):

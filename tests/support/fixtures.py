@@ -5,6 +5,7 @@ import pytest
 from tests.support.clinic import Clinic
 from tests.support.compose import Composed
 from tests.support.deployment import Embedded
+from tests.support.privileges import within_privileges  # noqa: F401
 
 IN_PROCESS = pytest.mark.parametrize("clinic", ["in_process"], indirect=True)
 SETTINGS = {

@@ -140,6 +140,11 @@ def kept(then, now):
 
 
 def check(old, deployment):
+    with deployment.engine().connect() as connection:
+        held = str(
+            [connection.exec_driver_sql(f"SELECT * FROM {name}").all() for name in ("users", "webhooks")]
+        )
+    assert old.guarded.email in held and old.totp.secret not in held and "whsec_" not in held
     clinic = Clinic.__new__(Clinic)
     clinic.url, clinic.nobody = deployment.url, Caller(deployment.url)
     clinician, admin = clinic.log_in(old.clinician.email), clinic.log_in(old.clinic.admin.email)

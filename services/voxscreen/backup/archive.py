@@ -4,12 +4,10 @@ Each member carries a SHA-256 of everything up to its own end, and an empty last
 So a reader can trust each member as it arrives, and knows when the file was cut short.
 """
 
-import gzip
 import hashlib
 import io
 import tarfile
 import time
-import zlib
 from collections.abc import Iterator
 from tarfile import BLOCKSIZE
 from typing import IO
@@ -20,7 +18,6 @@ _END = "end"
 # Other tar programs ignore a comment, but warn of a field that they do not know.
 _CHECKSUM = "comment"
 _LARGEST_MEMBER_BYTES = 256 * 2**20
-_GZIP = b"\x1f"
 
 
 class BackupError(VoxscreenError):
@@ -58,13 +55,13 @@ class ArchiveWriter:
         self._file.flush()
 
 
-def _read(file: io.BufferedIOBase, size: int) -> bytes:
+def _read(file: IO[bytes], size: int) -> bytes:
     if len(data := file.read(size)) < size:
         raise damaged("it ends too soon")
     return data
 
 
-def _next_member(file: io.BufferedIOBase) -> tarfile.TarInfo:
+def _next_member(file: IO[bytes]) -> tarfile.TarInfo:
     """One TarFile for the whole stream would keep every header in memory, so each header gets its own."""
     head = _read(file, BLOCKSIZE)
     extension = tarfile.TarInfo.frombuf(head, "utf-8", "replace")
@@ -77,18 +74,18 @@ def _next_member(file: io.BufferedIOBase) -> tarfile.TarInfo:
     return member
 
 
-def read_archive(file: io.BufferedReader) -> Iterator[tuple[str, bytes]]:
+def read_archive(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
     """Each member's name and content. Ends without an error only if the whole file is sound."""
-    chain, stream = _Chain(), gzip.open(file) if file.peek().startswith(_GZIP) else file  # noqa: SIM115
+    chain = _Chain()
     try:
         while True:
-            member = _next_member(stream)
-            data = _read(stream, member.size)
-            _read(stream, -member.size % BLOCKSIZE)
+            member = _next_member(file)
+            data = _read(file, member.size)
+            _read(file, -member.size % BLOCKSIZE)
             if member.pax_headers.get(_CHECKSUM) != chain.extend(member.name, data):
                 raise damaged(f"the checksum of {member.name!a} is wrong")
             if member.name == _END:
                 return
             yield member.name, data
-    except (tarfile.TarError, ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+    except (tarfile.TarError, ValueError) as error:
         raise damaged(f"it cannot be read as a tar archive ({error})") from None

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import product
@@ -14,7 +14,6 @@ from voxscreen.backup.archive import damaged
 from voxscreen.clinic import tables
 from voxscreen.runtime.jobs.tables import workers
 from voxscreen.runtime.storage.columns import Moment, metadata
-from voxscreen.runtime.storage.database import Row
 from voxscreen.runtime.storage.objects import MissingObject, ObjectStore
 
 FORMAT = 1
@@ -22,7 +21,8 @@ HEADER, OBJECTS, ROWS = "voxscreen-backup.json", "objects/", "rows/"
 ROWS_AT_ONCE = 500
 
 Member = tuple[str, bytes]
-Batch = tuple[sa.Table, list[dict[str, Any]]]
+Rows = list[dict[str, Any]]
+Batch = tuple[sa.Table, Rows]
 
 # These describe a running deployment. Restored logins would also bring back those ended since.
 _LEFT_OUT = (
@@ -45,23 +45,28 @@ _PARSERS: dict[type, Callable[[str], object]] = {
 
 @dataclass
 class Summary:
-    """`lost` are the recordings' objects that the store did not hold, or held altered, at the backup."""
+    """`lost` are the recordings' objects that the store did not hold, or held altered, at the backup.
+
+    `unopened` are the sealed secrets that no key opened.
+    """
 
     rows: int = 0
     objects: int = 0
     lost: set[str] = field(default_factory=set)
+    unopened: set[str] = field(default_factory=set)
 
 
 def _text(value: date | bytes) -> str:
     return value.isoformat() if isinstance(value, date) else base64.b64encode(value).decode()
 
 
-def read_rows(connection: sa.Connection, table: sa.Table) -> Iterator[Sequence[Row]]:
-    return connection.execute(sa.select(table), execution_options={"yield_per": ROWS_AT_ONCE}).partitions()
+def read_rows(connection: sa.Connection, table: sa.Table) -> Iterator[Rows]:
+    found = connection.execute(sa.select(table), execution_options={"yield_per": ROWS_AT_ONCE})
+    return ([row._asdict() for row in rows] for rows in found.partitions())
 
 
-def dump_rows(rows: Sequence[Row]) -> bytes:
-    return json.dumps([row._asdict() for row in rows], default=_text).encode()
+def dump_rows(rows: Rows) -> bytes:
+    return json.dumps(rows, default=_text).encode()
 
 
 def load_rows(known: Mapping[str, sa.Table], members: Iterable[Member]) -> Iterator[Batch]:
@@ -69,7 +74,7 @@ def load_rows(known: Mapping[str, sa.Table], members: Iterable[Member]) -> Itera
         table = known.get(name.removeprefix(ROWS).partition("/")[0])
         if table is None:
             raise damaged(f"{name!a} does not belong in one")
-        rows: list[dict[str, Any]] = json.loads(data)
+        rows: Rows = json.loads(data)
         for column, (kind, parse) in product(table.columns, _PARSERS.items()):
             if isinstance(column.type, kind):
                 for row in rows:

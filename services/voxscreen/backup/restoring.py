@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import timedelta
 from functools import partial
-from io import BufferedReader
 from itertools import chain
+from typing import IO
 
 import sqlalchemy as sa
 
@@ -30,9 +30,11 @@ from voxscreen.clinic import audit, jobs
 from voxscreen.clinic.callers import OPERATOR
 from voxscreen.clinic.deliveries import requeue_all
 from voxscreen.clinic.migrations import revisions
+from voxscreen.clinic.sealed import seal_rows
 from voxscreen.clinic.tables import events, loose_objects, messages, models, recordings, reviews
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
+from voxscreen.runtime.keys import read_keys
 from voxscreen.runtime.logs import new_request_id, request_id
 
 _OBJECT_KEY = re.compile(r"recordings/[\w-]+/[\w-]+")
@@ -101,10 +103,11 @@ def _remove_loose_objects(context: Context) -> None:
         connection.execute(sa.delete(loose_objects))
 
 
-def _insert_rows(connection: sa.Connection, batches: Iterable[Batch]) -> int:
+def _insert_rows(context: Context, connection: sa.Connection, batches: Iterable[Batch]) -> int:
     known_models, count = set(connection.scalars(sa.select(models.c.version))), 0
     for table, rows in batches:
         count += len(rows)
+        seal_rows(context.settings, table, rows)
         if rows := [row for row in rows if table is not models or row["version"] not in known_models]:
             connection.execute(sa.insert(table), rows)
     if connection.dialect.name == "postgresql":
@@ -153,7 +156,7 @@ def _restore(context: Context, members: Iterator[Member], revision: str) -> Summ
             connection.scalars(sa.select(loose_objects.c.object_key).filter_by(doomed=False))
         ):
             raise BackupError("Another restore has removed this one's recordings. Run one at a time.")
-        summary.rows = _insert_rows(connection, batches)
+        summary.rows = _insert_rows(context, connection, batches)
         named = set(connection.scalars(_NAMED))
         summary.objects, summary.lost = len(named & stored), named - stored
         connection.execute(sa.delete(loose_objects).where(loose_objects.c.object_key.in_(_NAMED)))
@@ -164,9 +167,11 @@ def _restore(context: Context, members: Iterator[Member], revision: str) -> Summ
     return summary
 
 
-def restore_backup(context: Context, file: BufferedReader) -> Summary:
+def restore_backup(context: Context, file: IO[bytes]) -> Summary:
     """The deployment must be migrated, and may be serving."""
     request_id.set(new_request_id())
+    # If there is no key, say so before the recordings are copied.
+    read_keys(context.settings, "sealing_keys")
     members = read_archive(file)
     with context.database.read() as connection:
         _require_empty(connection)

@@ -41,8 +41,4 @@ def upgraded_rows(members: Iterable[Member], revision: str, folder: Path | None)
         for table, rows in load_rows(_tables_in(scratch).tables, members):
             scratch.execute(sa.insert(table), rows)
         command.upgrade(alembic_config(scratch), "head")
-        yield (
-            (table, [row._asdict() for row in rows])
-            for table in TABLES.values()
-            for rows in read_rows(scratch, table)
-        )
+        yield ((table, rows) for table in TABLES.values() for rows in read_rows(scratch, table))

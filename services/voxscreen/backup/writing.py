@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
-from typing import IO
+from typing import IO, Literal
 
 import sqlalchemy as sa
 
@@ -28,9 +28,11 @@ from voxscreen.backup.contents import (
 )
 from voxscreen.clinic import audit
 from voxscreen.clinic.callers import OPERATOR
+from voxscreen.clinic.sealed import unseal_rows
 from voxscreen.clinic.tables import recordings
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
+from voxscreen.runtime.outages import passing_over_outages
 from voxscreen.runtime.storage.database import Database
 
 # Bounds the audio in memory, at up to 50 MB an object.
@@ -51,7 +53,7 @@ def _snapshot(database: Database) -> Iterator[sa.Connection]:
 
 class _Backup:
     def __init__(self, context: Context, archive: ArchiveWriter) -> None:
-        self._store, self._archive = context.store, archive
+        self._store, self._settings, self._archive = context.store, context.settings, archive
         self._seen: set[str] = set()
         self.summary = Summary()
 
@@ -81,15 +83,25 @@ class _Backup:
             self.summary.lost.intersection_update(snapshot.scalars(_NAMED))
         for name, table in TABLES.items():
             for number, batch in enumerate(read_rows(snapshot, table)):
+                self.summary.unopened |= unseal_rows(self._settings, table, batch)
                 self._archive.add(f"{ROWS}{name}/{number}.json", dump_rows(batch))
                 self.summary.rows += len(batch)
+
+
+def note_in_trail(context: Context, action: Literal["back_up", "finish_backup"]) -> bool:
+    """False if the database took no write. A full disk is just when a backup is wanted."""
+    with passing_over_outages():
+        with context.database.write() as connection:
+            audit.record(connection, OPERATOR, action)
+        return True
+    return False
 
 
 def write_backup(context: Context, file: IO[bytes]) -> Summary:
     database, archive = context.database, ArchiveWriter(file)
     backup = _Backup(context, archive)
-    with database.write() as connection:
-        audit.record(connection, OPERATOR, "back_up")
+    note_in_trail(context, "back_up")
+    with database.read() as connection:
         header = {"format": FORMAT, "release": version("voxscreen"), "schema": schema_revision(connection)}
     archive.add(HEADER, json.dumps(header | {"started_at": now().isoformat()}).encode())
 

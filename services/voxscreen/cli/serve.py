@@ -59,8 +59,10 @@ def service(name: ServiceName) -> None:
     """Run one of the five services, on PostgreSQL and S3."""
     from voxscreen.clinic.jobs import JOBS
     from voxscreen.clinic.migrations import require_migrated
+    from voxscreen.clinic.privileges import KEYS
     from voxscreen.runtime import process
     from voxscreen.runtime.context import Context
+    from voxscreen.runtime.keys import read_keys
     from voxscreen.runtime.logs import configure_logging
     from voxscreen.runtime.settings import load_settings
 
@@ -71,6 +73,9 @@ def service(name: ServiceName) -> None:
         )
     if settings.s3_bucket is None and name in (ServiceName.DATA_MANAGER, ServiceName.SIGNAL_WORKER):
         raise SettingsError("VOXSCREEN_S3_BUCKET: separate services need a bucket to share")
+    # A key that is missing must stop the start, and not the first login that needs it.
+    for purpose in KEYS.get(name, ()):
+        read_keys(settings, purpose)
     configure_logging(settings.log_level)
     context = Context(settings)
     require_migrated(context.database)
@@ -79,14 +84,27 @@ def service(name: ServiceName) -> None:
     )
 
 
-def migrate(data_dir: DataDir = None) -> None:
+def migrate(
+    data_dir: DataDir = None,
+    database_roles: Annotated[
+        bool, typer.Option("--database-roles", help="Give each service a PostgreSQL role of its own.")
+    ] = False,
+    store_accounts: Annotated[
+        bool, typer.Option("--store-accounts", help="Give each service that needs one a MinIO account.")
+    ] = False,
+) -> None:
     """Create or upgrade the tables, the queues and the bucket. `serve` does this by itself."""
     from voxscreen.clinic import migrations
+    from voxscreen.clinic.migrations import accounts
     from voxscreen.runtime.context import Context
     from voxscreen.runtime.logs import configure_logging
     from voxscreen.runtime.settings import load_settings
 
     settings = load_settings(data_dir=data_dir)
     configure_logging(settings.log_level)
-    migrations.migrate(Context(settings))
+    migrations.migrate(context := Context(settings))
+    if database_roles:
+        accounts.create_roles(context)
+    if store_accounts:
+        accounts.create_store_accounts(settings)
     typer.echo("The database and the object store are up to date.")

@@ -21,12 +21,14 @@ def patients_of(user_id: UserId) -> sa.Select[str, str]:
 
 def cares_for(user_id: UserId, patient_id: sa.ColumnElement[str]) -> sa.Exists:
     """The same, as a condition on any row that names a patient."""
-    return patients_of(user_id).where(care_teams.c.patient_id == patient_id).exists()
+    theirs = patients_of(user_id).with_only_columns(care_teams.c.patient_id)
+    return theirs.where(care_teams.c.patient_id == patient_id).exists()
 
 
 def team_of(patient_id: str | sa.ColumnElement[str]) -> sa.Select[*tuple[Any, ...]]:
     """The users in the patient's care team."""
-    return sa.select(users).join_from(users, care_teams).where(care_teams.c.patient_id == patient_id)
+    members = sa.select(*users.c["id", "name", "email"]).join_from(users, care_teams)
+    return members.where(care_teams.c.patient_id == patient_id)
 
 
 _PATIENT = sa.select(patients).where(patients.c.id == sa.bindparam("patient"))

@@ -21,6 +21,7 @@ from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.http.webhook_addresses import ForbiddenAddress, permitted_addresses
 from voxscreen.runtime.jobs.queues import Task
+from voxscreen.runtime.keys import unseal
 from voxscreen.runtime.storage.database import Row
 
 # For the whole call, from looking up the name to the final status. The standard recommends 15 to 30 s.
@@ -76,7 +77,8 @@ class WebhookCaller:
     def _call(self, webhook: Row, call_id: str, payload: dict[str, object]) -> None:
         body, sent_at = json.dumps(payload), now()
         # An address that release 0.1.0 held twice has both secrets, and its receiver may know either.
-        signatures = (Webhook(secret).sign(call_id, sent_at, body) for secret in webhook.secret.split())
+        secrets = unseal(self._context.settings, webhook.secret).split()
+        signatures = (Webhook(secret).sign(call_id, sent_at, body) for secret in secrets)
         headers = {
             "content-type": "application/json",
             "webhook-id": call_id,

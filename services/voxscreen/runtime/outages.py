@@ -10,6 +10,7 @@ from sqlalchemy import exc
 from voxscreen.errors import Unavailable, VoxscreenError
 
 _HANG_S = 2
+_INSUFFICIENT_PRIVILEGE = "42501"
 
 
 def is_outage(error: BaseException) -> bool:
@@ -28,6 +29,9 @@ def describe(error: BaseException) -> str:
     if isinstance(error, exc.DBAPIError) and is_outage(error):
         cause = str(error.orig).partition("\n")[0]
         return f"the database (VOXSCREEN_DATABASE_URL or DATA_DIR) is unavailable: {cause}"
+    if isinstance(error, exc.DBAPIError) and getattr(error.orig, "sqlstate", "") == _INSUFFICIENT_PRIVILEGE:
+        cause = str(error.orig).partition("\n")[0]
+        return f"{cause}: `voxscreen migrate --database-roles` grants what clinic/privileges.py lists"
     if isinstance(error, VoxscreenError) or is_outage(error):
         return str(error)
     return type(error).__name__

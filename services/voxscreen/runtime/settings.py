@@ -60,6 +60,7 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     database_url: SecretStr | None = None
+    database_user: str | None = None
     database_password: SecretStr | None = None
 
     s3_bucket: str | None = None
@@ -83,9 +84,14 @@ class Settings(BaseSettings):
 
     token_keys: Annotated[list[Key], NoDecode, COMMA_SEPARATED] = []
     gateway_keys: Annotated[list[Key], NoDecode, COMMA_SEPARATED] = []
+    sealing_keys: Annotated[list[Key], NoDecode, COMMA_SEPARATED] = []
     require_second_factor: bool = False
     pairing_code_lifetime_s: Seconds = 1800
     uploads_per_minute: PositiveInt = 30
+
+    backup_passphrase: SecretStr | None = None
+    backup_recipients: Annotated[list[str], NoDecode, COMMA_SEPARATED] = []
+    backup_identity: SecretStr | None = None
 
     model: Path | None = None
     helpers: PositiveInt = 2
@@ -116,7 +122,7 @@ class Settings(BaseSettings):
     def database(self) -> URL:
         if self.database_url is None:
             return URL.create("sqlite", database=str(self.data_dir.absolute() / "voxscreen.sqlite"))
-        url = make_url(self.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
+        url = make_url(self.database_url.get_secret_value()).set("postgresql+psycopg", self.database_user)
         return url.set(password=self.database_password.get_secret_value()) if self.database_password else url
 
     @property

@@ -12,8 +12,10 @@ from alembic.script import ScriptDirectory
 from dbos import DBOS
 
 from voxscreen.clinic.jobs import JOBS
+from voxscreen.clinic.sealed import seal_stored_secrets
 from voxscreen.errors import SettingsError
 from voxscreen.runtime.context import Context
+from voxscreen.runtime.keys import create_keys
 from voxscreen.runtime.storage.database import Database
 
 _MIGRATION_LOCK = 0x766F78
@@ -38,7 +40,7 @@ def _is_current(connection: sa.Connection) -> bool:
 
 
 @contextmanager
-def _migrating(database: Database) -> Iterator[sa.Connection]:
+def migrating(database: Database) -> Iterator[sa.Connection]:
     """One transaction, which no other process is in at the same time."""
     if not database.embedded:
         with database.write() as connection:
@@ -56,7 +58,7 @@ def _migrating(database: Database) -> Iterator[sa.Connection]:
 
 
 def migrate_tables(database: Database) -> None:
-    with _migrating(database) as connection:
+    with migrating(database) as connection:
         if not _is_current(connection):
             command.upgrade(alembic_config(connection), "head")
 
@@ -64,6 +66,10 @@ def migrate_tables(database: Database) -> None:
 def migrate(context: Context) -> None:
     """Safe to repeat, and to run from several processes at once."""
     migrate_tables(context.database)
+    if context.database.embedded:
+        # Elsewhere, a key made here might not be the one that the services get.
+        create_keys(context.settings)
+    seal_stored_secrets(context)
     DBOS.migrate(context.database.url.render_as_string(hide_password=False))
     context.queues.register(JOBS.values())
     context.store.prepare()

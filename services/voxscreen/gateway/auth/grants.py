@@ -13,7 +13,7 @@ from voxscreen.gateway.auth.schemas import Grant, Tokens
 from voxscreen.gateway.auth.second_factor import spend_code
 from voxscreen.gateway.state import Gateway
 from voxscreen.runtime.http.problems import Refusal
-from voxscreen.runtime.keys import digest
+from voxscreen.runtime.keys import digest, unseal
 
 
 def denied(code: str, detail: str) -> Refusal:
@@ -33,7 +33,8 @@ def password_grant(gateway: Gateway, grant: Grant, address: str) -> Tokens:
     with database.write() as connection:
         if user.totp_secret and not grant.otp:
             raise denied("otp_required", "Enter the six-digit code from your authenticator.")
-        if user.totp_secret and not spend_code(connection, user.id, user.totp_secret, grant.otp):
+        secret = user.totp_secret and unseal(gateway.context.settings, user.totp_secret)
+        if secret and not spend_code(connection, user.id, secret, grant.otp):
             raise denied("wrong_otp", "That code is wrong or has been used. Enter the next one.")
         audit.record(connection, Caller(user.id, user.role), "log_in")
         issued = tokens.log_in(gateway, connection, user.id)

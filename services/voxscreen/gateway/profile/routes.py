@@ -16,6 +16,7 @@ from voxscreen.gateway.profile.schemas import Code, Enrolment, PasswordChange, P
 from voxscreen.gateway.qr_codes import qr_data_uri
 from voxscreen.gateway.state import InGateway
 from voxscreen.runtime.http.problems import Refusal
+from voxscreen.runtime.keys import seal, unseal
 
 router = APIRouter(prefix="/v1/account", tags=["account"])
 
@@ -49,7 +50,7 @@ def offer_second_factor(gateway: InGateway, user: User, body: Proof) -> Enrolmen
     """Nothing changes until a code from this secret is confirmed."""
     row, secret = proven_user(gateway, user, body), pyotp.random_base32()
     with gateway.context.database.write() as connection:
-        update_user(connection, user.id, totp_offered=secret)
+        update_user(connection, user.id, totp_offered=seal(gateway.context.settings, secret))
     uri = pyotp.TOTP(secret).provisioning_uri(row.email, issuer_name="voxscreen")
     return Enrolment(secret=secret, uri=uri, qr=qr_data_uri(uri))
 
@@ -57,9 +58,9 @@ def offer_second_factor(gateway: InGateway, user: User, body: Proof) -> Enrolmen
 @router.post("/second-factor/confirm", status_code=204)
 def confirm_second_factor(gateway: InGateway, user: User, body: Code) -> None:
     """From now on every login needs a code. Ends the user's other logins."""
-    offered = read_user(gateway, user).totp_offered
+    offered, settings = read_user(gateway, user).totp_offered, gateway.context.settings
     with gateway.context.database.write() as connection:
-        if not offered or not spend_code(connection, user.id, offered, body.otp):
+        if not offered or not spend_code(connection, user.id, unseal(settings, offered), body.otp):
             raise Refusal(422, "wrong_otp", "That code is wrong. Scan the QR code and enter the code shown.")
         update_user(connection, user.id, totp_secret=offered, totp_offered=None)
         end_logins(connection, user.id, keep=user.login_id)

@@ -18,6 +18,7 @@ from voxscreen.runtime.http.webhook_addresses import (
     literal_only,
     permitted_addresses,
 )
+from voxscreen.runtime.keys import seal
 from voxscreen.runtime.settings import Settings
 
 _SHOWN = webhooks.c["id", "url", "created_at", "accepted_at", "paused_until", "gone_at"]
@@ -30,7 +31,7 @@ def add(connection: sa.Connection, settings: Settings, url: str) -> CreatedWebho
     except ForbiddenAddress as error:
         raise Invalid("forbidden_address", str(error)) from None
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    webhook = {"url": url, "address_digest": address_digest(url), "secret": secret}
+    webhook = {"url": url, "address_digest": address_digest(url), "secret": seal(settings, secret)}
     try:
         row = connection.execute(sa.insert(webhooks).returning(*_SHOWN), webhook).one()
     except IntegrityError:
