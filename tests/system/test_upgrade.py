@@ -69,6 +69,8 @@ def fill(deployment, receiver):
     clinician, guarded = clinic.new_user(), clinic.new_user(name="Has A Second Factor")
     totp = pyotp.TOTP(ok(guarded.post("/v1/account/second-factor", json={"password": PASSWORD}))["secret"])
     ok(guarded.post("/v1/account/second-factor/confirm", json={"otp": totp.now()}))
+    changed = clinic.new_user(name="Chose A Password")
+    ok(changed.post("/v1/account/password", json={"password": PASSWORD, "new_password": PASSWORD * 2}))
     hook = {"url": f"http://127.0.0.1:{receiver.server_port}/hook"}
     webhook = ok(clinic.admin.post("/v1/webhooks", json=hook))
     twin = ok(clinic.admin.post("/v1/webhooks", json={"url": hook["url"].replace("http:", "HTTP:")}))
@@ -150,6 +152,10 @@ def check(old, deployment):
     clinician, admin = clinic.log_in(old.clinician.email), clinic.log_in(old.clinic.admin.email)
     refused(clinic.ask_token(old.guarded.email), 400, "otp_required")
     clinic.log_in(old.guarded.email, otp=old.totp.at(time.time() + 30))
+
+    must_change = {user["id"]: user["must_change_password"] for user in admin.items("/v1/users")}
+    assert [must_change[user.id] for user in (clinician, old.changed, admin)] == [True, False, False]
+    assert not any(item["date_uncertain"] for item in clinician.items("/v1/assessments"))
 
     for path, then in old.shown.items():
         assert kept(then, ok(clinician.get(path))) == then, path

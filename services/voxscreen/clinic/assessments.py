@@ -101,6 +101,7 @@ def open_assessment(context: Context, connection: sa.Connection, **values: Any) 
         dict.fromkeys(assessments.c.keys())
         | dict.fromkeys(
             (
+                "date_uncertain",
                 "has_voice",
                 "has_egg",
                 "voice_scored",

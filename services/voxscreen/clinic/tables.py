@@ -31,6 +31,11 @@ def _flag(name: str, default: bool = False) -> sa.Column[bool]:
     return required(name, sa.Boolean, default=default)
 
 
+def _added_flag(name: str) -> sa.Column[bool]:
+    """With a default in the database, SQLite can add it without copying the table."""
+    return required(name, sa.Boolean, server_default=sa.false())
+
+
 def _partial(name: str, *columns: str, where: str, unique: bool = False) -> sa.Index:
     condition = sa.text(where)
     return sa.Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
@@ -43,7 +48,9 @@ users = sa.Table(
     required("email", Key, unique=True),
     required("name", sa.Text),
     _one_of("role", "admin", "clinician"),
+    # Empty until an invited user has chosen one.
     required("password_hash", sa.Text),
+    _added_flag("must_change_password"),
     _flag("active", True),
     sa.Column("totp_secret", sa.Text),
     sa.Column("totp_offered", sa.Text),
@@ -128,6 +135,7 @@ assessments = sa.Table(
     id_column(),
     _part_of("patient"),
     required("recorded_at", Moment),
+    _added_flag("date_uncertain"),
     _one_of("status", "pending", "decided", "failed"),
     required("revision", sa.Integer),
     _flag("has_voice"),
@@ -183,6 +191,8 @@ uploads = sa.Table(
     sa.Column("idempotency_key", Key),
     required("fingerprint", sa.Text),
     required("recorded_at", Moment),
+    _added_flag("date_uncertain"),
+    sa.Column("claimed_at", Moment),
     sa.Column("answers", Json),
     created_column(),
     sa.UniqueConstraint("patient_id", "sender_id", "idempotency_key"),

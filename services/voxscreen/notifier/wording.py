@@ -44,7 +44,8 @@ def digest_mail(site: str, events: Sequence[Row]) -> tuple[str, str]:
 
 def reset_mail(reset_link: str) -> tuple[str, str]:
     hours = round(LIFETIME.total_seconds() / 3600)
-    body = f"An admin has asked for your password to be reset. This link works once, for {hours} hours:"
+    reason = "An admin has made you an account, or has asked for your password to be reset."
+    body = f"{reason} This link works once, for {hours} hours:"
     return "[voxscreen] Choose a new password", f"{body}\n\n{reset_link}\n"
 
 

@@ -94,6 +94,7 @@ def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), **
         "patient_id": PATIENT,
         "patient": patient,
         "recorded_at": MOMENT,
+        "date_uncertain": False,
         "status": "decided" if report else "pending",
         "revision": 1 if report else 0,
         "channels": ["voice", "egg"],

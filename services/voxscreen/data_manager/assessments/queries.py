@@ -25,7 +25,7 @@ _PATIENT = sa.select(patients).filter_by(id=_ID)
 _REVISIONS = sa.select(revisions).filter_by(assessment_id=_ID).order_by(revisions.c.revision)
 _RECORDINGS = (
     sa.select(*(column for column in recordings.c if column.name != "features"), uploads.c.recorded_at)
-    .add_columns(uploads.c.answers)
+    .add_columns(*uploads.c["answers", "date_uncertain", "claimed_at"])
     .join(uploads)
     .where(recordings.c.assessment_id == _ID)
     .order_by(recordings.c.created_at, recordings.c.channel.desc())
@@ -43,6 +43,12 @@ def _revision(connection: sa.Connection, row: Row) -> Revision:
     report = Report.model_validate(row.report)
     summary = summarise(report, model_facts(connection, report.model_version))
     return Revision(revision=row.revision, created_at=row.created_at, report=report, summary=summary)
+
+
+def _date_caution(received: Sequence[Row]) -> str:
+    claimed = next((row.claimed_at for row in received if row.claimed_at), None)
+    said = f" It came dated {claimed.day} {claimed:%b %Y}." if claimed else ""
+    return f"The date of this recording is uncertain, so it is left out of fusion and trends.{said}"
 
 
 def _cautions(report: Report | None, received: Sequence[Row], age_years: int) -> list[str]:
@@ -74,6 +80,7 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
     report = history[-1].report if history else None
     facts = model_facts(connection, report.model_version) if report else None
     applying = facts.for_report(report) if facts and report and report.probability is not None else None
+    dated = [_date_caution(received)] if assessment.date_uncertain else []
     age_years = age_on(assessment.recorded_at.date(), patient.birth_date)
     measured = readings(report, facts, patient.sex, age_years)
     return Assessment(
@@ -87,7 +94,7 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
         review=reviewed[-1] if reviewed else None,
         patient=patient,
         age_years=age_years,
-        cautions=_cautions(report, received, age_years),
+        cautions=dated + _cautions(report, received, age_years),
         answers=answers,
         recordings=[_recording(row) for row in received],
         revisions=history,

@@ -42,6 +42,8 @@ class Recording(BaseModel):
         description="`scored` once it has passed the quality check, even if it is only measured"
     )
     recorded_at: datetime
+    date_uncertain: bool
+    claimed_at: datetime | None = Field(description="The sender's date, when it is not relied on")
     duration_s: float
     media_type: str
     extension: str

@@ -27,7 +27,7 @@ def bundle(assessment: Assessment, facts: ModelFacts | None, *, subtype: bool = 
     about = {
         "status": _status(assessment),
         "subject": _reference(patient.id),
-        "effectiveDateTime": assessment.recorded_at.isoformat(),
+        **_effective(assessment),
         "issued": max(issued).isoformat() if issued else None,
     }
     participants = [
@@ -94,6 +94,14 @@ def bundle(assessment: Assessment, facts: ModelFacts | None, *, subtype: bool = 
             for resource in (diagnostic_report, *participants, *observations)
         ],
     }
+
+
+def _effective(assessment: Assessment) -> Json:
+    """A period with no start is how FHIR says "at some time before"."""
+    moment = assessment.recorded_at.isoformat()
+    return (
+        {"effectivePeriod": {"end": moment}} if assessment.date_uncertain else {"effectiveDateTime": moment}
+    )
 
 
 def _status(assessment: Assessment) -> str:

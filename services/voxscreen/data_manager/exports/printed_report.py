@@ -39,9 +39,15 @@ def _content(
         "name": lettering.prepare(patient.name),
         "details": [
             ("Born", _day(patient.birth_date)),
-            ("Age at recording", f"{assessment.age_years} {years}"),
+            (
+                "Age at receipt" if assessment.date_uncertain else "Age at recording",
+                f"{assessment.age_years} {years}",
+            ),
             ("Sex", patient.sex.capitalize()),
-            ("Recorded", _moment(assessment.recorded_at)),
+            (
+                "Date uncertain; received" if assessment.date_uncertain else "Recorded",
+                _moment(assessment.recorded_at),
+            ),
             ("Channels", ", ".join(CHANNEL_NAMES[channel] for channel in assessment.channels)),
         ],
         "cautions": findings.cautions(assessment),

@@ -45,12 +45,14 @@ COLUMNS = (
     *Answers.model_fields,
     *("reviewed", "verdict", "reviewed_by", "reviewed_at_utc", "message", "therapy"),
     *_LATER,
+    "date_uncertain",
 )
 _ASSESSMENTS = (
     sa.select(
         *assessments.c["id", "patient_id", "recorded_at", "status", "revision", "priority"],
         *patients.c["name", "birth_date", "sex"],
         revisions.c.report,
+        assessments.c.date_uncertain,
     )
     .join_from(assessments, patients)
     .outerjoin(
@@ -105,8 +107,8 @@ def _lines(database: Database, batch: Sequence[Row]) -> bytes:
 
 
 def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Row]) -> list[object]:
-    identity, patient_id, recorded_at, status, revision, priority, name, birth_date, sex, stored = assessment
-    report: dict[str, Any] = stored or {}
+    identity, patient_id, recorded_at, status, revision, priority, name, birth_date, sex, *_ = assessment
+    report: dict[str, Any] = assessment.report or {}
     answers = _UNANSWERED
     for upload in its_uploads:
         answers = answers.then(Answers(**upload.answers))
@@ -123,6 +125,7 @@ def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Ro
         review is not None,
         *(_review_cells(review) if review else [None] * 5),
         *(_number(report, path) for path in _LATER.values()),
+        assessment.date_uncertain,
     ]
 
 

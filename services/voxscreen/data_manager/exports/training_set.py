@@ -22,7 +22,10 @@ _USABLE = sa.and_(
     recordings.c.state == "scored", recordings.c.object_key.is_not(None), recordings.c.channel != "phonation"
 )
 _LABELLED = (
-    sa.select(*assessments.c["id", "patient_id", "recorded_at", "verdict"], *patients.c["birth_date", "sex"])
+    sa.select(
+        *assessments.c["id", "patient_id", "recorded_at", "date_uncertain", "verdict"],
+        *patients.c["birth_date", "sex"],
+    )
     .join_from(assessments, patients)
     .where(assessments.c.reviewed, assessments.c.status == "decided", assessments.c.verdict != "retake")
     .where(sa.exists().where(recordings.c.assessment_id == assessments.c.id, _USABLE))
@@ -82,7 +85,7 @@ def _entry(assessment: Row, usable: Sequence[Row], originals: Originals) -> _Ent
         label=assessment.verdict,
         sex=assessment.sex,
         # A birth date such as 1900-01-01 stands for one that is not known, and training would refuse it.
-        age=age if 0 <= age <= _OLDEST_YEARS else None,
+        age=age if 0 <= age <= _OLDEST_YEARS and not assessment.date_uncertain else None,
         diagnoses=None,
         severity=None,
         voice=files.get("voice"),

@@ -46,7 +46,7 @@ def messages_to(connection: sa.Connection, patient_id: str, limit: int) -> list[
         later.c.assessment_id == reviews.c.assessment_id, later.c.number > reviews.c.number
     )
     sent = (
-        REVIEWS.add_columns(assessments.c.recorded_at, superseded.label("superseded"))
+        REVIEWS.add_columns(*assessments.c["recorded_at", "date_uncertain"], superseded.label("superseded"))
         .join(messages, messages.c.review_id == reviews.c.id)
         .join(assessments, assessments.c.id == reviews.c.assessment_id)
         .where(messages.c.patient_id == patient_id)

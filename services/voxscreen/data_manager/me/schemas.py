@@ -22,6 +22,7 @@ class Message(BaseModel):
     id: str
     assessment_id: str
     recorded_at: datetime
+    date_uncertain: bool = Field(description="If so, `recorded_at` is when the recording arrived")
     created_at: datetime
     clinician_name: str
     verdict: Verdict

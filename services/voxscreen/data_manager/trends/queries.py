@@ -41,6 +41,8 @@ def trend_of(connection: sa.Connection, patient_id: str, limit: int) -> Trend:
     oldest, newest = assessments.c.recorded_at, assessments.c.recorded_at.desc()
     # A recording that a clinician sent back is no evidence of how the voice was.
     voices = theirs.where(assessments.c.voice_scored, assessments.c.verdict.is_distinct_from("retake"))
+    # Without a date, it is not known to be either among the first or the latest.
+    voices = voices.where(~assessments.c.date_uncertain)
     comparisons = []
     rows = connection.execute(theirs.order_by(newest).limit(limit)).all()
     latest = connection.execute(voices.order_by(newest).limit(1)).first()

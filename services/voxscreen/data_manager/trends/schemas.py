@@ -11,6 +11,9 @@ from voxscreen.results.report import Outcome
 class TrendPoint(BaseModel):
     id: str = Field(description="The assessment's")
     recorded_at: datetime
+    date_uncertain: bool = Field(
+        description="If so, `recorded_at` is its receipt, and it is compared with nothing"
+    )
     status: Status
     outcome: Outcome | None
     probability: float | None

@@ -3,8 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,6 +13,7 @@ from voxscreen.clinic.answers import PRIORITIES, Answers
 from voxscreen.clinic.assessments import Priority, change, open_assessment, tell_care_team
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
+from voxscreen.clinic.dating import Dating, date_upload
 from voxscreen.clinic.errors import Invalid, NotFound, TooLarge
 from voxscreen.clinic.jobs import EXTRACT
 from voxscreen.clinic.joining import assessment_to_join
@@ -83,13 +83,14 @@ def _commit(
     context: Context,
     connection: sa.Connection,
     upload: Upload,
+    dating: Dating,
     fingerprint: str,
     channels: Mapping[Channel, dict[str, Any]],
 ) -> str:
-    answers, recorded_at = upload.fields.answers, upload.fields.recorded_at
+    answers = upload.fields.answers
     priority: Priority = answers.priority if answers else "routine"
     present = {f"has_{channel}": True for channel in channels}
-    joined = assessment_to_join(connection, upload.patient_id, channels, recorded_at)
+    joined = assessment_to_join(connection, upload.patient_id, channels, dating)
     former: Priority = joined["priority"] if joined else "routine"
     priority = max(priority, former, key=PRIORITIES.index)
     new_signs = answers.warning_signs if answers else set()
@@ -99,7 +100,8 @@ def _commit(
     if joined:
         state = change(context, connection, joined, status="pending", priority=priority, **present)
     else:
-        opening = {"patient_id": upload.patient_id, "recorded_at": recorded_at, "priority": priority}
+        opening: dict[str, Any] = {"patient_id": upload.patient_id, "priority": priority}
+        opening |= {"recorded_at": dating.recorded_at, "date_uncertain": dating.date_uncertain}
         state = open_assessment(context, connection, **opening, **present)
 
     upload_id, owners = new_id(), {"assessment_id": state["id"], "patient_id": upload.patient_id}
@@ -108,7 +110,7 @@ def _commit(
         "sender_id": upload.sender.id,
         "idempotency_key": upload.idempotency_key,
         "fingerprint": fingerprint,
-        "recorded_at": recorded_at,
+        **asdict(dating),
         "answers": answers and answers.model_dump(exclude_none=True),
     }
     connection.execute(_INSERT_UPLOAD, received | owners)
@@ -145,9 +147,13 @@ def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
     with context.database.write() as connection:
         if assessment_id := _earlier(connection, upload, fingerprint):
             return assessment_id
-        born = own_patient(connection, upload.sender, upload.patient_id).birth_date
-        if upload.fields.recorded_at.date() < born - timedelta(days=1):
-            raise Invalid("invalid", "recorded_at: is before the patient's birth; check the device's clock")
+        dating = date_upload(
+            upload.fields.recorded_at,
+            doubted=upload.fields.date_uncertain,
+            has_warning_sign=bool(answers and answers.warning_signs),
+            sender=upload.sender,
+            patient=own_patient(connection, upload.sender, upload.patient_id),
+        )
         expect_objects(connection, objects, upload.patient_id)
     _store(context, objects)
     try:
@@ -157,7 +163,7 @@ def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
             if assessment_id := _earlier(connection, upload, fingerprint):
                 return assessment_id
             adopt_objects(connection, objects)
-            return _commit(context, connection, upload, fingerprint, channels)
+            return _commit(context, connection, upload, dating, fingerprint, channels)
     except NotFound:
         # The patient was erased meanwhile, perhaps before these were written.
         with passing_over_outages():

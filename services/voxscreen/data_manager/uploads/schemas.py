@@ -1,30 +1,20 @@
 """An upload's fields, and its receipt."""
 
-from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from fastapi import Header
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json
+from pydantic import BaseModel, ConfigDict, Field, Json
 
 from voxscreen.clinic.answers import Answers
-from voxscreen.runtime.fields import Instant, now
-
-_CLOCK_ERROR = timedelta(minutes=15)
-
-
-def _plausible(moment: datetime) -> datetime:
-    if moment > now() + _CLOCK_ERROR:
-        raise ValueError("is in the future; check the device's clock")
-    if moment < datetime(1971, 1, 1, tzinfo=UTC):
-        raise ValueError("is the time of a clock that has been reset; check the device's clock")
-    return moment.astimezone(UTC)
+from voxscreen.runtime.fields import Instant
 
 
 class UploadFields(BaseModel):
     # A misnamed field must be refused: ignoring it would drop a warning sign, or misdate the recording.
     model_config = ConfigDict(extra="forbid")
 
-    recorded_at: Annotated[Instant, AfterValidator(_plausible)] = Field(default_factory=now)
+    recorded_at: Instant | None = None
+    date_uncertain: bool = False
     answers: Json[Answers] | None = None
 
 
@@ -37,6 +27,7 @@ _PARTS = {
         "format": "date-time",
         "description": "With a UTC offset. Default: now",
     },
+    "date_uncertain": {"type": "boolean", "description": "The sender cannot tell when it was recorded"},
     "answers": {"type": "string", "contentMediaType": "application/json", "description": "Answers, as JSON"},
 }
 OPENAPI: dict[str, Any] = {

@@ -21,6 +21,7 @@ class Standing(ShowsProbability):
     id: str
     patient_id: str
     recorded_at: datetime
+    date_uncertain: bool = Field(description="If so, `recorded_at` is the time of receipt")
     status: Status = Field(description="`pending` while any recording is undecided")
     revision: int = Field(description="0 until the first decision")
     channels: list[Channel] = Field(description="Those that have been received")

@@ -12,7 +12,7 @@ from voxscreen.clinic.mail_server import has_mail_server
 from voxscreen.clinic.password_resets import cancel_resets, new_reset_link
 from voxscreen.clinic.tables import users
 from voxscreen.errors import VoxscreenError
-from voxscreen.gateway.accounts.schemas import Account, Colleague, NewUser, PasswordReset
+from voxscreen.gateway.accounts.schemas import Account, Colleague, NewAccount, NewUser, PasswordReset
 from voxscreen.gateway.auth.passwords import hash_password
 from voxscreen.gateway.auth.tokens import end_logins
 from voxscreen.runtime.context import Context
@@ -21,21 +21,36 @@ from voxscreen.runtime.storage.database import Database, Row
 
 
 def account(user: Row) -> Account:
-    return Account(**user._asdict(), second_factor=user.totp_secret is not None)
+    return Account(
+        **user._asdict(), second_factor=user.totp_secret is not None, invited=not user.password_hash
+    )
+
+
+def _insert_user(connection: sa.Connection, creator: Caller, user: NewUser, password_hash: str) -> Account:
+    row = user.model_dump(exclude={"password"}) | {
+        "id": new_id(),
+        "password_hash": password_hash,
+        "must_change_password": bool(password_hash) and creator.kind == "admin",
+    }
+    try:
+        created = connection.execute(sa.insert(users).returning(users), row).one()
+    except IntegrityError:
+        raise Conflict("email_taken", "There is already a user with this email address.") from None
+    audit.record(connection, creator, "create_user", subject_id=created.id)
+    return account(created)
 
 
 def create_user(database: Database, creator: Caller, user: NewUser) -> Account:
-    row = user.model_dump(exclude={"password"}) | {
-        "id": new_id(),
-        "password_hash": hash_password(user.password),
-    }
-    try:
-        with database.write() as connection:
-            created = connection.execute(sa.insert(users).returning(users), row).one()
-            audit.record(connection, creator, "create_user", subject_id=created.id)
-    except IntegrityError:
-        raise Conflict("email_taken", "There is already a user with this email address.") from None
-    return account(created)
+    assert user.password is not None
+    password_hash = hash_password(user.password)
+    with database.write() as connection:
+        return _insert_user(connection, creator, user, password_hash)
+
+
+def invite_user(context: Context, admin: Caller, user: NewUser) -> NewAccount:
+    with context.database.write() as connection:
+        created = _insert_user(connection, admin, user, "")
+        return NewAccount(**dict(created), invitation=start_reset(context, connection, created.id))
 
 
 def recover_account(database: Database, email: str, action: str, **changes: object) -> None:
@@ -46,6 +61,7 @@ def recover_account(database: Database, email: str, action: str, **changes: obje
         if user_id is None:
             raise VoxscreenError(f"There is no user {email}.")
         if "password_hash" in changes:
+            update_user(connection, user_id, must_change_password=False)
             cancel_resets(connection, user_id)
         end_logins(connection, user_id)
         audit.record(connection, OPERATOR, action, subject_id=user_id)

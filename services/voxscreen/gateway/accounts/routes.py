@@ -5,7 +5,14 @@ from fastapi import APIRouter
 from voxscreen.clinic import audit
 from voxscreen.clinic.http.admission import Admin, User
 from voxscreen.gateway.accounts import queries
-from voxscreen.gateway.accounts.schemas import Account, Colleague, Deactivation, NewUser, PasswordReset
+from voxscreen.gateway.accounts.schemas import (
+    Account,
+    Colleague,
+    Deactivation,
+    NewAccount,
+    NewUser,
+    PasswordReset,
+)
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
 from voxscreen.runtime.http.paging import Items
@@ -14,8 +21,11 @@ router = APIRouter(prefix="/v1", tags=["users"])
 
 
 @router.post("/users", status_code=201)
-def add_user(context: InContext, admin: Admin, body: NewUser) -> Account:
-    return queries.create_user(context.database, admin, body)
+def add_user(context: InContext, admin: Admin, body: NewUser) -> NewAccount:
+    """With no password, the user gets a link through which to choose one, as for a reset."""
+    if body.password is None:
+        return queries.invite_user(context, admin, body)
+    return NewAccount(**dict(queries.create_user(context.database, admin, body)), invitation=None)
 
 
 @router.get("/users")

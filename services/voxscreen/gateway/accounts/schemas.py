@@ -13,7 +13,7 @@ Role = Literal["admin", "clinician"]
 class NewUser(Sent):
     email: Email
     name: Name
-    password: Password
+    password: Password | None = Field(None, description="Leave it out to invite them by a link")
     role: Role
 
 
@@ -24,6 +24,10 @@ class Account(BaseModel):
     role: Role
     active: bool
     second_factor: bool
+    invited: bool = Field(description="They have yet to choose a password through their link")
+    must_change_password: bool = Field(
+        description="An admin set it. The dashboard shows nothing until it is changed"
+    )
     created_at: datetime
 
 
@@ -40,3 +44,7 @@ class Deactivation(Sent):
 class PasswordReset(BaseModel):
     mailed: bool
     url: str | None = Field(description="Only where no mail server is set up: pass it to the user yourself")
+
+
+class NewAccount(Account):
+    invitation: PasswordReset | None = Field(description="Null when a password was given")

@@ -31,6 +31,8 @@ def decoy_hash() -> str:
 
 
 def password_matches(password_hash: str, password: str) -> bool:
+    """An invited user has no hash yet, and no password matches."""
+    password_hash = password_hash or decoy_hash()
     with _TURNS:
         try:
             return _HASHER.verify(password_hash, _typed(password))

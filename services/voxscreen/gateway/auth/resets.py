@@ -22,7 +22,7 @@ def complete_reset(gateway: Gateway, body: NewPassword, address: str) -> None:
     ):
         if (owner := link_owner(connection, body.token)) is None:
             raise spent
-    change = {"password_hash": hash_password(body.password)}
+    change = {"password_hash": hash_password(body.password), "must_change_password": False}
     theirs = sa.update(users).filter_by(id=owner, active=True).returning(users.c.id, users.c.role)
     with database.write() as connection:
         user = connection.execute(theirs, change).first()

@@ -8,7 +8,7 @@ from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.http.admission import User
 from voxscreen.clinic.password_resets import cancel_resets
 from voxscreen.gateway.accounts.queries import update_user
-from voxscreen.gateway.auth.passwords import hash_password
+from voxscreen.gateway.auth.passwords import hash_password, password_matches
 from voxscreen.gateway.auth.second_factor import spend_code
 from voxscreen.gateway.auth.tokens import end_logins
 from voxscreen.gateway.profile.queries import profile_of, proven_user, read_user
@@ -36,10 +36,12 @@ def set_preferences(gateway: InGateway, user: User, body: Preferences) -> Profil
 @router.post("/password", status_code=204)
 def change_password(gateway: InGateway, user: User, body: PasswordChange) -> None:
     """Ends the user's other logins."""
-    proven_user(gateway, user, body)
+    row = proven_user(gateway, user, body)
+    if row.must_change_password and password_matches(row.password_hash, body.new_password):
+        raise Refusal(422, "same_password", "An admin knows that password. Choose another.")
     password_hash = hash_password(body.new_password)
     with gateway.context.database.write() as connection:
-        update_user(connection, user.id, password_hash=password_hash)
+        update_user(connection, user.id, password_hash=password_hash, must_change_password=False)
         cancel_resets(connection, user.id)
         end_logins(connection, user.id, keep=user.login_id)
         audit.record(connection, user, "change_password")
