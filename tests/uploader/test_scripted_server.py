@@ -2,10 +2,11 @@
 
 import json
 import os
+import sqlite3
 import threading
 import time
 from contextlib import closing
-from datetime import datetime
+from datetime import UTC, datetime
 from email import message_from_bytes
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs
@@ -17,10 +18,25 @@ from voxscreen.acoustics.audio.encoding import encode, wav_bytes
 from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.cli.device import app
 from voxscreen.uploader.folder import Folder
-from voxscreen.uploader.pairing import DeviceError, parse_invitation
-from voxscreen.uploader.spool import Spool
+from voxscreen.uploader.pairing import DeviceError, Pairing, parse_invitation
+from voxscreen.uploader.spool import Spool, digest
 
 SETTLE_S = 0.05
+DAY_S = 86_400
+true_time = time.time
+FIRST_SPOOL = """
+CREATE TABLE uploads (
+    device TEXT NOT NULL, key TEXT NOT NULL, recorded_at TEXT NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('waiting', 'sent', 'set aside')),
+    failures INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (device, key)
+);
+CREATE TABLE parts (
+    device TEXT NOT NULL, key TEXT NOT NULL, channel TEXT NOT NULL, path BLOB NOT NULL, data BLOB NOT NULL,
+    PRIMARY KEY (device, key, channel)
+);
+CREATE TABLE seen_files (digest TEXT PRIMARY KEY);
+CREATE TABLE pauses (device TEXT PRIMARY KEY, until REAL NOT NULL);
+"""
 
 
 def egg(seed, form=None):
@@ -63,7 +79,7 @@ class Clinic(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(body).encode())
 
     def date_time_string(self, timestamp=None):
-        return super().date_time_string(time.time() + self.server.ahead_s)
+        return super().date_time_string(true_time() + self.server.ahead_s)
 
     def log_message(self, *_):
         pass
@@ -107,23 +123,94 @@ def file(tmp_path):
 
 
 def test_a_file_goes_once_with_its_time_of_capture(device, clinic, file):
-    os.utime(file, (1_700_000_000, 1_700_000_000))
+    os.utime(file, (then := round(time.time()) - 3 * DAY_S, then))
     assert device.upload(file).exit_code == 0
     assert "sent before" in device.upload(file).output
     [upload] = clinic.uploads
     assert upload["egg"] == file.read_bytes() == egg(0)
     captured = datetime.fromisoformat(upload["recorded_at"].decode())
     assert captured.tzinfo
-    assert captured.timestamp() == 1_700_000_000
+    assert captured.timestamp() == then
+    assert "date_uncertain" not in upload
 
 
-@pytest.mark.parametrize(("server_ahead_s", "file_ahead_s"), [(-3600, 0), (86_400, 0), (0, 3600)])
-def test_a_wrong_clock_is_corrected_by_the_servers(device, clinic, file, server_ahead_s, file_ahead_s):
-    clinic.ahead_s = server_ahead_s
-    os.utime(file, (time.time() + file_ahead_s,) * 2)
+@pytest.fixture
+def set_clock(monkeypatch):
+    return lambda ahead_days: monkeypatch.setattr(time, "time", lambda: true_time() + ahead_days * DAY_S)
+
+
+def days_ago(upload):
+    """What the server was told, or None for an uncertain date."""
+    sent = datetime.fromisoformat(upload["recorded_at"].decode()).timestamp()
+    return None if "date_uncertain" in upload else round((true_time() - sent) / DAY_S, 3)
+
+
+@pytest.mark.parametrize(
+    ("stamped_days", "reading_days", "sending_days", "expected"),
+    [
+        pytest.param(-400, -400, -400, 0, id="just made, by a clock that is behind"),
+        pytest.param(1, 1, 1, 0, id="just made, by a clock that is ahead"),
+        pytest.param(-400, -400, 0, 0, id="the clock is corrected while it waits"),
+        pytest.param(-3, 0, -400, 3, id="the clock is set back while it waits"),
+        pytest.param(-3, -400, -400, None, id="made before the clock was set back far"),
+        pytest.param(-3, -1, -1, None, id="made before the clock was set back a little"),
+        pytest.param(-400, 0, 0, None, id="made before the clock was corrected"),
+        pytest.param(0.05, 0, 0, None, id="from the future"),
+    ],
+)
+def test_a_date_is_right_or_uncertain(
+    device, clinic, file, set_clock, stamped_days, reading_days, sending_days, expected
+):
+    os.utime(file, (true_time() + stamped_days * DAY_S,) * 2)
+    set_clock(reading_days)
+    clinic.script = [(503, {})]
+    device.upload(file)
+    set_clock(sending_days)
+    result = device.upload()
+    assert result.exit_code == 0
+    assert days_ago(clinic.uploads[-1]) == expected
+    assert ("uncertain" in result.output) == (expected is None)
+
+
+@pytest.mark.parametrize(("typed", "expected"), [("", None), ("yesterday\n{}", pytest.approx(2, abs=0.002))])
+def test_a_person_is_asked_once(device, clinic, file, monkeypatch, typed, expected):
+    monkeypatch.setattr("voxscreen.cli.device._is_attended", lambda: True)
+    os.utime(file, (0, 0))
+    clinic.script = [(503, {})]
+    answer = typed.format(time.strftime("%Y-%m-%d %H:%M", time.localtime(time.time() - 2 * DAY_S)))
+    assert "When was it recorded" in device.run("upload", file, "--wait", 0, input=f"{answer}\n").output
+    assert "When was it recorded" not in device.upload().output
+    assert [days_ago(upload) for upload in clinic.uploads] == [expected] * 2
+
+
+def test_a_refused_date_does_not_cost_the_recording(device, clinic, file):
+    clinic.script = [(422, {"detail": "recorded_at: is before the patient's birth"})]
     assert device.upload(file).exit_code == 0
-    sent = datetime.fromisoformat(clinic.uploads[0]["recorded_at"].decode())
-    assert sent.timestamp() == pytest.approx(time.time() + server_ahead_s, abs=30)
+    assert [days_ago(upload) for upload in clinic.uploads] == [0, None]
+
+
+def test_a_clock_set_back_does_not_prolong_a_pause(device, clinic, file, set_clock):
+    clinic.script = [(429, {}, "600")]
+    device.upload(file)
+    assert "asked for a pause" in device.upload().output
+    set_clock(-0.01)
+    assert device.upload().exit_code == 0
+
+
+def test_the_first_releases_pairing_and_spool_are_sent(device, clinic):
+    pairing = json.loads((device.state / "pairing.json").read_text())
+    del pairing["behind_s"]
+    (device.state / "pairing.json").write_text(json.dumps(pairing))
+    key = digest(f"egg:{digest(egg(0))}".encode())
+    (device.state / "spool.sqlite3").unlink()
+    with closing(sqlite3.connect(device.state / "spool.sqlite3")) as spool, spool:
+        spool.executescript(FIRST_SPOOL)
+        recorded_at = datetime.fromtimestamp(time.time() - 3 * DAY_S, UTC).isoformat(timespec="seconds")
+        spool.execute("INSERT INTO uploads VALUES ('first', ?, ?, 'waiting', 2)", (key, recorded_at))
+        spool.execute("INSERT INTO parts VALUES ('first', ?, 'egg', ?, ?)", (key, b"/gone.wav", egg(0)))
+        spool.execute("INSERT INTO pauses VALUES ('first', ?)", (time.time() + 400 * DAY_S,))
+    assert device.upload().exit_code == 0
+    assert [(each["egg"], each["key"], days_ago(each)) for each in clinic.uploads] == [(egg(0), key, 3)]
 
 
 def test_a_lone_nsp_is_the_voice(device, clinic, tmp_path):
@@ -254,8 +341,9 @@ class TestFolder:
             self.pair(at=time.time() - 1)
             yield
 
-    def pair(self, at):
-        self.folder = Folder(self.path, self.spool, paired_at=at, settle_s=3, say=self.said.append)
+    def pair(self, at, behind_s=0):
+        pairing = Pairing("server", "device", "secret", at, behind_s)
+        self.folder = Folder(self.path, self.spool, pairing=pairing, settle_s=3, say=self.said.append)
 
     def write(self, name, data):
         (self.path / name).write_bytes(data)
@@ -297,6 +385,21 @@ class TestFolder:
         assert "ahead.wav, old.wav" in self.said[0]
         time.sleep(0.02)
         (self.path / "old.wav").touch()
+        assert self.after(100) == []
+
+    def test_with_the_clock_set_back_what_is_seen_being_written_still_comes(self):
+        self.pair(at=time.time() + 400 * DAY_S)
+        self.write("whose.wav", egg(0))
+        assert self.after(100) == []
+        assert "clock has been set back" in self.said[1]
+        self.write("take.wav", egg(1))
+        assert self.after(3) == [{"egg": egg(1)}]
+
+    @pytest.mark.parametrize("ahead_days", [-400, 0])
+    def test_pairing_with_a_slow_clock_sends_no_earlier_patients_file(self, set_clock, ahead_days):
+        self.write("earlier.wav", egg(0))
+        self.pair(at=time.time() + 1 - 400 * DAY_S, behind_s=400 * DAY_S)
+        set_clock(ahead_days + 0.01)
         assert self.after(100) == []
 
     def test_a_pair_waits_for_its_other_half_and_never_takes_a_stale_one(self):

@@ -1,5 +1,7 @@
 """`voxscreen device`: the EGG machine's uploader."""
 
+import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +16,7 @@ _CONSENT = (
     "Recordings made on this machine will be sent to {server}, stored there, and seen by the patient's "
     "care team. Does the patient consent?"
 )
+_WHEN = "When was it recorded (YYYY-MM-DD HH:MM)? If you are not sure, just press Enter"
 
 StateDir = Annotated[
     Path,
@@ -81,8 +84,26 @@ def upload(
         raise VoxscreenError(f"{folder} is a folder. Name the files in it, or use --watch.")
     if watch:
         commands.watch(state_dir, watch, settle_s=settle_s, say=_say)
-    elif not commands.upload(state_dir, files, voice=voice, settle_s=settle_s, wait_s=wait_s, say=_say):
+        return
+    ask = _ask_when if _is_attended() else None
+    if not commands.upload(
+        state_dir, files, voice=voice, settle_s=settle_s, wait_s=wait_s, say=_say, ask=ask
+    ):
         raise typer.Exit(1)
+
+
+def _is_attended() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
+def _ask_when(name: str) -> float | None:
+    _say(f"The date on {name} cannot be trusted.")
+    while answer := typer.prompt(_WHEN, default="", show_default=False).strip():
+        try:
+            return datetime.strptime(answer, "%Y-%m-%d %H:%M").astimezone().timestamp()
+        except (ValueError, OSError):
+            _say("Write the day and the local time, such as 2027-03-01 14:30.")
+    return None
 
 
 def _say(message: str) -> None:

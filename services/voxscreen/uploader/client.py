@@ -1,14 +1,13 @@
 """The device's side of the public API."""
 
-import time
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
 
+from voxscreen.uploader.clock import Contact, Reading
 from voxscreen.uploader.pairing import DeviceError, Pairing
 from voxscreen.uploader.spool import Upload
 
@@ -16,7 +15,6 @@ _TIMEOUT_S = 60.0
 _CONNECT_TIMEOUT_S = 10.0
 _LONGEST_WAIT_S = 25
 _LONGEST_RETRY_AFTER_S = 3600.0
-_CLOCK_ERROR = timedelta(minutes=2)
 _PASSING_STATUSES = {408, 425, 429}
 
 
@@ -32,6 +30,10 @@ class Refused(Exception):
     """The server would answer the same request in the same way again."""
 
 
+class DateRefused(Refused):
+    """It would take the recording with its date marked as uncertain."""
+
+
 @dataclass(frozen=True)
 class Progress:
     status: str
@@ -39,8 +41,8 @@ class Progress:
     advice: tuple[str, ...]
 
 
-def pair(server: str, code: str) -> Pairing:
-    started_at = time.time()
+def pair(server: str, code: str) -> tuple[Pairing, Contact]:
+    started_at = Reading.now().wall
     try:
         with _connect(server) as http:
             reply = _request(http, "POST", "/v1/devices/pair", json={"pairing_code": code, "consent": True})
@@ -49,37 +51,34 @@ def pair(server: str, code: str) -> Pairing:
         raise DeviceError(f"Not paired: {error}") from error
     except Refused as error:
         raise DeviceError(f"The server refused the pairing code: {error}") from error
-    return Pairing(server, client_id, client_secret, started_at)
+    contact = _contact(reply)
+    return Pairing(server, client_id, client_secret, started_at, contact.behind_s), contact
 
 
 class Client:
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
         self._http = _connect(pairing.server)
-        self._behind = timedelta()
 
     def close(self) -> None:
         self._http.close()
 
-    def send(self, upload: Upload) -> str:
+    def send(self, upload: Upload, recorded_at: float | None) -> str:
         """The id of the assessment that now holds the recording."""
-        if "Authorization" not in self._http.headers:
-            self._renew_token()
+        dated = {"recorded_at": upload.recorded_at, "date_uncertain": "true"}
+        if recorded_at is not None:
+            dated = {"recorded_at": datetime.fromtimestamp(recorded_at, UTC).isoformat(timespec="seconds")}
         reply = self._as_device(
             "POST",
             "/v1/recordings",
             # The part's name stands in for the file's, which often holds the patient's.
             files={part.channel: (part.channel, part.data) for part in upload.parts},
-            data={"recorded_at": self._by_server_clock(upload.recorded_at)},
+            data=dated,
             headers={"Idempotency-Key": upload.key},
         )
+        if recorded_at is not None and reply.status_code == 422 and _detail(reply).startswith("recorded_at:"):
+            raise DateRefused(_detail(reply))
         return str(_fields(reply, "assessment_id")[0])
-
-    def _by_server_clock(self, recorded_at: str) -> str:
-        """A wrong clock would keep the EGG from joining its voice, or have it refused as from the future."""
-        captured = datetime.fromisoformat(recorded_at)
-        corrected = min(captured, datetime.now(captured.tzinfo)) + self._behind
-        return corrected.isoformat(timespec="seconds")
 
     def progress(self, assessment_id: str, wait_s: float) -> Progress:
         wait = min(round(wait_s), _LONGEST_WAIT_S)
@@ -90,13 +89,14 @@ class Client:
     def _as_device(self, method: str, path: str, **request: Any) -> httpx.Response:
         reply = _request(self._http, method, path, **request)
         if reply.status_code == 401:
-            self._renew_token()
+            self.renew_token()
             reply = _request(self._http, method, path, **request)
         if reply.status_code in (401, 403):
             raise _unwelcome(_detail(reply))
         return reply
 
-    def _renew_token(self) -> None:
+    def renew_token(self) -> Contact:
+        """Its reply also tells the time."""
         self._http.headers.pop("Authorization", None)
         grant = {
             "grant_type": "client_credentials",
@@ -110,9 +110,15 @@ class Client:
             self._http.headers["Authorization"] = f"Bearer {_fields(reply, 'access_token')[0]}"
         except Refused as error:
             raise TryLater(f"no token was given: {error}") from error
-        with suppress(KeyError, ValueError):
-            behind = timedelta(seconds=parsedate_to_datetime(reply.headers["Date"]).timestamp() - time.time())
-            self._behind = behind if abs(behind) > _CLOCK_ERROR else timedelta()
+        return _contact(reply)
+
+
+def _contact(reply: httpx.Response) -> Contact:
+    at = Reading.now()
+    try:
+        return Contact(at=at, server=parsedate_to_datetime(reply.headers["Date"]).timestamp())
+    except (KeyError, ValueError):
+        return Contact(at=at, server=at.wall)
 
 
 def _connect(server: str) -> httpx.Client:
@@ -126,7 +132,10 @@ def _request(http: httpx.Client, method: str, path: str, **request: Any) -> http
     try:
         reply = http.request(method, path, **request)
     except httpx.RequestError as error:
-        raise TryLater(f"{http.base_url} cannot be reached ({error or type(error).__name__}).") from error
+        reason = f"{http.base_url} cannot be reached ({error or type(error).__name__})."
+        if "certificate is not yet valid" in reason or "certificate has expired" in reason:
+            reason += f" Check this computer's clock, which says {datetime.now(UTC):%Y-%m-%d %H:%M} UTC."
+        raise TryLater(reason) from error
     if reply.is_server_error or reply.status_code in _PASSING_STATUSES:
         raise TryLater(_detail(reply), _retry_after_s(reply))
     # A proxy or a web filter refuses for reasons of its own, which say nothing of the recording.
@@ -156,7 +165,11 @@ def _detail(reply: httpx.Response) -> str:
 def _retry_after_s(reply: httpx.Response) -> float:
     value = reply.headers.get("Retry-After", "0")
     try:
-        seconds = int(value) if value.isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        seconds = (
+            int(value)
+            if value.isdigit()
+            else parsedate_to_datetime(value).timestamp() - _contact(reply).server
+        )
     except ValueError:
         return 0.0
     return min(max(seconds, 0.0), _LONGEST_RETRY_AFTER_S)

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 from voxscreen.errors import AudioOverLimit
@@ -11,7 +12,7 @@ from voxscreen.results.measures import Channel
 from voxscreen.uploader import client, files
 from voxscreen.uploader.folder import Folder
 from voxscreen.uploader.pairing import DeviceError, Pairing, load_pairing, make_private_folder, save_pairing
-from voxscreen.uploader.sender import Sender
+from voxscreen.uploader.sender import Ask, Sender
 from voxscreen.uploader.spool import Spool
 
 Say = Callable[[str], None]
@@ -20,27 +21,37 @@ Say = Callable[[str], None]
 def pair(state_dir: Path, server: str, code: str, say: Say) -> None:
     # The code works once, so find out first whether the credentials can be kept.
     make_private_folder(state_dir)
-    pairing = client.pair(server, code)
+    pairing, contact = client.pair(server, code)
     save_pairing(state_dir, pairing)
     say(f"Paired with {server}.")
+    if contact.behind_s:
+        say(f"This computer's clock is {timedelta(seconds=round(abs(contact.behind_s)))} out. Please set it.")
     with _open_spool(state_dir, pairing) as spool:
+        spool.note_contact(contact)
         _set_aside_earlier(spool, say)
 
 
 def upload(
-    state_dir: Path, paths: Sequence[Path], *, voice: Path | None, settle_s: float, wait_s: float, say: Say
+    state_dir: Path,
+    paths: Sequence[Path],
+    *,
+    voice: Path | None,
+    settle_s: float,
+    wait_s: float,
+    say: Say,
+    ask: Ask | None,
 ) -> bool:
     """Sends the named files and the backlog. False if anything is unsent."""
     pairing = load_pairing(state_dir)
     with _open_spool(state_dir, pairing) as spool, closing(client.Client(pairing)) as api:
         added = [_add_named(spool, named, settle_s, say) for named in _recordings(paths, voice)]
-        sender, deadline = Sender(api, spool, say), time.time() + wait_s
+        sender, deadline = Sender(api, spool, say, ask), time.monotonic() + wait_s
         while _is_still(pairing, state_dir):
             if sender.send_next():
                 continue
             if not spool.waiting_count() or sender.next_try_at > deadline:
                 break
-            time.sleep(max(sender.next_try_at - time.time(), 0))
+            time.sleep(max(sender.next_try_at - time.monotonic(), 0))
         sender.pass_on_advice(wait_s)
         for name in sender.undecided:
             say(f"{name} has not been checked yet. The clinic will ask if it needs another recording.")
@@ -57,7 +68,7 @@ def watch(state_dir: Path, path: Path, *, settle_s: float, say: Say) -> None:
         pairing = load_pairing(state_dir)
         with _open_spool(state_dir, pairing) as spool, closing(client.Client(pairing)) as api:
             _set_aside_earlier(spool, say)
-            folder = Folder(path, spool, paired_at=pairing.paired_at, settle_s=settle_s, say=say)
+            folder = Folder(path, spool, pairing=pairing, settle_s=settle_s, say=say)
             sender = Sender(api, spool, say)
             say(f"Watching {path} for recordings to send to {pairing.server}.")
             while True:

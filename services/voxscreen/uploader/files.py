@@ -69,12 +69,12 @@ def looks_finished(data: bytes) -> bool:
 def read_when_finished(path: Path, settle_s: float, say: Callable[[str], None]) -> Snapshot:
     """Waits until nothing has written to the file for `settle_s`, or for longer if it looks cut short."""
     stamp = Stamp.of(path)
-    quiet_since = min(stamp.modified_at, time.time())
+    quiet_since = time.monotonic() - max(time.time() - stamp.modified_at, 0)
     explained = False
     while True:
         if (current := Stamp.of(path)) != stamp:
-            stamp, quiet_since = current, time.time()
-        quiet_s = time.time() - quiet_since
+            stamp, quiet_since = current, time.monotonic()
+        quiet_s = time.monotonic() - quiet_since
         file = snapshot(path, stamp) if quiet_s >= settle_s else None
         if file and (quiet_s >= LONG_WAIT * settle_s or looks_finished(file.data)):
             return file

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from voxscreen.errors import AudioOverLimit
 from voxscreen.uploader import files
+from voxscreen.uploader.clock import TOLERANCE_S
 from voxscreen.uploader.files import Snapshot, Stamp
+from voxscreen.uploader.pairing import Pairing
 from voxscreen.uploader.spool import Spool, Upload, digest
 
 # The folder may also hold letters and databases, which must never leave the machine.
@@ -15,6 +17,8 @@ _AUDIO_SUFFIXES = {
     *(".wav", ".wave", ".w64", ".rf64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".nsp", ".egg"),
     *(".m4a", ".aac", ".mp3", ".ogg", ".oga", ".opus", ".webm", ".3gp", ".amr"),
 }
+# Some file systems keep times to two seconds, and a look may come a little late.
+_JUST_NOW_S = 5
 
 
 @dataclass
@@ -22,6 +26,8 @@ class _Sighting:
     stamp: Stamp
     since: float
     """When the file was first seen with this stamp, by our own clock: a shared drive's may be wrong."""
+    seen_written: bool
+    """It appeared while we watched, stamped with that very moment. So it is new, whatever the clock says."""
     finished: Snapshot | None = None
     dealt_with: bool = False
     trouble: str = ""
@@ -31,12 +37,13 @@ class Folder:
     """Looks at one folder, not at those inside it, which may be other patients'."""
 
     def __init__(
-        self, path: Path, spool: Spool, *, paired_at: float, settle_s: float, say: Callable[[str], None]
+        self, path: Path, spool: Spool, *, pairing: Pairing, settle_s: float, say: Callable[[str], None]
     ) -> None:
         self._path, self._spool, self._say = path, spool, say
-        self._paired_at, self._settle_s = paired_at, settle_s
+        self._pairing, self._settle_s = pairing, settle_s
         self._sightings: dict[Path, _Sighting] = {}
         self._trouble = ""
+        self._has_looked = False
 
     def new_recordings(self) -> list[Upload]:
         """Call it over and over. A file comes once, when it has stopped changing."""
@@ -72,7 +79,7 @@ class Folder:
             # A memory stick or a shared drive may come back.
             if self._trouble != str(error):
                 self._say(f"{self._path} cannot be read: {error.strerror}. Still watching.")
-            self._trouble = str(error)
+            self._trouble, self._has_looked = str(error), False
             return
         earlier, self._sightings, self._trouble = self._sightings, {}, ""
         for path in paths:
@@ -81,13 +88,23 @@ class Folder:
             except OSError:
                 continue
             unchanged = path in earlier and earlier[path].stamp == stamp
-            self._sightings[path] = earlier[path] if unchanged else _Sighting(stamp, time.monotonic())
+            written = self._has_looked and abs(time.time() - stamp.modified_at) <= _JUST_NOW_S
+            self._sightings[path] = (
+                earlier[path] if unchanged else _Sighting(stamp, time.monotonic(), written)
+            )
+        self._has_looked = True
+
+    def _is_since_pairing(self, stamp: Stamp) -> bool:
+        made_at, now = min(stamp.modified_at, stamp.changed_at), time.time()
+        # A clock that was behind at pairing makes an earlier patient's files look later than it.
+        truly_paired_at = self._pairing.paired_at + max(self._pairing.behind_s, 0)
+        return made_at >= truly_paired_at or self._pairing.paired_at <= made_at <= now < truly_paired_at
 
     def _leave_earlier_files(self) -> None:
         unsent, digests = [], []
         for path, sighting in self._sightings.items():
             stamp = sighting.stamp
-            if sighting.dealt_with or min(stamp.modified_at, stamp.changed_at) >= self._paired_at:
+            if sighting.dealt_with or sighting.seen_written or self._is_since_pairing(stamp):
                 continue
             sighting.dealt_with = True
             try:
@@ -101,6 +118,10 @@ class Folder:
             self._spool.mark_seen(digests)
             names = ", ".join(sorted(unsent)[:5]) + (f" and {len(unsent) - 5} more" if unsent[5:] else "")
             self._say(f"Left alone, as older than this pairing: {names}. To send one, name it.")
+            if time.time() < self._pairing.paired_at - TOLERANCE_S:
+                self._say(
+                    "This computer's clock has been set back since, so new files look old. Please set it."
+                )
 
     def _read_if_finished(self, path: Path, sighting: _Sighting) -> None:
         if sighting.finished or not self._is_quiet(sighting, 1):

@@ -24,6 +24,8 @@ class Pairing:
     client_secret: str = field(repr=False)
     paired_at: float
     """In seconds since the epoch. A file from before then may be another patient's."""
+    behind_s: float = 0
+    """How far this computer's clock was then behind the server's."""
 
 
 def parse_invitation(url_or_code: str, server: str | None, *, allow_http: bool) -> tuple[str, str]:

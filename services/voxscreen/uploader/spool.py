@@ -6,12 +6,15 @@ Every row names the pairing that it belongs to, and is only ever read back for t
 import hashlib
 import os
 import sqlite3
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
 from voxscreen.results.measures import Channel
+from voxscreen.uploader.clock import Contact, Evidence, Reading
 
 _SCHEMA = """
 PRAGMA secure_delete = ON;
@@ -27,7 +30,11 @@ CREATE TABLE IF NOT EXISTS parts (
     PRIMARY KEY (device, key, channel)
 );
 CREATE TABLE IF NOT EXISTS seen_files (digest TEXT PRIMARY KEY);
-CREATE TABLE IF NOT EXISTS pauses (device TEXT PRIMARY KEY, until REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS holds (device TEXT PRIMARY KEY, since REAL NOT NULL, length_s REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS evidence (
+    device TEXT NOT NULL, key TEXT NOT NULL, json TEXT NOT NULL, PRIMARY KEY (device, key)
+);
+CREATE TABLE IF NOT EXISTS last_contact (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL);
 """
 
 
@@ -46,6 +53,11 @@ class Part:
 class Upload:
     parts: tuple[Part, ...]
     recorded_at: str
+    """What the file says, by this computer's clock."""
+
+    @property
+    def modified_at(self) -> float:
+        return datetime.fromisoformat(self.recorded_at).timestamp()
 
     @cached_property
     def key(self) -> str:
@@ -84,8 +96,40 @@ class Spool:
                 "INSERT OR IGNORE INTO parts VALUES (?, ?, ?, ?, ?)",
                 [(self._device, upload.key, p.channel, os.fsencode(p.path), p.data) for p in upload.parts],
             )
+            evidence = Evidence(read=Reading.now(), before=self._last_contact()).model_dump_json()
+            self._db.execute(
+                "INSERT OR IGNORE INTO evidence VALUES (?, ?, ?)", (self._device, upload.key, evidence)
+            )
             self.mark_seen(digest(part.data) for part in upload.parts)
         return True
+
+    def evidence_of(self, upload: Upload) -> Evidence:
+        """Release 0.1.0 kept none but the file's own date."""
+        query = "SELECT json FROM evidence WHERE device = ? AND key = ?"
+        found = self._db.execute(query, (self._device, upload.key)).fetchone()
+        return (
+            Evidence.model_validate_json(found[0])
+            if found
+            else Evidence(read=Reading(wall=upload.modified_at))
+        )
+
+    def settle_date(self, upload: Upload, recorded_at: float | None) -> None:
+        """So that a retry does not ask again, and a later change of the clock does not matter."""
+        evidence = self.evidence_of(upload).model_copy(update={"settled": True, "recorded_at": recorded_at})
+        with self._db:
+            self._db.execute(
+                "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?)",
+                (self._device, upload.key, evidence.model_dump_json()),
+            )
+
+    def note_contact(self, contact: Contact) -> None:
+        latest = contact.after(self._last_contact()).model_dump_json()
+        with self._db:
+            self._db.execute("INSERT OR REPLACE INTO last_contact VALUES (1, ?)", (latest,))
+
+    def _last_contact(self) -> Contact | None:
+        found = self._db.execute("SELECT json FROM last_contact").fetchone()
+        return Contact.model_validate_json(found[0]) if found else None
 
     def mark_seen(self, digests: Iterable[str]) -> None:
         with self._db:
@@ -110,20 +154,26 @@ class Spool:
     def mark_sent(self, upload: Upload) -> None:
         self._finish(self._device, upload.key, "sent")
 
-    def mark_failed(self, upload: Upload, *, pause_until: float) -> int:
+    def mark_failed(self, upload: Upload, *, retry_after_s: float) -> int:
         """Returns how often this recording has now failed."""
         with self._db:
-            self._db.execute("INSERT OR REPLACE INTO pauses VALUES (?, ?)", (self._device, pause_until))
+            self._db.execute(
+                "INSERT OR REPLACE INTO holds VALUES (?, ?, ?)", (self._device, time.time(), retry_after_s)
+            )
             (failures,) = self._db.execute(
                 "UPDATE uploads SET failures = failures + 1 WHERE device = ? AND key = ? RETURNING failures",
                 (self._device, upload.key),
             ).fetchone()
         return int(failures)
 
-    def paused_until(self) -> float:
-        """The end of the server's last Retry-After, in seconds since the epoch."""
-        found = self._db.execute("SELECT until FROM pauses WHERE device = ?", (self._device,)).fetchone()
-        return float(found[0]) if found else 0.0
+    def held_for_s(self) -> float:
+        """What is left of the server's last Retry-After. Nothing, if the clock has been set back since."""
+        found = self._db.execute(
+            "SELECT since, length_s FROM holds WHERE device = ?", (self._device,)
+        ).fetchone()
+        if not found or time.time() < found[0]:
+            return 0.0
+        return max(float(found[0] + found[1]) - time.time(), 0.0)
 
     def set_aside(self, upload: Upload) -> list[Path]:
         """Gives up on a recording. Returns where its files can be found."""
@@ -177,3 +227,4 @@ class Spool:
                 "UPDATE uploads SET state = ? WHERE device = ? AND key = ?", (state, device, key)
             )
             self._db.execute("DELETE FROM parts WHERE device = ? AND key = ?", (device, key))
+            self._db.execute("DELETE FROM evidence WHERE device = ? AND key = ?", (device, key))
