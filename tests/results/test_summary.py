@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import voxscreen
 from tests.support import sounds
-from voxscreen.results.minors import for_age
+from voxscreen.results.minors import for_age, is_minor
 from voxscreen.results.readings import readings
 from voxscreen.results.report import Thresholds
 from voxscreen.results.summary import summarise
@@ -46,7 +46,7 @@ def test_a_pathological_score_is_explained_and_a_healthy_one_is_not(hoarse):
     ("age_years", "outcome", "ranges"), [(17, "borderline", False), (18, "pathological", True)]
 )
 def test_a_minor_gets_measures_with_no_range_and_no_definite_outcome(hoarse, age_years, outcome, ranges):
-    report = for_age(hoarse, age_years)
+    report = for_age(hoarse, minor=is_minor(age_years))
     assert (report.outcome, report.voice_measures) == (outcome, hoarse.voice_measures)
     ranged = {r.measure.name for r in readings(report, load_model().facts, "male", age_years) if r.limits}
     assert bool(ranged) == ranges and "phonation_s" not in ranged

@@ -36,9 +36,15 @@ class Caller(httpx.Client):
         self.token, self.transport = token, transport
         vars(self).update(about)
 
-    def send_recording(self, path="/v1/recordings", *, key=None, recorded_at=None, answers=None, **files):
-        """The raw reply. `files` are `voice` and `egg`, as bytes."""
-        fields = {"recorded_at": recorded_at and str(recorded_at), "answers": answers and json.dumps(answers)}
+    def send_recording(
+        self, path="/v1/recordings", *, key=None, recorded_at=None, answers=None, sitting=None, **files
+    ):
+        """The raw reply. `files` are the recordings by channel, as bytes."""
+        fields = {
+            "recorded_at": recorded_at and str(recorded_at),
+            "answers": answers and json.dumps(answers),
+            "sitting": sitting,
+        }
         return self.post(
             path,
             files={part: ("recording.wav", data) for part, data in files.items()},

@@ -69,6 +69,7 @@ RULES = {
     "GET /v1/patients/{patient_id}/export.zip": CARE_TEAM,
     "GET /v1/patients/{patient_id}/devices": CARE_TEAM,
     "POST /v1/patients/{patient_id}/devices": CARE_TEAM,
+    "PUT /v1/patients/{patient_id}/tasks": CARE_TEAM,
     "PUT /v1/patients/{patient_id}/care-team/{user_id}": CARE_TEAM,
     "DELETE /v1/patients/{patient_id}/care-team/{user_id}": CARE_TEAM,
     "GET /v1/assessments/{assessment_id}": CARE_TEAM,
@@ -102,6 +103,7 @@ BODY = {
     "new_password": PASSWORD,
     "healthy_results": "at_once",
     "up_to": 0,
+    "tasks": ["voice"],
 }
 
 

@@ -90,6 +90,10 @@ def fill(deployment, receiver):
     paths = [f"/v1/assessments/{fused}", f"/v1/assessments/{retake}", f"/v1/patients/{patient}"]
     paths += [f"/v1/patients/{patient}/devices", f"/v1/patients/{other}/devices"]
     shown = {path: ok(clinician.get(path)) for path in paths}
+    for reading in shown[paths[0]]["readings"]:
+        # That range came from trimmed files, and is no longer shown.
+        if reading["measure"]["name"] == "phonation_s":
+            reading |= {"limits": None, "position": None, "range_text": ""}
     inbox, audit = clinician.items("/v1/notifications"), clinic.admin.items("/v1/audit", limit=100)
     queued = []
     return SimpleNamespace(**locals())
@@ -183,6 +187,9 @@ def check(old, deployment):
     assert [told["message"] for told in phone.items("/v1/me/messages")] == ["Rest your voice."]
     assert phone.upload(key="once", voice=sounds.voice(hoarse=True), answers={"neck_lump": True}) == old.fused
     assert clinician.settled(phone.upload(voice=sounds.voice()))["status"] == "decided"
+    assert ok(phone.get("/v1/me"))["tasks"] == ["voice", "speech"]
+    sitting = clinician.settled(phone.upload(sitting="a", voice=sounds.voice(), speech=sounds.speech()))
+    assert sitting["report"]["indices"]
     with pytest.raises(AssertionError, match="unknown_device"):
         device(deployment.url, old.revoked)
 

@@ -99,20 +99,8 @@ def _derive(context: Context, state: State) -> dict[str, Any]:
 def open_assessment(context: Context, connection: sa.Connection, **values: Any) -> State:
     state = (
         dict.fromkeys(assessments.c.keys())
-        | dict.fromkeys(
-            (
-                "date_uncertain",
-                "has_voice",
-                "has_egg",
-                "voice_scored",
-                "repeated_retakes",
-                "has_failure",
-                "reviewed",
-                "escalated",
-            ),
-            False,
-        )
-        | {"id": new_id(), "status": "pending", "revision": 0, "created_at": now()}
+        | {column.name: False for column in assessments.c if isinstance(column.type, sa.Boolean)}
+        | {"id": new_id(), "status": "pending", "revision": 0, "channels": [], "created_at": now()}
         | values
     )
     state |= _derive(context, state)

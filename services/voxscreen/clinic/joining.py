@@ -8,35 +8,49 @@ import sqlalchemy as sa
 from voxscreen.clinic.assessments import State
 from voxscreen.clinic.dating import Dating
 from voxscreen.clinic.tables import assessments, recordings
-from voxscreen.results.measures import Channel
+from voxscreen.results.measures import TASKS, Channel
 
 WINDOW = timedelta(minutes=10)
 
 _OCCUPIED = sa.exists().where(
     recordings.c.assessment_id == assessments.c.id,
-    recordings.c.channel == sa.bindparam("channel"),
+    recordings.c.channel.in_(sa.bindparam("channels", expanding=True)),
     recordings.c.state.in_(("pending", "scored")),
 )
-_OPEN = sa.select(assessments).where(
-    assessments.c.patient_id == sa.bindparam("patient"),
+_WITH_ROOM = sa.select(assessments).where(assessments.c.patient_id == sa.bindparam("patient"), ~_OCCUPIED)
+_NAMED = _WITH_ROOM.where(assessments.c.sitting == sa.bindparam("sitting")).order_by(
+    assessments.c.created_at.desc()
+)
+_NEAR = _WITH_ROOM.where(
     assessments.c.recorded_at.between(sa.bindparam("earliest"), sa.bindparam("latest")),
     assessments.c.verdict.is_(None),
     ~assessments.c.date_uncertain,
-    ~_OCCUPIED,
 )
 
 
 def assessment_to_join(
-    connection: sa.Connection, patient_id: str, channels: Collection[Channel], dating: Dating
+    connection: sa.Connection,
+    patient_id: str,
+    channels: Collection[Channel],
+    dating: Dating,
+    sitting: str | None,
 ) -> State | None:
-    """The nearest within ten minutes with no review and this channel's slot free. Lock the patient first."""
-    if len(channels) > 1 or dating.date_uncertain:
+    """One with these channels' slots free: of this sitting, or else the nearest within ten minutes that has
+    no review and is not another sitting. Lock the patient first."""
+    wanted = {"patient": patient_id, "channels": list(channels)}
+    if sitting and (named := connection.execute(_NAMED, wanted | {"sitting": sitting}).mappings().first()):
+        return named
+    # An upload from both sensors has no other device to wait for.
+    if len({TASKS[channel].sensor for channel in channels}) > 1 or dating.date_uncertain:
         return None
-    (channel,), recorded_at = channels, dating.recorded_at
+    recorded_at = dating.recorded_at
     window = {"earliest": recorded_at - WINDOW, "latest": recorded_at + WINDOW}
-    candidates = connection.execute(_OPEN, {"patient": patient_id, "channel": channel} | window).mappings()
     return min(
-        candidates,
+        (
+            state
+            for state in connection.execute(_NEAR, wanted | window).mappings()
+            if not (sitting and state["sitting"])
+        ),
         key=lambda state: (abs(state["recorded_at"] - recorded_at), state["created_at"]),
         default=None,
     )

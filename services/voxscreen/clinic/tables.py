@@ -4,6 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from voxscreen.results.measures import CHANNELS
 from voxscreen.runtime.storage.columns import (
     Json,
     Key,
@@ -91,6 +92,8 @@ patients = sa.Table(
     required("name", sa.Text),
     required("birth_date", sa.Date),
     _one_of("sex", "female", "male", "other", "unknown"),
+    # What their page asks them to record. Null until a clinician chooses.
+    sa.Column("tasks", Json),
     created_column(),
 )
 
@@ -138,9 +141,11 @@ assessments = sa.Table(
     _added_flag("date_uncertain"),
     _one_of("status", "pending", "decided", "failed"),
     required("revision", sa.Integer),
-    _flag("has_voice"),
-    _flag("has_egg"),
+    required("channels", Json),
+    sa.Column("sitting", Key),
+    _flag("minor"),
     _flag("voice_scored"),
+    _flag("speech_scored"),
     _one_of("outcome", "healthy", "borderline", "pathological", "retake", nullable=True),
     sa.Column("probability", sa.Double),
     sa.Column("cpps_db", sa.Double),
@@ -156,6 +161,7 @@ assessments = sa.Table(
     _flag("escalated"),
     created_column(),
     sa.Index(None, "patient_id", "recorded_at"),
+    _partial("ix_assessments_sitting", "patient_id", "sitting", where="sitting IS NOT NULL"),
     _partial("ix_assessments_due", "escalate_at", where="escalate_at IS NOT NULL"),
 )
 
@@ -206,7 +212,7 @@ recordings = sa.Table(
     _part_of("upload", index=True),
     _part_of("assessment", index=True),
     required("patient_id", Key),
-    _one_of("channel", "voice", "egg"),
+    _one_of("channel", *CHANNELS),
     _one_of("state", "pending", "scored", "retake", "failed", default="pending"),
     sa.Column("object_key", Key),
     required("sha256", sa.Text),

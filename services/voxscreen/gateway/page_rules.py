@@ -9,12 +9,14 @@ from voxscreen.clinic.answers import MOST_EFFORT, URGENT_ACTION, URGENT_HEADLINE
 from voxscreen.clinic.headlines import HEADLINES
 from voxscreen.clinic.http.app import TOO_LARGE
 from voxscreen.clinic.joining import WINDOW
+from voxscreen.clinic.tasks import DEFAULT_TASKS, PHONE_TASKS, SENTENCES
 from voxscreen.results.measures import MAX_BYTES
 from voxscreen.results.readings import CHANNEL_NAMES
 from voxscreen.runtime.fields import SHORTEST_PASSWORD
+from voxscreen.runtime.settings import Settings
 
 
-def rules_module() -> str:
+def rules_module(settings: Settings) -> str:
     asked = {
         name: {
             "name": name,
@@ -32,6 +34,10 @@ def rules_module() -> str:
         "URGENT_ADVICE": {"headline": URGENT_HEADLINE, "action": URGENT_ACTION},
         "HEADLINES": HEADLINES,
         "CHANNELS": CHANNEL_NAMES,
+        "DEFAULT_TASKS": DEFAULT_TASKS,
+        "PHONE_TASKS": PHONE_TASKS,
+        "SENTENCES": [line.strip() for line in (settings.sentences or "").split("|") if line.strip()]
+        or SENTENCES,
         "MAX_BYTES": MAX_BYTES,
         "TOO_LARGE": TOO_LARGE,
         "JOINING_MINUTES": WINDOW.total_seconds() / 60,

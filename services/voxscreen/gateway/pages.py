@@ -7,11 +7,12 @@ from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from voxscreen.gateway.page_rules import rules_module
+from voxscreen.runtime.settings import Settings
 
 _WEB = Path(__file__).parent / "web"
 
 
-def add_pages(app: FastAPI) -> None:
+def add_pages(app: FastAPI, settings: Settings) -> None:
     @app.get("/", include_in_schema=False)
     async def dashboard() -> FileResponse:
         return FileResponse(_WEB / "dashboard.html")
@@ -27,6 +28,6 @@ def add_pages(app: FastAPI) -> None:
 
     @app.get("/static/rules.js", include_in_schema=False)
     async def rules() -> Response:
-        return Response(rules_module(), media_type="text/javascript")
+        return Response(rules_module(settings), media_type="text/javascript")
 
     app.mount("/static", StaticFiles(directory=_WEB))

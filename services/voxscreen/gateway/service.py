@@ -45,7 +45,7 @@ def build(context: Context, data_manager: ASGIApp | None = None) -> Service:
     for routes in (login_routes, profile_routes, user_routes, device_routes, webhook_routes):
         app.include_router(routes.router)
     app.include_router(health_routes(context, [partial(check_data_manager, gateway)], public=True))
-    add_pages(app)
+    add_pages(app, settings)
     app.router.default = forward
 
     @app.get("/openapi.json", include_in_schema=False)

@@ -6,10 +6,10 @@ import sqlalchemy as sa
 
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.clinic.assessments import EventKind, State, change, lock_assessment, status_of, tell_care_team
-from voxscreen.clinic.tables import patients, recordings, revisions
+from voxscreen.clinic.tables import recordings, revisions
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import Channel
-from voxscreen.results.minors import age_on, for_age
+from voxscreen.results.minors import for_age
 from voxscreen.results.report import ChannelResult, Report
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
@@ -25,7 +25,6 @@ _RECORDINGS = (
     .filter_by(assessment_id=sa.bindparam("id"))
     .order_by(recordings.c.created_at)
 )
-_BIRTH_DATE = sa.select(patients.c.birth_date).filter_by(id=sa.bindparam("id"))
 _SETTLE = sa.update(recordings).filter_by(id=sa.bindparam("recording"))
 _INSERT = sa.insert(revisions)
 
@@ -73,6 +72,7 @@ def _summary(report: Report) -> dict[str, object]:
         "probability": report.probability,
         "model_version": report.model_version,
         "voice_scored": report.scores.voice is not None,
+        "speech_scored": report.scores.speech is not None,
         "cpps_db": measures and measures.cpps_db,
         "f0_hz": measures and measures.f0_hz,
     }
@@ -103,7 +103,7 @@ def revise(
     connection.execute(_SETTLE, settled)
 
     results = _results(connection, model, rows, fresh.values())
-    report = _report(connection, model, before, results)
+    report = for_age(fuse(model, results), minor=before["minor"])
     retaking = (channel for channel, result in results.items() if result.needs_retake)
     any_pending = any(row.state == "pending" and row.id not in fresh for row in rows)
     _add_revision(
@@ -126,7 +126,7 @@ def revise_for_age(context: Context, connection: sa.Connection, model: Model, as
     before = lock_assessment(connection, assessment_id)
     rows = connection.execute(_RECORDINGS, {"id": assessment_id}).all()
     if before and before["revision"]:
-        report = _report(connection, model, before, _results(connection, model, rows, ()))
+        report = for_age(fuse(model, _results(connection, model, rows, ())), minor=before["minor"])
         if report.outcome != before["outcome"]:
             _add_revision(
                 context,
@@ -146,13 +146,6 @@ def _results(
     for channel, row in {row.channel: row for row in earlier if row.channel not in results}.items():
         results[channel] = _earlier_result(connection, model, row)
     return results
-
-
-def _report(
-    connection: sa.Connection, model: Model, state: State, results: Mapping[Channel, ChannelResult]
-) -> Report:
-    born = connection.execute(_BIRTH_DATE, {"id": state["patient_id"]}).scalar_one()
-    return for_age(fuse(model, results), age_on(state["recorded_at"].date(), born))
 
 
 def _add_revision(

@@ -15,8 +15,8 @@ def is_minor(age_years: float | None) -> bool:
     return age_years is not None and age_years < ADULT_YEARS
 
 
-def for_age(report: Report, age_years: float | None) -> Report:
-    if not is_minor(age_years) or report.outcome == "retake":
+def for_age(report: Report, *, minor: bool) -> Report:
+    if not minor or report.outcome == "retake":
         return report
     return report.model_copy(update={"outcome": "borderline", "subtype": None, "cape_v": None})
 

@@ -93,6 +93,8 @@ class Settings(BaseSettings):
     backup_recipients: Annotated[list[str], NoDecode, COMMA_SEPARATED] = []
     backup_identity: SecretStr | None = None
 
+    sentences: Annotated[str, Field(max_length=2000)] | None = None
+
     model: Path | None = None
     helpers: PositiveInt = 2
     helper_timeout_s: Seconds = 15

@@ -40,8 +40,10 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
             probability = max(probability, thresholds.healthy_below)
         doubted = any(problem.code in INCONCLUSIVE and problem.channel in scored for problem in problems)
         outcome = "borderline" if doubted else thresholds.outcome(probability)
-    elif list(results) == ["phonation"] and not given[0].needs_retake:
-        problems += (_ONLY_TIMED,)
+    elif given and not any(result.needs_retake for result in given):
+        # Recording again would not help, so it is left to a clinician.
+        outcome = "borderline"
+        problems += (_ONLY_TIMED,) if list(results) == ["phonation"] else ()
     measures: dict[str, Any] = {"voice_measures": None, "egg_measures": None}
     return Report(
         outcome=outcome,

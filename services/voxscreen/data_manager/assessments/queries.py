@@ -8,7 +8,6 @@ from voxscreen.clinic.answers import Answers
 from voxscreen.clinic.tables import models, patients, recordings, reviews, revisions, uploads, users
 from voxscreen.data_manager.assessments.schemas import Assessment, Recording, Review, Revision
 from voxscreen.data_manager.patients.schemas import Patient
-from voxscreen.data_manager.worklist.queries import channels_of
 from voxscreen.results import minors
 from voxscreen.results.minors import age_on
 from voxscreen.results.profile import voice_profile
@@ -85,7 +84,6 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
     measured = readings(report, facts, patient.sex, age_years)
     return Assessment(
         **assessment._asdict(),
-        channels=channels_of(assessment._mapping),
         report=report,
         thresholds=applying.thresholds if applying else None,
         summary=history[-1].summary if history else None,

@@ -6,7 +6,8 @@ from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import NotFound
 from voxscreen.clinic.tables import assessments, messages, recordings, reviews, uploads
 from voxscreen.data_manager.assessments.queries import REVIEWS
-from voxscreen.data_manager.me.schemas import Message, Progress
+from voxscreen.data_manager.me.schemas import Message, Progress, Retake
+from voxscreen.results.measures import CHANNELS
 
 _FAILED = "This recording could not be analysed. Your clinic has been told. Please record again."
 _STATUS = sa.select(assessments.c.status).filter_by(id=sa.bindparam("id"), patient_id=sa.bindparam("patient"))
@@ -18,26 +19,29 @@ _RECORDINGS = (
 )
 
 
-def _advice(connection: sa.Connection, device: Caller, assessment_id: str) -> list[str]:
+def _retakes(connection: sa.Connection, device: Caller, assessment_id: str) -> list[Retake]:
     """For this device's own recordings: a good EGG does not make up for a voice that needs a retake."""
     rows = connection.execute(_RECORDINGS, {"id": assessment_id}).all()
     latest = {row.channel: row for row in rows}
     own = {row.channel for row in rows if row.sender_id == device.id} or set(latest)
-    advice = []
-    for row in (row for row in latest.values() if row.channel in own):
+    retakes = []
+    for row in (latest[channel] for channel in CHANNELS if channel in own):
         if row.state == "retake":
-            advice += [problem["message"] for problem in row.result["problems"]]
+            retakes.append(
+                Retake(channel=row.channel, advice=[problem["message"] for problem in row.result["problems"]])
+            )
         elif row.state == "failed":
-            advice.append(_FAILED)
-    return list(dict.fromkeys(advice))
+            retakes.append(Retake(channel=row.channel, advice=[_FAILED]))
+    return retakes
 
 
 def progress(connection: sa.Connection, device: Caller, assessment_id: str) -> Progress:
     status = connection.scalar(_STATUS, {"id": assessment_id, "patient": device.patient_id})
     if status is None:
         raise NotFound("assessment")
-    advice = _advice(connection, device, assessment_id)
-    return Progress(id=assessment_id, status=status, retake=bool(advice), advice=advice)
+    retakes = _retakes(connection, device, assessment_id)
+    advice = list(dict.fromkeys(line for retake in retakes for line in retake.advice))
+    return Progress(id=assessment_id, status=status, retake=bool(advice), advice=advice, retakes=retakes)
 
 
 def messages_to(connection: sa.Connection, patient_id: str, limit: int) -> list[Message]:

@@ -22,7 +22,7 @@ def get_owner(context: InContext, phone: Phone) -> Owner:
     with context.database.read() as connection:
         patient = own_patient(connection, phone, phone.patient_id)
     audit.record_read(context.database, phone, "read_own_name", [patient.id])
-    return Owner(patient_name=patient.name)
+    return Owner(patient_name=patient.name, tasks=patient.tasks)
 
 
 @router.get("/assessments/{assessment_id}")

@@ -5,10 +5,18 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from voxscreen.clinic.assessments import Status, Verdict
+from voxscreen.clinic.tasks import Tasks
+from voxscreen.results.measures import Channel
 
 
 class Owner(BaseModel):
     patient_name: str
+    tasks: Tasks = Field(description="What to record in a sitting, in order")
+
+
+class Retake(BaseModel):
+    channel: Channel
+    advice: list[str]
 
 
 class Progress(BaseModel):
@@ -16,6 +24,7 @@ class Progress(BaseModel):
     status: Status
     retake: bool = Field(description="Whether this device should record again")
     advice: list[str] = Field(description="What to do differently")
+    retakes: list[Retake] = Field(description="The same advice for each recording that is to be made again")
 
 
 class Message(BaseModel):

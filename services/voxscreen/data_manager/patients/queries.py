@@ -7,8 +7,15 @@ from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import add_member, hold_clinician, patients_of, resort, team_of
 from voxscreen.clinic.jobs import REVISE_FOR_AGE
 from voxscreen.clinic.tables import assessments, patients, recordings, users
+from voxscreen.clinic.tasks import PHONE_TASKS
 from voxscreen.data_manager.patients.name_search import index_name, ordered_matches
-from voxscreen.data_manager.patients.schemas import Member, Patient, PatientDetails, PatientWithTeam
+from voxscreen.data_manager.patients.schemas import (
+    Member,
+    Patient,
+    PatientDetails,
+    PatientWithTeam,
+    TaskChoice,
+)
 from voxscreen.data_manager.recordings.loose_objects import disown_arriving, schedule_deletion
 from voxscreen.results.minors import age_on, is_minor
 from voxscreen.runtime.context import Context
@@ -52,12 +59,18 @@ def correct(context: Context, connection: sa.Connection, before: Row, details: P
     resort(connection, patient)
     index_name(connection, patient.id, patient.name)
     if patient.birth_date != before.birth_date:
-        theirs = sa.select(*assessments.c["id", "recorded_at"]).filter_by(patient_id=patient.id)
-        for assessment_id, recorded_at in connection.execute(theirs).all():
-            was, now_is = (is_minor(age_on(recorded_at.date(), row.birth_date)) for row in (before, patient))
-            if was != now_is:
-                context.queues.enqueue(connection, REVISE_FOR_AGE, assessment_id)
+        for state in connection.execute(sa.select(assessments).filter_by(patient_id=patient.id)).all():
+            if (minor := is_minor(age_on(state.recorded_at.date(), patient.birth_date))) != state.minor:
+                connection.execute(sa.update(assessments).filter_by(id=state.id), {"minor": minor})
+                context.queues.enqueue(connection, REVISE_FOR_AGE, state.id)
     return patient
+
+
+def choose_tasks(connection: sa.Connection, patient_id: str, choice: TaskChoice) -> Row:
+    tasks = [task for task in PHONE_TASKS if task in choice.tasks]
+    return connection.execute(
+        sa.update(patients).filter_by(id=patient_id).returning(patients), {"tasks": tasks}
+    ).one()
 
 
 def erase(connection: sa.Connection, patient_id: str) -> set[str]:

@@ -11,6 +11,7 @@ from voxscreen.data_manager.patients.schemas import (
     Patient,
     PatientDetails,
     PatientWithTeam,
+    TaskChoice,
 )
 from voxscreen.data_manager.recordings.loose_objects import delete_objects
 from voxscreen.runtime.fields import Id
@@ -58,6 +59,16 @@ def correct_patient(
         patient = queries.correct(context, connection, before, body)
         audit.record(connection, clinician, "correct_patient", patient_id)
         return queries.with_team(connection, patient)
+
+
+@router.put("/{patient_id}/tasks")
+def choose_tasks(
+    context: InContext, clinician: Clinician, patient_id: Id, body: TaskChoice
+) -> PatientWithTeam:
+    with context.database.write() as connection:
+        own_patient(connection, clinician, patient_id, lock=True)
+        audit.record(connection, clinician, "choose_tasks", patient_id)
+        return queries.with_team(connection, queries.choose_tasks(connection, patient_id, body))
 
 
 @router.delete("/{patient_id}", status_code=204)

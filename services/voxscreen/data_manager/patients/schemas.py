@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
+from voxscreen.clinic.tasks import PHONE_TASKS, PhoneTask, Tasks
 from voxscreen.runtime.fields import Day, Name, Sent, now
 
 Sex = Literal["female", "male", "other", "unknown"]
@@ -22,6 +23,10 @@ class PatientDetails(Sent):
     sex: Sex = Field(description="Chooses the reference ranges. Like age, it is never an input to the model")
 
 
+class TaskChoice(Sent):
+    tasks: list[PhoneTask] = Field(min_length=1, max_length=len(PHONE_TASKS))
+
+
 class Patient(BaseModel):
     id: str
     name: str
@@ -37,4 +42,5 @@ class Member(BaseModel):
 
 
 class PatientWithTeam(Patient):
+    tasks: Tasks = Field(description="What their page asks them to record")
     care_team: list[Member]

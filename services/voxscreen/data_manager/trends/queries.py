@@ -49,9 +49,9 @@ def trend_of(connection: sa.Connection, patient_id: str, limit: int) -> Trend:
     if latest and (facts := model_facts(connection, latest.model_version)):
         first = voices.where(assessments.c.id != latest.id).order_by(oldest).limit(BASELINE_RECORDINGS)
         baselines = dict.fromkeys(_WORSE, connection.execute(first).all())
-        # Two models' probabilities differ for reasons that are not the patient's.
+        # Another model, or speech beside the vowel, moves the probability with no change in the voice.
         baselines["probability"] = connection.execute(
-            first.filter_by(model_version=latest.model_version)
+            first.filter_by(model_version=latest.model_version, speech_scored=latest.speech_scored)
         ).all()
         comparisons = _compare(latest, baselines, facts.ordinary_variation)
     return Trend(

@@ -21,6 +21,7 @@ class TrendPoint(BaseModel):
     f0_hz: float | None
     verdict: Verdict | None
     model_version: str | None
+    speech_scored: bool = Field(description="Whether read speech is part of the probability")
 
 
 class Comparison(BaseModel):

@@ -13,14 +13,14 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from voxscreen.clinic.errors import Invalid, TooLarge
 from voxscreen.clinic.http.app import TOO_LARGE
 from voxscreen.data_manager.uploads.schemas import UploadFields
-from voxscreen.results.measures import MAX_BYTES, VOWEL_CHANNELS, Channel
+from voxscreen.results.measures import CHANNELS, MAX_BYTES, Channel
 from voxscreen.runtime.http.problems import Refusal, invalid
 
 # The first few uploads wait in memory, which is quickest. A crowd waits in temporary files.
 _IN_MEMORY = threading.Semaphore(16)
 _IN_MEMORY_BYTES, _CROWD_BYTES = 2**20, 2**14
 _MOST_PARTS, _TEXT_BYTES = 20, 8192
-_HOW = "Send multipart/form-data with a file part named voice, egg or both."
+_HOW = "Send multipart/form-data with file parts named voice, speech, phonation or egg."
 
 
 def _malformed(cause: object) -> Refusal:
@@ -64,7 +64,7 @@ class _Form:
         if b"name" not in options or len(self.parts) == _MOST_PARTS:
             raise _malformed("a part has no name, or there are too many")
         name, filename = (options.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
-        is_file = name in VOWEL_CHANNELS or b"filename" in options
+        is_file = name in CHANNELS or b"filename" in options
         spool = SpooledTemporaryFile(self._spool_bytes)  # noqa: SIM115
         self.parts.append((name, UploadFile(spool, size=0, filename=filename if is_file else None)))  # type: ignore[arg-type]
         self._headers, self._size = bytearray(), 0
@@ -91,9 +91,9 @@ async def _files_and_fields(form: _Form) -> tuple[dict[Channel, UploadFile], Upl
             texts[name] = (await part.read()).decode(errors="replace")
         elif part.filename or part.size:
             # Ignoring a file would acknowledge a recording that was never stored.
-            if name not in VOWEL_CHANNELS or name in files:
+            if name not in CHANNELS or name in files:
                 raise Invalid("invalid", f"There is a file part too many, or one misnamed. {_HOW}")
-            files[VOWEL_CHANNELS[VOWEL_CHANNELS.index(name)]] = part
+            files[CHANNELS[CHANNELS.index(name)]] = part
     if not files:
         raise Invalid("no_recording", f"There is no recording. {_HOW}")
     try:

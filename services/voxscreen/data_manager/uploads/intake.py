@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from datetime import date
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,7 +22,8 @@ from voxscreen.clinic.tables import recordings, uploads
 from voxscreen.data_manager.recordings.loose_objects import adopt_objects, delete_objects, expect_objects
 from voxscreen.data_manager.uploads.schemas import UploadFields
 from voxscreen.errors import AudioOverLimit, Unavailable, UnreadableAudio
-from voxscreen.results.measures import Channel, channel_sources
+from voxscreen.results.measures import CHANNELS, Channel, channel_sources
+from voxscreen.results.minors import age_on, is_minor
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id
 from voxscreen.runtime.outages import passing_over_outages
@@ -83,20 +85,26 @@ def _commit(
     context: Context,
     connection: sa.Connection,
     upload: Upload,
+    born: date,
     dating: Dating,
     fingerprint: str,
     channels: Mapping[Channel, dict[str, Any]],
 ) -> str:
     answers = upload.fields.answers
     priority: Priority = answers.priority if answers else "routine"
-    present = {f"has_{channel}": True for channel in channels}
-    joined = assessment_to_join(connection, upload.patient_id, channels, dating)
+    joined = assessment_to_join(connection, upload.patient_id, channels, dating, upload.fields.sitting)
     former: Priority = joined["priority"] if joined else "routine"
     priority = max(priority, former, key=PRIORITIES.index)
     new_signs = answers.warning_signs if answers else set()
     if joined and new_signs:
         for earlier in connection.scalars(sa.select(uploads.c.answers).filter_by(assessment_id=joined["id"])):
             new_signs -= Answers(**earlier or {}).warning_signs
+    before = joined or {"channels": (), "sitting": None, "recorded_at": dating.recorded_at}
+    present: dict[str, Any] = {
+        "channels": [channel for channel in CHANNELS if channel in (*before["channels"], *channels)],
+        "sitting": before["sitting"] or upload.fields.sitting,
+        "minor": is_minor(age_on(before["recorded_at"].date(), born)),
+    }
     if joined:
         state = change(context, connection, joined, status="pending", priority=priority, **present)
     else:
@@ -158,12 +166,12 @@ def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
     _store(context, objects)
     try:
         with context.database.write() as connection:
-            own_patient(connection, upload.sender, upload.patient_id, lock=True)
+            born = own_patient(connection, upload.sender, upload.patient_id, lock=True).birth_date
             # A retry may have raced its first attempt. The sweep takes the loser's objects.
             if assessment_id := _earlier(connection, upload, fingerprint):
                 return assessment_id
             adopt_objects(connection, objects)
-            return _commit(context, connection, upload, dating, fingerprint, channels)
+            return _commit(context, connection, upload, born, dating, fingerprint, channels)
     except NotFound:
         # The patient was erased meanwhile, perhaps before these were written.
         with passing_over_outages():

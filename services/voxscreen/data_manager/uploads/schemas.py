@@ -6,7 +6,8 @@ from fastapi import Header
 from pydantic import BaseModel, ConfigDict, Field, Json
 
 from voxscreen.clinic.answers import Answers
-from voxscreen.runtime.fields import Instant
+from voxscreen.results.measures import CHANNELS
+from voxscreen.runtime.fields import Instant, Name
 
 
 class UploadFields(BaseModel):
@@ -15,13 +16,14 @@ class UploadFields(BaseModel):
 
     recorded_at: Instant | None = None
     date_uncertain: bool = False
+    sitting: Name | None = None
     answers: Json[Answers] | None = None
 
 
 _FILE = {"type": "string", "format": "binary"}
 _PARTS = {
-    "voice": _FILE,
-    "egg": _FILE,
+    **dict.fromkeys(CHANNELS, _FILE),
+    "sitting": {"type": "string", "description": "Any id. Uploads that name the same one join"},
     "recorded_at": {
         "type": "string",
         "format": "date-time",

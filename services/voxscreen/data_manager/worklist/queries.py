@@ -5,21 +5,16 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from voxscreen.clinic.assessments import State, first_rank
+from voxscreen.clinic.assessments import first_rank
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.tables import assessments, patients, worklist
 from voxscreen.data_manager.patients.name_search import ordered_matches
 from voxscreen.data_manager.worklist.schemas import Filters, WorklistEntry
-from voxscreen.results.measures import VOWEL_CHANNELS, Channel
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.paging import Number, Page, read_cursor, split_page
 
 _CURSOR = TypeAdapter(tuple[Number, Id])
 _ORDER = worklist.c.rank, worklist.c.assessment_id
-
-
-def channels_of(state: State) -> list[Channel]:
-    return [channel for channel in VOWEL_CHANNELS if state[f"has_{channel}"]]
 
 
 def listed_ids(connection: sa.Connection, clinician: Caller, filters: Filters) -> sa.Select[Any, Any]:
@@ -52,5 +47,5 @@ def worklist_page(
     )
     fetched = connection.execute(entries).all()
     rows, next_cursor = split_page(fetched, limit, lambda row: (row.rank, row.id))
-    items = [WorklistEntry(**row._mapping, channels=channels_of(row._mapping)) for row in rows]
+    items = [WorklistEntry(**row._mapping) for row in rows]
     return Page[WorklistEntry](items=items, next_cursor=next_cursor)
