@@ -51,15 +51,15 @@ def test_the_demo_fills_a_synthetic_clinic_and_starts_again(tmp_path):
         entries = clinician.items("/v1/assessments")
         assert {entry["status"] for entry in entries} == {"decided"}
         assert len(re.findall(r"(?m)^Synthetic patient \d +\d{4}-", first)) == len(entries)
-        assert all(f"{entry['probability']:.2f}" in first for entry in entries if entry["probability"])
+        assert all(entry["probability_text"] in first for entry in entries if entry["probability"])
         assert {entry["outcome"] for entry in entries} >= {"pathological", "retake"}
         assert {entry["priority"] for entry in entries} == {"routine", "raised", "urgent"}
         assert {entry["verdict"] for entry in entries} == {None, "healthy", "pathological", "retake"}
         assert any(entry["repeated_retakes"] for entry in entries)
         assessments = [clinician.settled(entry["id"]) for entry in entries]
-        assert any(
-            len(one["revisions"]) == 2 and all(one["report"]["scores"].values()) for one in assessments
-        )
+        assert any(len(one["revisions"]) == 2 and one["report"]["scores"]["egg"] for one in assessments)
+        sittings = [one["report"] for one in assessments if "phonation" in one["channels"]]
+        assert sittings[0]["indices"]["avqi"] and sittings[0]["phonation_measures"]["longest_s"] > 8
         assert any(one["cautions"] for one in assessments)
         assert any(len(one["reviews"]) == 2 for one in assessments)
 

@@ -1,7 +1,7 @@
 """Playing the stories through the public API, as clinicians and devices would."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -67,8 +67,10 @@ class _Patient:
             self._devices[kind] = Caller(self._clinician.client, paired["access_token"])
         return self._devices[kind]
 
-    def _decided(self, sender: Caller, path: str, part: str, data: bytes, **fields: str) -> Any:
-        receipt = sender.call("POST", path, files={part: ("synthetic", data)}, data=fields)
+    def _decided(self, sender: Caller, path: str, files: Mapping[str, bytes], **fields: str) -> Any:
+        receipt = sender.call(
+            "POST", path, files={part: ("synthetic", data) for part, data in files.items()}, data=fields
+        )
         return self._clinician.call("GET", f"/v1/assessments/{receipt['assessment_id']}", params={"wait": 60})
 
     def record(self, visit: Visit, seed: int) -> Any:
@@ -77,12 +79,13 @@ class _Patient:
         when = {"recorded_at": (datetime.now(UTC) - timedelta(days=visit.days_ago)).isoformat()}
         if visit.sender == "clinic":
             path = f"/v1/patients/{self.id}/recordings"
-            return self._decided(self._clinician, path, "voice", files["stereo"], **when)
+            return self._decided(self._clinician, path, {"voice": files["stereo"]}, **when)
         path, answers = "/v1/recordings", json.dumps(dict(visit.answers))
-        decided = self._decided(self._device("phone"), path, "voice", files["voice"], answers=answers, **when)
+        sitting = {task: files[task] for task in ("voice", *visit.tasks)}
+        decided = self._decided(self._device("phone"), path, sitting, answers=answers, **when)
         if visit.sender == "phone":
             return decided
-        return self._decided(self._device("egg"), path, "egg", files["egg"], **when)
+        return self._decided(self._device("egg"), path, {"egg": files["egg"]}, **when)
 
 
 def fill_clinic(clinician: Caller, colleague: Caller) -> Iterator[str]:

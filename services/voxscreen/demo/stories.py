@@ -21,6 +21,8 @@ class Visit:
     """From 0, a clear voice, to 1, a very hoarse one."""
     sender: Sender = "phone"
     form: str = "wav"
+    tasks: tuple[Literal["speech", "phonation"], ...] = ()
+    """What the phone sends beside the vowel."""
     fault: Literal["silence", "clipping", "too_short"] | None = None
     answers: Mapping[str, bool | int] = field(default_factory=dict)
     reviews: tuple[Review, ...] = ()
@@ -113,5 +115,15 @@ STORIES = (
         "male",
         118,
         (Visit(5.2, 0.35, "phone and EGG machine", reviews=(*_FINE, _COME_IN)), Visit(0.8, 0.4, form="mp3")),
+    ),
+    Story(
+        "sittings with read speech",
+        49,
+        "female",
+        200,
+        (
+            Visit(14.2, 0.5, tasks=("speech",), reviews=(_COME_IN,)),
+            Visit(0.4, 0.6, tasks=("speech", "phonation"), answers=_NO_SIGNS | {"vocal_effort": 6}),
+        ),
     ),
 )
