@@ -3,12 +3,13 @@
 import os
 import shutil
 from contextlib import ExitStack
+from uuid import uuid4
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.gateway.web.visitors import MICROPHONE_VOWEL, Visitor
-from tests.support.clinic import Clinic
+from tests.support.clinic import PASSWORD, Clinic, ok
 from tests.support.deployment import Embedded
 from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.synthesis import synthesise
@@ -47,6 +48,16 @@ if "--multiprocessing-fork" in sys.orig_argv:
 expect.set_options(timeout=30_000)
 
 
+class InvitingClinic(Clinic):
+    """Its users choose their own passwords, so the dashboard lets them in."""
+
+    def new_user(self, role="clinician", name="Test Clinician"):
+        details = {"email": f"{role}-{uuid4().hex[:8]}@clinic.example", "name": name, "role": role}
+        token = ok(self.admin.post("/v1/users", json=details))["invitation"]["url"].rpartition("/")[2]
+        ok(self.nobody.post("/v1/auth/password-reset", json={"token": token, "password": PASSWORD}))
+        return self.log_in(details["email"])
+
+
 @pytest.fixture(scope="session")
 def chromium():
     if path := shutil.which("chromium") or shutil.which("chromium-browser"):
@@ -64,7 +75,7 @@ def clinic(chromium, tmp_path_factory):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("PYTHONPATH", str(folder))
             deployment = running.enter_context(Embedded(folder, helper_timeout_s=90, **settings))
-        clinic = Clinic(deployment)
+        clinic = InvitingClinic(deployment)
         clinic.crash_doomed_files = (folder / "crash").touch
         yield clinic
 

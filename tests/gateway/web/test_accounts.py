@@ -5,7 +5,7 @@ import time
 import pyotp
 from playwright.sync_api import expect
 
-from tests.support.clinic import PASSWORD, ok, refused
+from tests.support.clinic import PASSWORD, Clinic, ok, refused
 from tests.support.deployment import Embedded
 
 NEW_PASSWORD = "another long pass phrase"
@@ -27,6 +27,47 @@ def enrol_authenticator(desk):
     desk.type(CODE, authenticator.now())
     desk.press("Confirm")
     return authenticator
+
+
+def choose(desk, password, action):
+    for label in ("New password", "The same again"):
+        desk.type(label, password)
+    desk.press(action)
+
+
+def test_a_password_from_an_admin_opens_nothing_until_it_is_changed(desk, clinic):
+    desk.expects_failed_requests("422")
+    clinician = Clinic.new_user(clinic)
+    patient = clinician.enrol()
+    asked = []
+    desk.page.on(
+        "request", lambda request: "/v1/" in request.url and asked.append(request.url.split("/v1/")[1])
+    )
+    desk.logs_in(clinician, f"/#/patients/{patient}")
+    desk.is_at("Choose your own password")
+    desk.type("Present password", PASSWORD)
+    choose(desk, PASSWORD, "Change the password")
+    desk.sees("An admin knows that password")
+    desk.finds_it_accessible()
+    assert set(asked) == {"auth/token", "account", "account/password"}
+    choose(desk, NEW_PASSWORD, "Change the password")
+    desk.is_at("Test Patient")
+
+
+def test_a_reset_on_a_shared_computer_ends_the_login_that_was_there(desk, clinic, clinician):
+    desk.expects_failed_requests("401")
+    desk.logs_in(clinician, "/#/account")
+    with desk.page.expect_request("**/v1/account") as asked:
+        desk.page.reload()
+    theirs, desk.page = desk.page, desk.context.new_page()
+    desk.page.goto(ok(clinic.admin.post(f"/v1/users/{clinic.new_user().id}/password-reset"))["url"])
+    choose(desk, NEW_PASSWORD, "Set the password")
+    desk.press("Go on to log in")
+    desk.is_at("Log in")
+    expect(theirs.get_by_role("heading", name="Log in")).to_be_visible()
+    refused(
+        clinic.nobody.get("/v1/account", headers={"Authorization": asked.value.headers["authorization"]}), 401
+    )
 
 
 def test_tabs_share_one_login_and_refresh_it_once(desk, clinic, clinician):
@@ -141,17 +182,22 @@ def test_an_operator_can_require_a_second_factor(visit, tmp_path):
         desk.page.close()
 
 
-def test_an_admin_adds_users_and_webhooks_and_hands_patients_over(desk, clinic, clinician, patient):
+def test_an_admin_adds_users_and_webhooks_and_hands_patients_over(desk, visit, clinic, clinician, patient):
     desk.expects_failed_requests("409", "422")
     desk.logs_in(clinic.admin, f"/#/patients/{patient}")
     desk.is_at("Not found")
     desk.follow("Users")
-    desk.press("Add a user")
+    desk.press("Invite a user")
     for label, text in {"Name": "Test Successor", "Email": "successor@clinic.example"}.items():
         desk.type(label, text)
-    for label in ("First password", "The same again"):
-        desk.type(label, PASSWORD)
-    desk.closes_dialog_with("Add")
+    desk.press("Invite")
+    invited = visit()
+    invited.page.goto(desk.page.locator(".secret").inner_text())
+    desk.finds_it_accessible()
+    desk.closes_dialog_with("Close")
+    expect(desk.page.get_by_role("row", name="Test Successor")).to_contain_text("Invited")
+    choose(invited, PASSWORD, "Set the password")
+    invited.is_at("Your password is set")
     successor = clinic.log_in("successor@clinic.example")
     desk.finds_it_accessible()
 

@@ -162,15 +162,8 @@ def test_a_phone_with_a_wrong_clock_still_sends_the_right_time(phone, clinician,
     phone.context.clock.set_system_time(datetime.now(UTC) + timedelta(hours=5))
     phone.pairs(clinician.offer_pairing(patient)["pairing_url"])
     phone.goes_to_the_recorder()
-    phone.page.locator("[type=file]").evaluate(
-        """(picker, bytes) => {
-            const chosen = new DataTransfer();
-            chosen.items.add(new File([new Uint8Array(bytes)], "voice.wav", {lastModified: Date.now()}));
-            picker.files = chosen.files;
-            picker.dispatchEvent(new Event("change"));
-        }""",
-        list(sounds.silence(0.4)),
-    )
+    made_at = datetime.now(UTC) + timedelta(hours=5)
+    phone.chooses_file(phone.page.locator("[type=file]"), sounds.silence(0.4), made_at)
     phone.sees("Please record again")
     recorded_at = datetime.fromisoformat(only_assessment(clinician, patient)["recorded_at"])
     assert abs(datetime.now(UTC) - recorded_at) < timedelta(minutes=2)

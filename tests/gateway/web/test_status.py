@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import sounds
-from tests.support.clinic import Clinic, ok
+from tests.support.clinic import PASSWORD, Clinic, ok
 from tests.support.deployment import Embedded, eventually
 from tests.support.receivers import mail_server, webhook_receiver
 
@@ -26,6 +26,8 @@ def test_an_admin_sees_what_is_failing_and_mends_it_while_the_clinician_is_warne
     ):
         clinic = Clinic(deployment)
         clinician = clinic.new_user()
+        for old, new in ((PASSWORD, PASSWORD * 2), (PASSWORD * 2, PASSWORD)):
+            ok(clinician.post("/v1/account/password", json={"password": old, "new_password": new}))
         ok(clinic.admin.post("/v1/webhooks", json={"url": receiver.url}))
         admin, desk = (visit(deployment.url, viewport={"width": 1280, "height": 800}) for _ in range(2))
         admin.logs_in(clinic.admin, "/#/status")

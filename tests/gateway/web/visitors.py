@@ -1,5 +1,6 @@
 """A person at a browser, who finds things by their role and their words."""
 
+import base64
 import re
 from pathlib import Path
 
@@ -12,6 +13,12 @@ from tests.support.sounds import CLEAR
 MICROPHONE_VOWEL = CLEAR | {"duration_s": 12, "rate_hz": 44_100}
 THANKS = "Your clinic has your recording"
 _AXE = Axe()
+_CHOOSE_FILE = """(picker, [data, lastModified]) => {
+    const [chosen, bytes] = [new DataTransfer(), Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0))];
+    chosen.items.add(new File([bytes], "voice.wav", {lastModified}));
+    picker.files = chosen.files;
+    picker.dispatchEvent(new Event("change"));
+}"""
 
 
 def wav(data):
@@ -103,6 +110,9 @@ class Visitor:
         with self.page.expect_file_chooser() as chooser:
             self.press("Send a file instead")
         chooser.value.set_files(wav(data))
+
+    def chooses_file(self, picker, data, modified_at):
+        picker.evaluate(_CHOOSE_FILE, [base64.b64encode(data).decode(), 1000 * modified_at.timestamp()])
 
     def reviews(self, verdict, message="", therapy=""):
         self.page.get_by_role("radio", name=verdict).check()

@@ -17,11 +17,11 @@ function storage() {
   return Object.setPrototypeOf(items, methods);
 }
 
-/** `now` is the true time. The device's clock is `errorMs` ahead of it. */
-export const clock = { now: Date.parse("2027-03-01T09:00:00Z"), errorMs: 0 };
+/** `now` is the true time. The device's clock is `errorMs` ahead of it, and its monotonic one stops in sleep. */
+export const clock = { now: Date.parse("2027-03-01T09:00:00Z"), errorMs: 0, sleptMs: 0 };
 const START = clock.now;
 Date.now = () => clock.now + clock.errorMs;
-performance.now = () => clock.now - START;
+performance.now = () => clock.now - START - clock.sleptMs;
 
 const timers = new Map();
 let timerCount = 0;

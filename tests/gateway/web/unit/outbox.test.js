@@ -1,18 +1,25 @@
 import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
 import {
+  clock,
+  DAY,
+  HOUR,
   inNewTab,
   json,
+  MINUTE,
   newBrowser,
   pass,
   problem,
   requestsTo,
   server,
   settle,
+  shared,
   unreachable,
 } from "./browser.js";
 
 const [UPLOAD, PROGRESS, TOKEN] = ["/v1/recordings", "/v1/me/assessments/a1", "/v1/auth/token"];
+const { ago } = await shared("record/clock.js");
+const { askTheTime } = await shared("record/pairing.js");
 const accept = () => json({ assessment_id: "a1" }, 202);
 let shelf, outbox, pairing;
 
@@ -21,9 +28,9 @@ async function pair() {
   await shelf("state").put("pairing", pairing);
 }
 
-async function record(sound = "aaah") {
+async function record(sound = "aaah", when = ago()) {
   const file = new File([sound], "voice.wav");
-  await outbox.enqueue(pairing, { file, recordedAt: Date.now(), answers: { trouble_breathing: true } });
+  await outbox.enqueue(pairing, { file, when, answers: { trouble_breathing: true } });
   await settle();
 }
 
@@ -136,3 +143,92 @@ test("an entry removed while it is on its way does not come back", async () => {
   await record();
   assert.deepEqual(await states(), []);
 });
+
+const sleep = (ms) => Object.assign(clock, { now: clock.now + ms, sleptMs: clock.sleptMs + ms });
+const dateSent = () => {
+  const { body } = requestsTo(UPLOAD).at(-1);
+  return body.has("date_uncertain") ? null : Date.parse(body.get("recorded_at"));
+};
+
+/** A reload is seen only in that earlier monotonic readings are of another run. */
+async function forgetTheRun() {
+  for (const entry of await outbox.entries()) {
+    const { read, before } = entry.when;
+    for (const reading of [read, before.at]) reading.run = `before ${reading.run}`;
+    await shelf("outbox").put(entry.key, entry);
+  }
+}
+
+// The clock's error at the last contact, at the recording and at sending; what came between; whether the date is known.
+const CLOCKS = {
+  "is right": [[0, 0, 0], "sleep and reload", true],
+  "is steadily wrong": [[5 * HOUR, 5 * HOUR, 5 * HOUR], "sleep and reload", true],
+  "was ahead and is corrected": [[DAY, DAY, 0], "nothing", true],
+  "was behind and is corrected": [[-400 * DAY, -400 * DAY, 0], "nothing", true],
+  "was reset while offline, and is corrected": [[0, -9000 * DAY, 0], "nothing", true],
+  "is set back after the recording": [[0, 0, -3 * DAY], "nothing", true],
+  "is corrected at some time while the page is closed": [[DAY, DAY, 0], "sleep and reload", false],
+  "was reset and corrected, all unseen": [[0, -9000 * DAY, 0], "sleep and reload", false],
+  "was a little behind, unseen": [[0, -3 * HOUR, 0], "sleep and reload", false],
+};
+for (const [story, [[before, during, after], between, known]] of Object.entries(CLOCKS)) {
+  test(`a clock that ${story} gives ${known ? "the true" : "an uncertain"} date, and loses nothing`, async () => {
+    const wait = between === "nothing" ? (ms) => Object.assign(clock, { now: clock.now + ms }) : sleep;
+    clock.errorMs = before;
+    await askTheTime(pairing);
+    const online = server.routes[TOKEN];
+    server.routes[TOKEN] = unreachable;
+    wait(HOUR);
+    clock.errorMs = during;
+    const truly = clock.now;
+    await record();
+    wait(2 * HOUR);
+    if (between !== "nothing") await forgetTheRun();
+    [clock.errorMs, server.routes[TOKEN]] = [after, online];
+    await outbox.flush();
+    assert.deepEqual(await states(), ["checked"]);
+    assert.equal(dateSent() === null, !known);
+    if (known) assert.ok(Math.abs(dateSent() - truly) < 2000);
+  });
+}
+
+test("an older file is not dated by a clock that turns out to be wrong", async () => {
+  clock.errorMs = DAY;
+  await record("aaah", ago(3 * DAY));
+  assert.equal(dateSent(), null);
+});
+
+test("a recording whose date is refused goes without one", async () => {
+  const refusal = { code: "invalid", detail: "recorded_at: is in the future" };
+  server.routes[UPLOAD] = ({ body }) => (body.has("recorded_at") ? json(refusal, 422) : accept());
+  await record("aaah", { settled: clock.now + DAY });
+  await pass(1000);
+  assert.deepEqual([await states(), dateSent()], [["checked"], null]);
+});
+
+test("after the clock is set back, the result that is kept is still the latest", async () => {
+  await record();
+  clock.errorMs = -DAY;
+  server.routes[PROGRESS] = () => json({ status: "decided", advice: [] });
+  await record();
+  await outbox.flush();
+  assert.deepEqual(
+    (await outbox.entries()).map(({ advice }) => advice),
+    [[]],
+  );
+});
+
+for (const [state, reason] of [
+  ["waiting"],
+  ["refused", "recorded_at: is in the future; check the device's clock"],
+]) {
+  test(`what the first release left ${state} is sent`, async () => {
+    const recordedAt = clock.now + (reason ? DAY : -90 * MINUTE);
+    const [audio, answers] = [await new Blob(["aaah"]).arrayBuffer(), { trouble_breathing: true }];
+    const entry = { key: "1-2", pairing, state, reason, queuedAt: recordedAt, recordedAt, audio, answers };
+    await shelf("outbox").put(entry.key, entry);
+    await outbox.flush();
+    assert.deepEqual([await states(), dateSent()], [["checked"], reason ? null : recordedAt]);
+    assert.equal(requestsTo(UPLOAD)[0].body.get("answers"), JSON.stringify(answers));
+  });
+}

@@ -108,3 +108,12 @@ test("a key keeps the login alive, and polling does not", async () => {
   await pass(11 * MINUTE);
   assert.deepEqual([await tab.isLoggedIn(), requestsTo(LOGOUT).length], [false, 1]);
 });
+
+test("ending a login whose access token has expired still revokes it, and reloads only the other tabs", async () => {
+  await inNewTab("dashboard/session.js");
+  valid = null;
+  server.routes[LOGOUT] = server.routes[ACCOUNT];
+  await tab.endLogin();
+  assert.equal(requestsTo(LOGOUT).at(-1).headers.Authorization, "Bearer access-2");
+  assert.deepEqual([await tab.isLoggedIn(), location.reloads], [false, 1]);
+});

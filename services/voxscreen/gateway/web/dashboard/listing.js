@@ -23,7 +23,7 @@ export function listing(options) {
   const next = button("Next", () => turn(() => cursors.push(nextCursor)));
   const place = h("span.hint");
   const pager = h("div.pager", { hidden: true }, previous, place, next);
-  let [latest, etag, nextCursor] = [0, "", ""];
+  let [latest, etag, nextCursor, drawn] = [0, "", "", ""];
 
   /** @param {{items: Api.Item<Route>[], next_cursor: string | null}} page */
   function show(page) {
@@ -54,6 +54,9 @@ export function listing(options) {
       // Everything on a later page may have been reviewed since; that is not an empty list.
       if (!reply.body.items.length && cursors.pop()) return await load();
       etag = reply.headers.get("ETag") ?? "";
+      // Not every list has an ETag, and drawing it again would undo the reader's selection.
+      if (drawn === JSON.stringify(reply.body)) return;
+      drawn = JSON.stringify(reply.body);
       show(reply.body);
     } catch (problem) {
       const text = `This list may be out of date. ${messageOf(problem)}`;
@@ -63,14 +66,14 @@ export function listing(options) {
 
   /** @param {() => unknown} move */
   async function turn(move) {
-    [etag, previous.disabled, next.disabled] = ["", true, true];
+    [etag, drawn, previous.disabled, next.disabled] = ["", "", true, true];
     move();
     await load();
     content.querySelector("a")?.focus();
   }
 
   function restart() {
-    [etag, cursors.length] = ["", 0];
+    [etag, drawn, cursors.length] = ["", "", 0];
     return load();
   }
 

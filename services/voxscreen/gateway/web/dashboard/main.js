@@ -4,7 +4,7 @@ import { button, byId, fill, focusHeading, h, messageOf, named } from "../shared
 import { Problem } from "../shared/http.js";
 import { poll } from "../shared/time.js";
 import { accountView } from "./account/account-view.js";
-import { loginView, resetView } from "./account/login-views.js";
+import { loginView, ownPasswordView, resetView } from "./account/login-views.js";
 import { requiredEnrolmentView } from "./account/second-factor.js";
 import { auditView, patientAuditView } from "./admin/audit-view.js";
 import { usersView } from "./admin/users-view.js";
@@ -12,6 +12,7 @@ import { webhooksView } from "./admin/webhooks-view.js";
 import { assessmentView } from "./assessments/assessment-view.js";
 import { inboxView } from "./assessments/inbox-view.js";
 import { worklistView } from "./assessments/worklist-view.js";
+import { sweepDrafts } from "./drafts.js";
 import { patientView } from "./patients/patient-view.js";
 import { patientsView } from "./patients/patients-view.js";
 import { api, isLoggedIn, logOut } from "./session.js";
@@ -19,6 +20,7 @@ import { mailNotice, showMailState } from "./status/mail-notice.js";
 import { statusView } from "./status/status-view.js";
 
 const UNREAD_EVERY_S = 15;
+const DRAFTS_EVERY_S = 60;
 const MOST_COUNTED = 100;
 
 /**
@@ -58,6 +60,8 @@ let leaving = new AbortController();
 
 /** @param {Api.Profile} user */
 const mustEnrol = (user) => user.second_factor_required && !user.second_factor;
+/** @param {Api.Profile} user */
+const isAdmitted = (user) => !mustEnrol(user) && !user.must_change_password;
 /** @type {(title: string, text: string, more: Ui.Child) => Node} */
 const dead = (title, text, more) => h("div.card.narrow", h("h1", title), h("p", text), more);
 const missing = () =>
@@ -94,7 +98,7 @@ function showNavigation(user, current) {
       title,
       path === "/inbox" && unread,
     );
-  const tabs = user && !mustEnrol(user) && ROUTES[user.role].filter((one) => one.tab).map(tab);
+  const tabs = user && isAdmitted(user) && ROUTES[user.role].filter((one) => one.tab).map(tab);
   fill(navigation, tabs, user && h("span.user", named(user.name), button("Log out", leave, "quiet")));
 }
 
@@ -109,6 +113,7 @@ async function draw(path, user, signal) {
   if (token) return ["New password", resetView(redraw, token)];
   if (!user) return ["Log in", loginView(redraw)];
   if (mustEnrol(user)) return ["Second factor", requiredEnrolmentView(redraw)];
+  if (user.must_change_password) return ["Your own password", ownPasswordView(redraw)];
   for (const { pattern, title, view } of ROUTES[user.role]) {
     const match = pattern.exec(path);
     if (match) return [title, await view({ user, signal, redraw, countUnread }, match[1])];
@@ -142,8 +147,14 @@ async function redraw() {
   document.title = `${title} · voxscreen`;
   // When the server could not even say who this is, the way to other views and to logging out stays.
   if (user !== undefined) showNavigation(user, path);
-  focusHeading(fill(main, h("div.stack", user?.role === "clinician" && mailNotice, content)));
-  if (user?.role === "clinician" && !mustEnrol(user)) {
+  focusHeading(
+    fill(main, h("div.stack", user?.role === "clinician" && isAdmitted(user) && mailNotice, content)),
+  );
+  if (user) {
+    sweepDrafts(user);
+    poll(DRAFTS_EVERY_S, signal, () => sweepDrafts(user));
+  }
+  if (user?.role === "clinician" && isAdmitted(user)) {
     countUnread();
     poll(UNREAD_EVERY_S, signal, countUnread);
   }

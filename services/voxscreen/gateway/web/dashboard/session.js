@@ -3,7 +3,7 @@
 // A refresh token works once, and a second use ends the login. So a tab first takes the token out of the
 // store, in one transaction, and any other tab waits for the new pair to appear there.
 
-import { grant, hasCode, Problem, send } from "../shared/http.js";
+import { grant, hasCode, Problem, request, send } from "../shared/http.js";
 import { shelf } from "../shared/store.js";
 import { pause } from "../shared/time.js";
 
@@ -11,6 +11,7 @@ import { pause } from "../shared/time.js";
 const state = shelf("state");
 const tabs = new BroadcastChannel("login");
 const REFRESH_TIMEOUT_S = 10;
+const LOGOUT_TIMEOUT_S = 5;
 // After this, the tab that took the token must have been closed or reloaded.
 const ABANDONED_MS = (REFRESH_TIMEOUT_S + 2) * 1000;
 // Clinics share computers, and polling would keep a forgotten login alive all day.
@@ -21,7 +22,7 @@ const ended = () => new Problem(401, { code: "login_ended", detail: "This login 
 /** @param {Api.Tokens} tokens */
 const stored = (tokens) => ({ access: tokens.access_token, refresh: tokens.refresh_token });
 const noteActivity = () => localStorage.setItem(LAST_ACTIVE, String(Date.now()));
-const isIdle = () => Date.now() - Number(localStorage.getItem(LAST_ACTIVE)) > IDLE_MS;
+const isIdle = () => Math.abs(Date.now() - Number(localStorage.getItem(LAST_ACTIVE))) > IDLE_MS;
 
 for (const kind of ["pointerdown", "keydown"]) {
   window.addEventListener(kind, () => isIdle() || noteActivity(), { capture: true });
@@ -38,11 +39,6 @@ function restart({ forgetDrafts }) {
 /** @param {MessageEvent} message */
 tabs.onmessage = ({ data }) => restart(data);
 
-function restartEveryTab(how = {}) {
-  tabs.postMessage(how);
-  restart(how);
-}
-
 export const isLoggedIn = async () => Boolean(await state.get("login"));
 
 /** @param {Record<string, string>} fields */
@@ -56,7 +52,8 @@ export async function logIn(fields) {
 /** @returns {Promise<never>} */
 async function forgetLogin() {
   await state.delete("login");
-  restartEveryTab();
+  tabs.postMessage({});
+  restart({});
   throw ended();
 }
 
@@ -102,11 +99,31 @@ async function authorised(method, route, options) {
   }
 }
 
-export async function logOut({ forgetDrafts = false } = {}) {
-  // With no connection the tokens are still forgotten here, and nobody else has them.
-  await authorised("POST", "/v1/auth/logout", { timeoutS: 5 }).catch(() => {});
+/** @param {Dashboard.Login} login */
+async function revoke({ access, refresh }) {
+  /** @param {string} token */
+  const tell = (token) => request("POST", "/v1/auth/logout", { token, timeoutS: LOGOUT_TIMEOUT_S });
+  try {
+    await tell(access);
+  } catch (problem) {
+    if (!refresh || !hasCode(problem, "invalid_token")) throw problem;
+    const fields = { grant_type: "refresh_token", refresh_token: refresh };
+    await tell((await grant(fields, { timeoutS: LOGOUT_TIMEOUT_S })).body.access_token);
+  }
+}
+
+/** Ends this browser's login, whoever's it is, and clears every tab but this one. */
+export async function endLogin(how = {}) {
+  const login = await state.get("login");
   await state.delete("login");
-  restartEveryTab({ forgetDrafts });
+  tabs.postMessage(how);
+  // With no connection the tokens are still forgotten here, and nobody else has them.
+  if (login) await revoke(login).catch(() => {});
+}
+
+export async function logOut({ forgetDrafts = false } = {}) {
+  await endLogin({ forgetDrafts });
+  restart({ forgetDrafts });
 }
 
 /** @type {Api.Send} */

@@ -34,6 +34,10 @@ export const flags = (standing) => [
   standing.escalated && badge("danger", "Overdue"),
 ];
 
+/** @param {{recorded_at: string, date_uncertain: boolean}} dated */
+export const recordedText = ({ recorded_at: moment, date_uncertain: uncertain }) =>
+  uncertain ? `Date uncertain, received ${momentOf(moment)}` : momentOf(moment);
+
 /** @param {Standing} standing */
 function reviewText({ reviewed, verdict }) {
   if (reviewed) return h("span.muted", `Reviewed: ${verdict}`);
@@ -61,15 +65,17 @@ const cells = (entry) => [
  */
 export function assessmentTable(entries, who) {
   const columns = ["Screening", "Flags", "Channels"];
-  /** @param {Standing} entry */
-  const when = (entry) => momentOf(entry.recorded_at);
   if (!who) {
-    const rows = entries.map((entry) => [link(entry, when(entry)), ...cells(entry), reviewText(entry)]);
+    const rows = entries.map((entry) => [
+      link(entry, recordedText(entry)),
+      ...cells(entry),
+      reviewText(entry),
+    ]);
     return table(["Recorded", ...columns, "Review"], rows);
   }
   const rows = entries.map((entry) => {
     const [name, detail] = who(entry);
-    return [[link(entry, name), detail], ...cells(entry), when(entry), reviewText(entry)];
+    return [[link(entry, name), detail], ...cells(entry), recordedText(entry), reviewText(entry)];
   });
   return table(["Patient", ...columns, "Recorded", "Review"], rows);
 }

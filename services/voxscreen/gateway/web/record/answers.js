@@ -13,7 +13,9 @@ const KEY = "answers";
  */
 function fresh(pairing) {
   const kept = JSON.parse(localStorage.getItem(KEY) ?? "null");
-  return kept && kept.pairingId === pairing?.id && Date.now() - kept.at < FRESH_MS ? kept.answers : undefined;
+  return kept && kept.pairingId === pairing?.id && Math.abs(Date.now() - kept.at) < FRESH_MS
+    ? kept.answers
+    : undefined;
 }
 
 /** @param {Phone.Pairing} pairing */

@@ -1,7 +1,7 @@
 // The patient's page: which screen shows, and for whom.
 
 import { byId, fill, focusHeading, h, named, notice } from "../shared/dom.js";
-import { answersOf, showUrgentAdvice } from "./answers.js";
+import { answersOf, showUrgentAdvice, wasJustAsked } from "./answers.js";
 import { keepOfflineCopy } from "./offline.js";
 import { flush } from "./outbox.js";
 import { currentPairing, learnName } from "./pairing.js";
@@ -25,6 +25,8 @@ async function go(name, options) {
   // Another tab may have paired the phone with someone else. What was begun here is not theirs.
   if (pairing?.id !== shownFor && name !== "connect") name = "home";
   if (!pairing) name = "connect";
+  // Answers that have gone stale, if only by a jump of the clock, are asked again and not just left out.
+  else if (name === "recorder" && !wasJustAsked(pairing)) name = "questions";
   shownFor = pairing?.id;
   leaving.abort();
   leaving = new AbortController();

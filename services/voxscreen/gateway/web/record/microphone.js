@@ -1,5 +1,6 @@
 // Capturing one sustained vowel, losslessly.
 
+import { ago } from "./clock.js";
 import { wavFile } from "./wav.js";
 
 export const WORKLET = "/static/record/capture-worklet.js";
@@ -66,7 +67,7 @@ function listen(context, track, signal, onProgress) {
     .connect(context.destination);
   /** @type {Float32Array<ArrayBuffer>[]} */
   const kept = [];
-  let [elapsedS, recordedAt, watchdog] = [0, 0, 0];
+  let [elapsedS, holding, watchdog] = [0, false, 0];
 
   return new Promise((resolve, reject) => {
     const interrupted = () =>
@@ -79,17 +80,18 @@ function listen(context, track, signal, onProgress) {
       clearTimeout(watchdog);
       watchdog = setTimeout(interrupted, STALL_MS);
       elapsedS += block.length / context.sampleRate;
-      if (elapsedS >= READY_S && !recordedAt) {
-        recordedAt = Date.now();
+      if (elapsedS >= READY_S && !holding) {
+        holding = true;
         beep(context);
       }
       const heldS = elapsedS - READY_S - AFTER_BEEP_S;
-      if (heldS >= HOLD_S) return resolve({ file: wavFile(kept, context.sampleRate), recordedAt });
+      if (heldS >= HOLD_S)
+        return resolve({ file: wavFile(kept, context.sampleRate), when: ago(1000 * HOLD_S) });
       if (heldS > 0) kept.push(block);
       const done = Math.max(heldS, 0) / HOLD_S;
       onProgress({
-        holding: Boolean(recordedAt),
-        leftS: recordedAt ? HOLD_S * (1 - done) : READY_S - elapsedS,
+        holding,
+        leftS: holding ? HOLD_S * (1 - done) : READY_S - elapsedS,
         done,
         peak: block.reduce((most, sample) => Math.max(most, Math.abs(sample)), 0),
       });

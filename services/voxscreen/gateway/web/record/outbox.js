@@ -2,19 +2,24 @@
 //
 // An entry carries the pairing that it was made under and is sent under no other, so that on a shared phone
 // one person's voice is never filed as another's. Its state goes from "waiting" to "sent" to "checked", or
-// from "waiting" to "refused".
+// from "waiting" to "refused". A date is never a reason to refuse: the recording then goes with none.
 
 import { hasCode, Problem } from "../shared/http.js";
 import { shelf } from "../shared/store.js";
 import { newIdempotencyKey, uploadTimeoutS } from "../shared/uploads.js";
-import { callsAs, currentPairing, isRevoked, serverTime } from "./pairing.js";
+import { dateOf } from "./clock.js";
+import { askTheTime, callsAs, currentPairing, isRevoked } from "./pairing.js";
 
 /** @type {import("../shared/store.js").Shelf<Phone.Entry>} */
 const outbox = shelf("outbox");
+const AT_ONCE_S = 0.2;
 const LONGEST_PAUSE_S = 30;
 // Short, so that a slow analysis does not hold up the next recording.
 const WAIT_S = 5;
 const OWED = ["waiting", "sent"];
+const DATE_REFUSED = "recorded_at:";
+/** @type {Partial<Phone.Entry>} */
+const UNDATED = { state: "waiting", when: { settled: null } };
 
 export const changes = new EventTarget();
 const announce = () => changes.dispatchEvent(new Event("change"));
@@ -36,16 +41,18 @@ export async function discard(entry) {
  * @param {Phone.Pairing} pairing
  * @param {Phone.Recording & {answers: Api.Answers}} recording
  */
-export async function enqueue({ id, secret }, { file, recordedAt, answers }) {
+export async function enqueue({ id, secret }, { file, when, answers }) {
   const key = newIdempotencyKey();
   // The bytes, not the File: that is only a reference to something that may be moved or deleted.
   const audio = await file.arrayBuffer();
-  const recording = { audio, fileName: file.name, recordedAt, answers };
+  const recording = { audio, fileName: file.name, when, answers };
+  // The order must hold when the clock has been set back.
+  const queuedAt = Math.max(Date.now(), ((await entries()).at(-1)?.queuedAt ?? 0) + 1);
   await outbox.put(key, {
     key,
     pairing: { id, secret },
     state: "waiting",
-    queuedAt: Date.now(),
+    queuedAt,
     ...recording,
   });
   flush();
@@ -66,7 +73,11 @@ async function advance(entry, change) {
 /** @param {Phone.Entry} entry */
 async function send(entry) {
   const [body, audio] = [new FormData(), audioOf(entry)];
-  body.set("recorded_at", (await serverTime(entry.pairing, entry.recordedAt)).toISOString());
+  const settled = dateOf(entry, await askTheTime(entry.pairing));
+  // Kept, so that a later change of the clock does not matter.
+  await advance(entry, { when: { settled } });
+  if (settled === null) body.set("date_uncertain", "true");
+  else body.set("recorded_at", new Date(settled).toISOString());
   body.set("answers", JSON.stringify(entry.answers));
   body.set("voice", audio, "recording");
   const { body: receipt } = await callsAs(entry.pairing)("POST", "/v1/recordings", {
@@ -87,7 +98,7 @@ async function check(entry) {
   });
   const { status, advice } = reply.body;
   if (!status) throw new Problem(0, {});
-  if (status !== "pending") await advance(entry, { state: "checked", advice });
+  if (status !== "pending") await advance(entry, { state: "checked", advice, checkedAt: Date.now() });
   return status === "pending";
 }
 
@@ -98,7 +109,7 @@ async function check(entry) {
 async function attempt(entry) {
   try {
     if (entry.state === "waiting") await send(entry);
-    else if (await check(entry)) return 0.2;
+    else if (await check(entry)) return AT_ONCE_S;
   } catch (problem) {
     // A form that arrives cut off is the connection's fault, not the recording's.
     if (
@@ -110,6 +121,10 @@ async function attempt(entry) {
       return (
         (problem instanceof Problem && problem.retryAfterS) || Math.min(2 ** failures++, LONGEST_PAUSE_S)
       );
+    }
+    if (problem.message.startsWith(DATE_REFUSED)) {
+      await advance(entry, UNDATED);
+      return AT_ONCE_S;
     }
     const reason = isRevoked(problem) ? "This phone is no longer connected to your clinic." : problem.message;
     if (entry.state === "sent") await discard(entry);
@@ -129,12 +144,20 @@ async function tidy() {
   }
 }
 
+/** Release 0.1.0 gave up on a recording whose date was refused. */
+async function retryWithoutDates() {
+  for (const entry of await entries()) {
+    if (entry.state === "refused" && entry.reason?.startsWith(DATE_REFUSED)) await advance(entry, UNDATED);
+  }
+}
+
 let failures = 0;
 let flushing = Promise.resolve();
 let timer = 0;
 
 async function drain() {
   clearTimeout(timer);
+  await retryWithoutDates();
   const pauses = [];
   for (const state of OWED) {
     await tidy();

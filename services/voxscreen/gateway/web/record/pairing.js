@@ -1,14 +1,13 @@
 // This phone's pairing with one patient, and calls made under a pairing.
 
-import { grant, hasCode, request, send } from "../shared/http.js";
+import { grant, hasCode, Problem, request, send } from "../shared/http.js";
 import { shelf } from "../shared/store.js";
+import { noteContact } from "./clock.js";
 
 /** @type {import("../shared/store.js").Shelf<Phone.Pairing>} */
 const state = shelf("state");
-/** @type {Map<string, {token: string, expiresAt: number, behindMs: number}>} */
+/** @type {Map<string, {token: string, expiresAt: number, contact: Phone.Contact}>} */
 const tokens = new Map();
-// The Date header has whole seconds and the network adds delay, so a small difference is no error.
-const CLOCK_ERROR_MS = 120_000;
 
 export const currentPairing = () => state.get("pairing");
 
@@ -49,22 +48,25 @@ async function tokenFor({ id, secret }) {
     client_id: id,
     client_secret: secret,
   });
-  const behindMs = Date.parse(headers.get("Date") ?? "") - Date.now();
+  // A hotspot's sign-in page can answer 200 too, and has a clock of its own.
+  if (!body.access_token) throw new Problem(0, {});
   const granted = {
     token: body.access_token,
     expiresAt: Date.now() + (body.expires_in - 60) * 1000,
-    behindMs: Math.abs(behindMs) > CLOCK_ERROR_MS ? behindMs : 0,
+    contact: noteContact(headers),
   };
   tokens.set(id, granted);
   return granted;
 }
 
 /**
- * A time on this phone's clock, by the server's. A wrong clock would misdate a recording or have it refused.
+ * Asked anew each time, since the clock may have been changed a moment ago.
  * @param {Phone.Pairing} pairing
- * @param {number} ms
  */
-export const serverTime = async (pairing, ms) => new Date(ms + (await tokenFor(pairing)).behindMs);
+export async function askTheTime(pairing) {
+  tokens.delete(pairing.id);
+  return (await tokenFor(pairing)).contact;
+}
 
 /** @param {Phone.Pairing} pairing */
 export function callsAs(pairing) {

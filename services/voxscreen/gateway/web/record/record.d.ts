@@ -8,9 +8,25 @@ export interface Pairing {
   name?: string;
 }
 
+/** One moment. `monotonic` cannot be set, but stops in sleep and compares only within one `run`. */
+export interface Reading {
+  wall: number;
+  monotonic: number;
+  run: string;
+}
+
+/** A moment at which the server told the time. */
+export interface Contact {
+  at: Reading;
+  server: number;
+}
+
+/** What is known of a recording's time. Once it is `settled`, null means that it is uncertain. */
+export type When = { read: Reading; before: Contact | null; ageMs: number } | { settled: number | null };
+
 export interface Recording {
   file: File;
-  recordedAt: number;
+  when: When;
 }
 
 export interface Entry {
@@ -21,7 +37,10 @@ export interface Entry {
   /** Null once the clinic has it. */
   audio: ArrayBuffer | null;
   fileName: string;
-  recordedAt: number;
+  when?: When;
+  /** Release 0.1.0 kept this reading of the phone's clock in place of `when`. */
+  recordedAt?: number;
+  checkedAt?: number;
   answers: Api.Answers;
   delayed?: boolean;
   assessmentId?: string;

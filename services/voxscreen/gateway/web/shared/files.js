@@ -1,6 +1,7 @@
 // A file that a person has chosen to send.
 
 import { MAX_BYTES, TOO_LARGE } from "../rules.js";
+import { CLOCK_ERROR_MS } from "./uploads.js";
 
 const YEAR_MS = 365 * 24 * 3600 * 1000;
 
@@ -11,10 +12,10 @@ export function checkSize(file) {
 }
 
 /**
- * When the file was recorded, in ms. File pickers that do not know give a date such as 1601 or 1970.
+ * In ms, or null if its date cannot be believed. File pickers that do not know give one such as 1601 or 1970.
  * @param {File} file
  */
-export function capturedAt(file) {
-  const now = Date.now();
-  return file.lastModified > now - YEAR_MS ? Math.min(file.lastModified, now) : now;
+export function ageOf(file) {
+  const ageMs = Date.now() - file.lastModified;
+  return ageMs < -CLOCK_ERROR_MS || ageMs > YEAR_MS ? null : Math.max(ageMs, 0);
 }

@@ -24,6 +24,9 @@ export class Problem extends Error {
  */
 export const hasCode = (error, ...codes) => error instanceof Problem && codes.includes(error.code ?? "");
 
+/** @param {unknown} error */
+export const isGone = (error) => hasCode(error, "not_found");
+
 const UNREACHABLE = { detail: "The server cannot be reached. Check the connection and try again." };
 
 /**

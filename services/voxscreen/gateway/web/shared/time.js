@@ -2,6 +2,7 @@
 
 /** @type {Intl.DateTimeFormatOptions} */
 const DAY = { day: "numeric", month: "short", year: "numeric" };
+const NOW = "pollnow";
 const days = new Intl.DateTimeFormat(undefined, DAY);
 const moments = new Intl.DateTimeFormat(undefined, { ...DAY, hour: "numeric", minute: "2-digit" });
 const calendarDays = new Intl.DateTimeFormat(undefined, { ...DAY, timeZone: "UTC" });
@@ -29,9 +30,10 @@ export function poll(everyS, signal, look) {
   let timer = 0;
   let looking = false;
 
-  async function tick() {
+  /** @param {Event} [cause] */
+  async function tick(cause) {
     clearTimeout(timer);
-    if (signal.aborted || document.hidden || looking) return;
+    if (signal.aborted || (document.hidden && cause?.type !== NOW) || looking) return;
     looking = true;
     try {
       await look();
@@ -44,4 +46,8 @@ export function poll(everyS, signal, look) {
   timer = setTimeout(tick, everyS * 1000);
   document.addEventListener("visibilitychange", tick, { signal });
   window.addEventListener("online", tick, { signal });
+  window.addEventListener(NOW, tick, { signal });
 }
+
+/** Makes every poll look at once, even in a hidden tab. */
+export const pollNow = () => window.dispatchEvent(new Event(NOW));

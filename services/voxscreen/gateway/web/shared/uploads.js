@@ -1,5 +1,7 @@
 // What both pages know about sending a recording.
 
+/** The Date header has whole seconds and the network adds delay, so a small difference is no error. */
+export const CLOCK_ERROR_MS = 120_000;
 const SLOWEST_BYTES_PER_S = 8000;
 
 // `crypto.randomUUID` is missing from a page on plain HTTP, where a file can still be sent.

@@ -4,7 +4,7 @@ import { h, named, notice } from "../../shared/dom.js";
 import { choices, form } from "../../shared/forms.js";
 import { card, pageHead, toast } from "../parts.js";
 import { api } from "../session.js";
-import { chosenPassword, newPassword, presentPassword } from "./passwords.js";
+import { newPassword, passwordChange, presentPassword } from "./passwords.js";
 import { secondFactorCard } from "./second-factor.js";
 
 /** @type {Ui.Choice[]} */
@@ -40,9 +40,7 @@ const passwordCard = () =>
       fields: [presentPassword(), newPassword()],
       action: "Change the password",
       async submit(values, element) {
-        await api.post("/v1/account/password", {
-          json: { password: values.password, new_password: chosenPassword(values) },
-        });
+        await api.post("/v1/account/password", { json: passwordChange(values) });
         element.reset();
         toast("Your password is changed, and your other logins have ended.");
       },

@@ -3,8 +3,8 @@
 import { button, fill, focusHeading, h } from "../../shared/dom.js";
 import { form, input } from "../../shared/forms.js";
 import { hasCode, request } from "../../shared/http.js";
-import { logIn } from "../session.js";
-import { chosenPassword, newPassword, oneTimeCode, presentPassword } from "./passwords.js";
+import { api, endLogin, logIn } from "../session.js";
+import { chosenPassword, newPassword, oneTimeCode, passwordChange, presentPassword } from "./passwords.js";
 
 /**
  * It shows in place of whatever the address names, which opens once the user is in.
@@ -46,6 +46,8 @@ export function resetView(redraw, token) {
   /** @param {Record<string, string>} values */
   async function submit(values) {
     await request("POST", "/v1/auth/password-reset", { json: { token, password: chosenPassword(values) } });
+    // On a shared computer, somebody else may still be logged in.
+    await endLogin();
     history.replaceState(null, "", "/");
     focusHeading(fill(view, h("h1", "Your password is set"), button("Go on to log in", redraw, "primary")));
   }
@@ -57,4 +59,20 @@ export function resetView(redraw, token) {
     h("p.hint", "If you use an authenticator, you will still be asked for its code."),
   );
   return view;
+}
+
+/** @param {Dashboard.Redraw} redraw */
+export function ownPasswordView(redraw) {
+  /** @param {Record<string, string>} values */
+  async function submit(values) {
+    await api.post("/v1/account/password", { json: passwordChange(values) });
+    await redraw();
+  }
+
+  return h(
+    "div.card.narrow",
+    h("h1", "Choose your own password"),
+    h("p", "An admin set your password, so they know it. Choose one that only you know."),
+    form({ fields: [presentPassword(), newPassword()], action: "Change the password", submit }),
+  );
 }

@@ -22,6 +22,12 @@ export function chosenPassword({ chosen, repeated }) {
   return chosen;
 }
 
+/** @param {Record<string, string>} values */
+export const passwordChange = (values) => ({
+  password: values.password,
+  new_password: chosenPassword(values),
+});
+
 export const oneTimeCode = () =>
   input("Six-digit code from your authenticator", "otp", {
     inputmode: "numeric",

@@ -5,6 +5,7 @@ import { input, select } from "../../shared/forms.js";
 import { momentOf } from "../../shared/time.js";
 import { listing } from "../listing.js";
 import { empty, pageHead, table } from "../parts.js";
+import { watchPatient } from "../patients/losing.js";
 import { api } from "../session.js";
 
 /** @type {Partial<Record<Api.AuditEntry["actor_kind"], string>>} */
@@ -29,10 +30,10 @@ function trail(entries, last, idOf) {
 }
 
 /**
- * @param {Dashboard.Page} _
+ * @param {Dashboard.Page} page
  * @param {string} id
  */
-export async function patientAuditView(_, id) {
+export async function patientAuditView(page, id) {
   const path = { patient_id: id };
   const patient = await api.get("/v1/patients/{patient_id}", { path });
   const list = listing({
@@ -43,6 +44,7 @@ export async function patientAuditView(_, id) {
       trail(entries, "Assessment or device", (entry) => !entry.subject_name && entry.subject_id),
   });
   await list.ready;
+  watchPatient(id, page);
   return [
     pageHead(
       ["Audit trail of ", named(patient.name)],

@@ -2,46 +2,54 @@
 
 import { button, h, named } from "../../shared/dom.js";
 import { ask, choices, dialog, input } from "../../shared/forms.js";
-import { chosenPassword, newPassword } from "../account/passwords.js";
 import { action, badge, pageHead, secret, table, toast } from "../parts.js";
 import { colleagueChoice } from "../patients/care-team-card.js";
 import { api } from "../session.js";
 
 const ROLES = { clinician: "Clinician", admin: "Admin" };
 
+/**
+ * @param {Api.Account} user
+ * @param {Api.PasswordReset} link
+ */
+function passOn(user, { url }) {
+  const what = user.invited ? "invitation" : "reset link";
+  if (!url) return toast([`The ${what} is being mailed to `, named(user.email), "."]);
+  dialog(user.invited ? "Invitation link" : "Password reset link", (close) => [
+    h("p", "No mail server is set up, so pass this to ", named(user.name), " yourself. It works once."),
+    secret(url),
+    !user.invited && h("p.hint", "Their second factor, if they have one, stays."),
+    button("Close", close),
+  ]);
+}
+
 /** @param {Dashboard.Redraw} redraw */
-const add = (redraw) =>
-  ask("Add a user", {
+const invite = (redraw) =>
+  ask("Invite a user", {
     fields: [
       input("Name", "name", { maxlength: 200, hint: "Patients see a clinician’s name on their messages." }),
       input("Email", "email", { inputmode: "email", autocapitalize: "none" }),
       choices("Role", "role", Object.entries(ROLES), { value: "clinician", look: "across" }),
-      newPassword("First password"),
+      h("p.hint", "They get a link through which they choose their own password."),
     ],
-    action: "Add",
-    submit: ({ name, email, role, ...passwords }) =>
-      api
-        .post("/v1/users", {
-          json: {
-            name,
-            email,
-            role: role === "admin" ? role : "clinician",
-            password: chosenPassword(passwords),
-          },
-        })
-        .then(redraw),
+    action: "Invite",
+    /** @param {Api.NewUser} details */
+    async submit(details) {
+      const user = await api.post("/v1/users", { json: details });
+      await redraw();
+      if (user.invitation) passOn(user, user.invitation);
+    },
   });
 
 /** @param {Api.Account} user */
-async function resetPassword(user) {
-  const { url } = await api.post("/v1/users/{user_id}/password-reset", { path: { user_id: user.id } });
-  if (!url) return toast(["A reset link is being mailed to ", named(user.email), "."]);
-  dialog("Password reset link", (close) => [
-    h("p", "No mail server is set up, so pass this to ", named(user.name), " yourself. It works once."),
-    secret(url),
-    h("p.hint", "Their second factor, if they have one, stays."),
-    button("Close", close),
-  ]);
+const sendLink = async (user) =>
+  passOn(user, await api.post("/v1/users/{user_id}/password-reset", { path: { user_id: user.id } }));
+
+/** @param {Api.Account} user */
+function stateOf({ active, invited, must_change_password: mustChange }) {
+  if (!active) return badge("plain", "Deactivated");
+  if (invited) return badge("info", "Invited");
+  return mustChange ? badge("warning", "Must change password") : badge("good", "Active");
 }
 
 /**
@@ -74,7 +82,7 @@ export async function usersView({ user: admin, redraw }) {
   const controls = (user) =>
     user.active
       ? [
-          action("Reset password", () => resetPassword(user), "quiet"),
+          action(user.invited ? "Invite again" : "Reset password", () => sendLink(user), "quiet"),
           action("Deactivate", () => deactivate(user, redraw), "quiet"),
         ]
       : action(
@@ -87,7 +95,7 @@ export async function usersView({ user: admin, redraw }) {
     [h("strong", named(user.name)), h("p.hint", named(user.email))],
     ROLES[user.role],
     user.second_factor ? "On" : "Off",
-    user.active ? badge("good", "Active") : badge("plain", "Deactivated"),
+    stateOf(user),
     user.id !== admin.id && h("div.actions", controls(user)),
   ];
   const { items } = await api.get("/v1/users");
@@ -95,7 +103,7 @@ export async function usersView({ user: admin, redraw }) {
     pageHead(
       "Users",
       "Admins manage accounts, and see no clinical data.",
-      button("Add a user", () => add(redraw), "primary"),
+      button("Invite a user", () => invite(redraw), "primary"),
     ),
     h("div.card", table(["User", "Role", "Second factor", "State", ""], items.map(row))),
   ];

@@ -2,11 +2,13 @@
 
 import { EFFORT, QUESTIONS } from "../../rules.js";
 import { fill, focusHeading, h, named, notice } from "../../shared/dom.js";
+import { isGone } from "../../shared/http.js";
 import { birthDay, momentOf, poll } from "../../shared/time.js";
 import { POLL_S } from "../listing.js";
 import { action, badge, card, download, pageHead, toast } from "../parts.js";
+import { losePatient } from "../patients/losing.js";
 import { api } from "../session.js";
-import { flags, OUTCOMES } from "../standing.js";
+import { flags, OUTCOMES, recordedText } from "../standing.js";
 import { measuresCard } from "./measures-card.js";
 import { recordingCard } from "./recording-card.js";
 import { qualityProblems, resultCard, scoreTable } from "./result-card.js";
@@ -87,7 +89,7 @@ function head(assessment) {
   );
   return pageHead(
     named(patient.name),
-    `${about} · recorded ${momentOf(assessment.recorded_at)}`,
+    `${about} · ${assessment.date_uncertain ? "" : "recorded "}${recordedText(assessment)}`,
     h("a.button", { href: `#/patients/${patient.id}` }, "Patient and trends"),
     download("PDF report", `report-${id}.pdf`, () =>
       api.file("/v1/assessments/{assessment_id}/report.pdf", { path }),
@@ -106,7 +108,7 @@ async function openNext() {
  * @param {Dashboard.Page} page
  * @param {string} id
  */
-export async function assessmentView({ user, signal }, id) {
+export async function assessmentView({ user, signal, redraw }, id) {
   const read = (wait = 0) =>
     api.get("/v1/assessments/{assessment_id}", { path: { assessment_id: id }, query: { wait } });
   const [view, news] = [h("div.stack"), h("div.news", { role: "alert" })];
@@ -168,7 +170,12 @@ export async function assessmentView({ user, signal }, id) {
   async function lookForNews() {
     const before = shown;
     // A failed look changes nothing: the server refuses a review of an old revision in any case.
-    const latest = await read().catch(() => before);
+    const latest = await read().catch((problem) => (isGone(problem) ? null : before));
+    if (signal.aborted) return;
+    if (!latest) {
+      losePatient(before.patient_id);
+      return redraw();
+    }
     if (before !== shown || edition(latest) === edition(shown)) return;
     if (shown.status === "pending" && !shown.report) await show(latest);
     else if (!news.hasChildNodes()) {

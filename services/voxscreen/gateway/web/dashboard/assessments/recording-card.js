@@ -2,9 +2,9 @@
 
 import { CHANNELS } from "../../rules.js";
 import { fill, h, messageOf, notice } from "../../shared/dom.js";
-import { momentOf } from "../../shared/time.js";
 import { action, cardWith, download } from "../parts.js";
 import { api } from "../session.js";
+import { recordedText } from "../standing.js";
 import { csdChart, cyclesChart, spectrogramChart, waveformChart } from "./signal-charts.js";
 
 const STATES = {
@@ -40,11 +40,7 @@ function player(path, title, signal) {
 export function recordingCard(recording, model, signal) {
   const [path, title] = [{ recording_id: recording.id }, `${CHANNELS[recording.channel]} recording`];
   const extension = recording.extension.replace(/^\./, "");
-  const facts = [
-    momentOf(recording.recorded_at),
-    `${recording.duration_s.toFixed(1)} s`,
-    extension.toUpperCase(),
-  ];
+  const facts = [recordedText(recording), `${recording.duration_s.toFixed(1)} s`, extension.toUpperCase()];
   const means = model?.csd_means.find(({ channel }) => channel === recording.channel);
   const csd = means && recording.csd.length > 0 && csdChart(recording.csd, means);
   const plotted = h("div.stack", h("p.hint", "Drawing…"));

@@ -4,6 +4,7 @@ import { h, named, notice, paragraphs } from "../../shared/dom.js";
 import { choices, field, form, valuesOf } from "../../shared/forms.js";
 import { Problem } from "../../shared/http.js";
 import { momentOf } from "../../shared/time.js";
+import { draftOf } from "../drafts.js";
 import { badge, card } from "../parts.js";
 import { api } from "../session.js";
 import { OUTCOMES } from "../standing.js";
@@ -21,22 +22,6 @@ function verdictLabel(verdict, label, outcome) {
   const decided = verdict !== "retake" && (outcome === "healthy" || outcome === "pathological");
   const relation = verdict === outcome ? "confirms the screening" : "overrules the screening";
   return h("span", label, decided && h("span.hint", ` ${relation}`));
-}
-
-/**
- * A draft outlives a reload, a new revision and an ended login, but not its tab or a logout.
- * @param {Api.Profile} user
- * @param {Api.Assessment} assessment
- * @returns {Partial<Api.NewReview> & {keep: (values: object) => void, forget: () => void}}
- */
-function draftOf(user, assessment) {
-  const key = `draft ${user.id} ${assessment.id}`;
-  return {
-    ...JSON.parse(sessionStorage.getItem(key) ?? "{}"),
-    keep: (values) =>
-      sessionStorage.setItem(key, JSON.stringify({ ...values, revision: assessment.revision })),
-    forget: () => sessionStorage.removeItem(key),
-  };
 }
 
 /**

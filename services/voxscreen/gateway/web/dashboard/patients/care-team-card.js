@@ -4,6 +4,7 @@ import { button, h, named } from "../../shared/dom.js";
 import { ask, select } from "../../shared/forms.js";
 import { action, cardWith } from "../parts.js";
 import { api } from "../session.js";
+import { losePatient } from "./losing.js";
 
 /**
  * Every active clinician except those with the given ids.
@@ -55,8 +56,9 @@ export function careTeamCard(patient, { user, redraw }) {
       look: "destructive",
       async submit() {
         await api.delete(route, { path: { patient_id: patient.id, user_id: member.id } });
-        if (member.id === user.id) location.hash = "#/patients";
-        else await redraw();
+        if (member.id !== user.id) return redraw();
+        losePatient(patient.id);
+        location.hash = "#/patients";
       },
     });
 

@@ -1,9 +1,10 @@
 // Uploading a recording that was made in the clinic.
 
 import { CHANNELS, JOINING_MINUTES } from "../../rules.js";
-import { h, named } from "../../shared/dom.js";
-import { capturedAt, checkSize } from "../../shared/files.js";
-import { ask, input } from "../../shared/forms.js";
+import { fill, h, named } from "../../shared/dom.js";
+import { ageOf, checkSize } from "../../shared/files.js";
+import { ask, field, input } from "../../shared/forms.js";
+import { momentOf } from "../../shared/time.js";
 import { newIdempotencyKey, uploadTimeoutS } from "../../shared/uploads.js";
 import { api } from "../session.js";
 
@@ -12,25 +13,61 @@ const PARTS = /** @type {const} */ (["voice", "egg"]);
 /** @param {number} ms */
 const localTime = (ms) => new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 
+/** The files' own date is offered only if it can be believed, and never in place of one that was typed. */
+function dateFields() {
+  let typed = false;
+  const time = h("input", { type: "datetime-local", name: "recorded_at", max: "9999-12-31T00:00" });
+  const unknown = h("input", { type: "checkbox", name: "date_uncertain" });
+  const source = h("p.hint", { role: "status" });
+  time.addEventListener("input", () => {
+    typed = Boolean(time.value);
+    source.textContent = "";
+  });
+  unknown.addEventListener("change", () => time.toggleAttribute("disabled", unknown.checked));
+
+  /** @param {File[]} files */
+  function suggest(files) {
+    if (typed) return;
+    const stamps = files.map((file) => file.lastModified);
+    const agree = Math.max(...stamps) - Math.min(...stamps) <= JOINING_MINUTES * 60_000;
+    const believed = files.length > 0 && agree && files.every((file) => ageOf(file) !== null);
+    time.value = believed ? localTime(Math.min(...stamps)) : "";
+    const doubt =
+      files.length > 0 &&
+      `Dated ${stamps.map(momentOf).join(" and ")}, which may be wrong. When was it recorded?`;
+    fill(source, believed ? "Taken from the file." : doubt);
+  }
+
+  const fusing = `A voice and an EGG within ${JOINING_MINUTES} minutes of each other are fused.`;
+  const without = "The date is not known. Leave it out of fusion and trends.";
+  return {
+    suggest,
+    fields: [h("div", field("Recorded at", time, fusing), source), h("label.choice", unknown, without)],
+  };
+}
+
 /** @param {Api.Patient} patient */
 export function uploadInClinic(patient) {
   // A second try with the same files is harmless. Other files are another upload.
   let key = "";
-  let timeWasTyped = false;
+  const date = dateFields();
 
   /** @param {Ui.FieldEvent} event */
   function onchange({ target }) {
     key = newIdempotencyKey();
-    const [file, time] = [target.files?.[0], target.form?.elements.namedItem("recorded_at")];
-    if (file && !timeWasTyped && time instanceof HTMLInputElement) time.value = localTime(capturedAt(file));
+    date.suggest(
+      [...(target.form?.querySelectorAll("input") ?? [])].flatMap(({ files }) => [...(files ?? [])]),
+    );
   }
 
-  /** @param {{voice: File, egg: File, recorded_at: string}} values */
+  /** @param {{voice: File, egg: File, recorded_at?: string, date_uncertain?: string}} values */
   async function submit(values) {
     const parts = PARTS.filter((channel) => values[channel].name);
     if (!parts.length) throw new Error("Choose a voice file, an EGG file, or both.");
     const body = new FormData();
-    body.set("recorded_at", new Date(values.recorded_at).toISOString());
+    if (values.date_uncertain) body.set("date_uncertain", "true");
+    else if (values.recorded_at) body.set("recorded_at", new Date(values.recorded_at).toISOString());
+    else throw new Error("Type when it was recorded, or tick that the date is not known.");
     for (const part of parts) {
       checkSize(values[part]);
       body.set(part, values[part], "recording");
@@ -55,14 +92,7 @@ export function uploadInClinic(patient) {
       PARTS.map((channel) =>
         input(`${CHANNELS[channel]} file`, channel, { type: "file", required: false, onchange }),
       ),
-      input("Recorded at", "recorded_at", {
-        type: "datetime-local",
-        value: localTime(Date.now()),
-        oninput: () => {
-          timeWasTyped = true;
-        },
-        hint: `Taken from the file. A voice and an EGG within ${JOINING_MINUTES} minutes of each other are fused.`,
-      }),
+      date.fields,
     ],
     action: "Upload",
     submit,

@@ -2,6 +2,7 @@
 
 import { button, fill, h, named } from "../../shared/dom.js";
 import { ask, input } from "../../shared/forms.js";
+import { isGone } from "../../shared/http.js";
 import { birthDay } from "../../shared/time.js";
 import { modelNamed } from "../assessments/assessment-view.js";
 import { listing } from "../listing.js";
@@ -11,6 +12,7 @@ import { assessmentTable } from "../standing.js";
 import { careTeamCard } from "./care-team-card.js";
 import { uploadInClinic } from "./clinic-upload.js";
 import { devicesCard } from "./devices-card.js";
+import { losePatient, watchPatient } from "./losing.js";
 import { patientFields } from "./patients-view.js";
 import { trendCard, worseningNotice } from "./trend-card.js";
 
@@ -30,6 +32,7 @@ const erase = (patient) =>
     look: "destructive",
     async submit() {
       await api.delete("/v1/patients/{patient_id}", { path: { patient_id: patient.id } });
+      losePatient(patient.id);
       toast("The patient has been erased.");
       location.hash = "#/patients";
     },
@@ -53,7 +56,8 @@ const dataCard = (patient) =>
  * @param {Dashboard.Page} page
  * @param {string} id
  */
-export async function patientView({ user, signal, redraw }, id) {
+export async function patientView(page, id) {
+  const { user, signal, redraw } = page;
   const path = { patient_id: id };
   const readTrend = () => api.get("/v1/patients/{patient_id}/trend", { path });
   const [patient, firstTrend] = await Promise.all([
@@ -76,7 +80,10 @@ export async function patientView({ user, signal, redraw }, id) {
     signal,
     render(entries) {
       // A list that has changed since it was first drawn means that the trend has too.
-      if (assessments.element.isConnected) readTrend().then(showTrend).catch(showFailure);
+      if (assessments.element.isConnected)
+        readTrend()
+          .then(showTrend)
+          .catch((problem) => isGone(problem) || showFailure(problem));
       return entries.length ? assessmentTable(entries) : empty("No recordings yet.");
     },
   });
@@ -89,6 +96,7 @@ export async function patientView({ user, signal, redraw }, id) {
     });
 
   const [devices] = await Promise.all([devicesCard(patient), showTrend(firstTrend), assessments.ready]);
+  watchPatient(id, page);
   return [
     pageHead(
       named(patient.name),

@@ -50,11 +50,13 @@ const row = (patient) => [
   dayOf(patient.created_at),
 ];
 
-export async function patientsView() {
+/** @param {Dashboard.Page} page */
+export async function patientsView({ signal }) {
   const query = { q: "" };
   const list = listing({
     route: "/v1/patients",
     query,
+    signal,
     render: (patients) =>
       patients.length
         ? table(["Name", "Born", "Sex", "Enrolled"], patients.map(row))

@@ -122,9 +122,12 @@ export function worseningNotice(trend, model) {
  * @param {Api.Trend} trend
  * @param {Api.ModelDescription | undefined} model
  */
-export function trendCard(trend, model) {
+export function trendCard({ points, ...rest }, model) {
+  const trend = { ...rest, points: points.filter((point) => !point.date_uncertain) };
+  const undated = points.length - trend.points.length;
+  const leftOut = undated > 0 && h("p.hint", `Left out for an uncertain date: ${undated}.`);
   const scored = trend.points.filter((point) => point.probability !== null);
-  if (!scored.length) return card("Trends", empty("Trends begin with the first scored recording."));
+  if (!scored.length) return card("Trends", empty("Trends begin with the first scored recording."), leftOut);
   const [first, last] = [scored[0], ...scored.slice(-1)].map((point) => Date.parse(point.recorded_at));
   const margin = Math.max((last - first) * 0.04, DAY_MS);
   const severalModels = new Set(scored.map((point) => point.model_version)).size > 1;
@@ -141,6 +144,7 @@ export function trendCard(trend, model) {
         trend.comparisons.length > 0 && ["baseline", "Baseline: the median of the first recordings"],
       ]),
     ),
+    leftOut,
     severalModels &&
       h("p.hint", "More than one model made these probabilities, so a step may not be the patient’s."),
   );

@@ -15,7 +15,10 @@ const card = (message) =>
   h(
     "article.card",
     message.superseded && h("p", h("strong", "Replaced by a later message. Do not follow this one.")),
-    h("p.hint", `About your recording of ${dayOf(message.recorded_at)}`),
+    h(
+      "p.hint",
+      `About your recording ${message.date_uncertain ? "that arrived on" : "of"} ${dayOf(message.recorded_at)}`,
+    ),
     h("h3", HEADLINES[message.verdict]),
     message.message && paragraphs(message.message),
     message.therapy && h("div.therapy", h("strong", "To do at home"), paragraphs(message.therapy)),

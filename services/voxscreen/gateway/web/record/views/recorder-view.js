@@ -1,10 +1,11 @@
 // Guidance, the countdown and the level meter, or a file in their place.
 
 import { button, fill, focusHeading, h, messageOf, notice, saveFile } from "../../shared/dom.js";
-import { capturedAt, checkSize } from "../../shared/files.js";
+import { checkSize } from "../../shared/files.js";
 import { answersOf } from "../answers.js";
 import { captureVowel, HOLD_S } from "../microphone.js";
 import { enqueue } from "../outbox.js";
+import { whenRecorded } from "./date-question.js";
 
 const METER_RANGE_DB = 60;
 const QUIET_BELOW = 0.01;
@@ -116,13 +117,13 @@ export function recorderView({ pairing, go, signal }) {
    * @param {Phone.Recording} recording
    * @returns {Promise<void>}
    */
-  async function keep({ file, recordedAt }) {
+  async function keep({ file, when }) {
     try {
-      await enqueue(pairing, { file, recordedAt, answers });
+      await enqueue(pairing, { file, when, answers });
     } catch {
       return explain(
         h("p", "The recording could not be stored on this phone. Free some space and try again."),
-        button("Try again", () => keep({ file, recordedAt })),
+        button("Try again", () => keep({ file, when })),
         button("Save the recording as a file", () => saveFile(file, file.name)),
       );
     }
@@ -144,7 +145,8 @@ export function recorderView({ pairing, go, signal }) {
     if (!file) return;
     try {
       checkSize(file);
-      await keep({ file, recordedAt: capturedAt(file) });
+      const when = await whenRecorded(file);
+      if (when) await keep({ file, when });
     } catch (error) {
       explain(h("p", messageOf(error)));
     }

@@ -44,12 +44,18 @@ function delivered(entry) {
       entry.advice?.map((advice) => h("p", advice)),
     );
   }
+  const recordedAt = entry.when && "settled" in entry.when ? entry.when.settled : entry.recordedAt;
   return (
-    Date.now() - entry.queuedAt < THANKS_MS &&
+    Date.now() - (entry.checkedAt ?? entry.queuedAt) < THANKS_MS &&
     notice(
       "good",
       h("h2", "Thank you. Your clinic has your recording."),
-      h("p.hint", `Recorded ${momentOf(entry.recordedAt)}`),
+      h(
+        "p.hint",
+        recordedAt
+          ? `Recorded ${momentOf(recordedAt)}`
+          : "It was sent without a date, as that is not known for sure.",
+      ),
       h("p", "This is not a result. Your clinician will look at it and reply here."),
     )
   );
