@@ -35,7 +35,7 @@ function dateFields() {
     const doubt =
       files.length > 0 &&
       `Dated ${stamps.map(momentOf).join(" and ")}, which may be wrong. When was it recorded?`;
-    fill(source, believed ? "Taken from the file." : doubt);
+    fill(source, believed ? "Taken from the file." : doubt && h("strong", doubt));
   }
 
   const fusing = `A voice and an EGG within ${JOINING_MINUTES} minutes of each other are fused.`;
