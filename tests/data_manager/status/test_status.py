@@ -56,7 +56,7 @@ def test_a_long_list_of_failures_is_counted_whole_and_retried_whole(own):
     assert ok(own.admin.post("/v1/status/failed-jobs/retry")) == {"queued": 60}
 
 
-def test_only_a_backup_that_finished_counts(own):
+def test_only_a_backup_that_finished_counts(own, tmp_path):
     def after(action, days_ago):
         moment = now() - timedelta(days=days_ago)
         entry = {"actor_id": "command-line", "actor_kind": "operator", "request_id": "", "created_at": moment}
@@ -68,7 +68,9 @@ def test_only_a_backup_that_finished_counts(own):
     assert after("back_up", 4) == (False, True, True)
     assert after("finish_backup", 3) == (True, False, True)
     assert after("back_up", 1) == (True, True, True)
-    assert after("finish_backup", 1) == (True, False, False)
+    assert own.deployment.run("backup", tmp_path / "clinic.tar", "--plain").returncode == 0
+    backup = status(own)["backup"]
+    assert (backup["unfinished_since"], backup["overdue"]) == (None, False)
 
 
 def test_the_disk_is_the_data_folders_and_a_store_in_trouble_is_named(own):

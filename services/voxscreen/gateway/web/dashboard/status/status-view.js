@@ -14,6 +14,7 @@ const JOBS = {
   score: "Scoring a recording",
   announce: "Telling a care team",
   tell_patient: "Passing on a review",
+  delete_audio: "Deleting audio",
   send_mail: "Mail",
   post_webhook: "Webhook call",
   call_webhook: "Webhook call",
@@ -91,7 +92,7 @@ const backupCard = ({ finished_at, unfinished_since, overdue }) =>
     h(
       "p.badges",
       overdue ? badge("danger", finished_at ? "Overdue" : "None on record") : badge("good", "Recent"),
-      finished_at ? `Finished ${momentOf(finished_at)}.` : "The operator makes one with voxscreen backup.",
+      finished_at ? `Finished ${momentOf(finished_at)}.` : "Ask the operator to make one.",
     ),
     unfinished_since &&
       h("p.hint", `One was started ${momentOf(unfinished_since)}, and no end is on record.`),
