@@ -1,4 +1,4 @@
-"""Refits the weights in `acoustics.signs` that tell an EGG from a voice, and counts the swaps caught.
+"""Refits the weights in `acoustics.quality.indicators` that tell a stereo file's EGG from its voice.
 
     python -m benchmarks.channels ../shared/corpora/*/manifest.csv
 
@@ -15,8 +15,9 @@ from sklearn.linear_model import LogisticRegression
 
 from voxscreen.acoustics.audio.decoding import decode
 from voxscreen.acoustics.measures.vowel_detection import find_vowel
-from voxscreen.acoustics.quality.checks import SURELY_EGG, SURELY_VOICE
+from voxscreen.acoustics.quality.checks import SURELY_VOICE
 from voxscreen.acoustics.quality.indicators import egg_traits
+from voxscreen.acoustics.quality.sides import SURELY_EGG
 
 
 def signals(manifest):

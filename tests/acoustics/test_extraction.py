@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.retakes import SAMPLE_CODES, talk
 from voxscreen.acoustics.audio.decoding import decode
 from voxscreen.acoustics.audio.encoding import encode, wav_bytes
 from voxscreen.acoustics.audio.resampling import resample
@@ -43,13 +44,6 @@ def noise(count, level_db=0, slope=0):
 def in_room(*parts, level_db=-45, slope=1):
     scene = np.concatenate(parts)
     return scene + noise(len(scene), level_db, slope)
-
-
-def talk(syllables=7):
-    """Playing a vowel faster or slower moves its formants and pitch, as syllables do."""
-    speeds = np.resize([0.6, 1.5, 0.8, 1.9, 1.2], syllables)
-    parts = (resample(VOICE, RATE_HZ * speed, RATE_HZ)[: RATE_HZ // 5] for speed in speeds)
-    return np.concatenate([part * np.hanning(len(part)) ** 0.5 for part in parts])
 
 
 def high_passed(samples):
@@ -323,9 +317,9 @@ def test_the_sample_files(shared):
     for data in read("egg/*"):
         assert_same_sound(extract(data, "egg"), extract(read("egg/egg-reference.wav")[0], "egg"))
     assert all(extract(data, "voice").usable for data in read("close/*"))
-    assert [codes(extract(data, "voice"))[0] for data in read("retake/*")] == [
-        *("clipping", "no_voice", "no_vowel", "no_vowel", "silence", "tone", "too_short")
-    ]
+    for name, code in SAMPLE_CODES.items():
+        assert codes(extract(read(f"retake/{name}")[0], "voice")) == [code]
+    assert len(read("retake/*")) == len(SAMPLE_CODES)
     for data in read("refuse/*"):
         with pytest.raises(UnreadableAudio):
             inspect_audio(data)

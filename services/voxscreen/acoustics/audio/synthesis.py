@@ -35,6 +35,7 @@ def synthesise(
     shimmer_pct: float = 2.0,
     hnr_db: float = 28.0,
     contact_quotient: float = 0.48,
+    formants_hz: Sequence[float] = (),
     rate_hz: int = 44_100,
     seed: int = 0,
 ) -> SyntheticVowel:
@@ -42,7 +43,8 @@ def synthesise(
 
     Jitter and shimmer are the local measures of the source's periods and amplitudes. `hnr_db` is the ratio
     of the pulses to the breath noise, so the measured HNR is lower when jitter or shimmer is high. The
-    contact quotient holds at a quarter of the EGG's height.
+    contact quotient holds at a quarter of the EGG's height. `formants_hz` replaces the lowest formants, as
+    a man would have them, to make another vowel.
     """
     random = np.random.default_rng(seed)
     count = int(duration_s * f0_hz * 1.5) + 8
@@ -62,7 +64,7 @@ def synthesise(
     flow, contact = (resample(signal, _SOURCE_RATE_HZ, rate_hz) for signal in (flow, contact))
     breath = random.standard_normal(len(flow)) * (0.6 + 0.4 * flow)
     hz = np.fft.rfftfreq(len(flow), 1 / rate_hz)
-    tract = vocal_tract(hz, f0_hz)
+    tract = vocal_tract(hz, f0_hz, formants_hz)
     # Radiation from the lips differentiates the flow, and the folds' soft closure dulls the top.
     pulses = np.fft.irfft(np.fft.rfft(flow) * tract * 1j * hz / (1 + 1j * hz / 3000), len(flow))
     noise = np.fft.irfft(np.fft.rfft(breath) * tract * hz / (hz + 300), len(flow))

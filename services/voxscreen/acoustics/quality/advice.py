@@ -24,6 +24,12 @@ ADVICE: dict[Channel, dict[str, str]] = {
         "no_vowel": f"No held vowel was found, only talk or changing sounds. Without speaking, {_SAY_AH}.",
         "wrong_channel": "This does not sound like an open 'ah' picked up by a microphone. Check that the "
         f"right recording was sent. To record again, open your mouth wide, {_SAY_AH}.",
+        "wrong_vowel": "This sounded like 'ee', 'oo' or humming. Open your mouth wide, as for the word "
+        f"'father', {_SAY_AH}.",
+        "wrong_speed": "The sound plays much too slowly or too fast, so the file may have been saved with "
+        "the wrong sample rate. Save it again, or use the recording page.",
+        "not_a_voice": "The sound was not recognised as a person saying 'ah'. Check that the right recording "
+        f"was sent. To record again, go to a quiet room, {_SAY_AH}.",
         "unusual_pitch": _UNUSUAL_PITCH,
         "voiceless": "Only breath or a whisper was heard. If you can use your voice, record again aloud. "
         "If you cannot, there is no need to try again.",

@@ -10,10 +10,11 @@ from voxscreen.acoustics.measures.vowel import Vowel
 from voxscreen.acoustics.measures.vowel_detection import VowelSegment
 from voxscreen.acoustics.quality import clipping, indicators, interference, phonation
 from voxscreen.acoustics.quality.advice import problem
+from voxscreen.acoustics.quality.recognition import OPEN_TO_REVIEW, bundled, recognised_fault
+from voxscreen.acoustics.quality.traits import traits
 from voxscreen.results.measures import Channel, Problem
 
-# Log odds. They lean towards accepting, as a severely disordered signal resembles neither kind.
-SURELY_EGG = 1.3
+# Log odds. It leans towards accepting, as a severely disordered signal resembles neither kind.
 SURELY_VOICE = -3.0
 _VOICE_MAINS_SHARE = 0.35
 _EGG_MAINS_SHARE = 0.5
@@ -61,6 +62,24 @@ def _doubts(segment: VowelSegment) -> list[str]:
 
 
 def _voice_fault(segment: VowelSegment) -> str | None:
+    plain = plain_fault(segment)
+    if plain not in OPEN_TO_REVIEW:
+        return plain
+    heard = traits(segment.vowel, segment.stretch)
+    code = recognised_fault(plain, heard, bundled())
+    if code == "not_a_voice" and phonation.is_deliberate_whisper(segment):
+        return None
+    if code == "no_voice" and segment.vowel.outlying_f0_hz:
+        # A voice played too slowly has a pitch, though under the tracker's floor.
+        return "wrong_speed" if recognised_fault(None, heard, bundled()) == "wrong_speed" else code
+    # At such a pitch the formants cannot be judged, so the pitch is what to change.
+    if code in ("wrong_vowel", "wrong_channel", "not_a_voice") and segment.vowel.outlying_f0_hz:
+        return "unusual_pitch"
+    return code
+
+
+def plain_fault(segment: VowelSegment) -> str | None:
+    """The fault of a voice that measurements show, with nothing fitted."""
     if code := phonation.not_held(segment) or interference.hum_or_tone(segment):
         return code
     if interference.under_hum(segment, _VOICE_MAINS_SHARE):
@@ -69,11 +88,7 @@ def _voice_fault(segment: VowelSegment) -> str | None:
         return phonation.nothing_held(segment, "no_voice")
     if clipping.is_cut_flat(segment.recorded):
         return "clipping"
-    if interference.is_drowned(segment):
-        return "background"
-    if indicators.egg_likeness(segment.vowel) > SURELY_EGG:
-        return "wrong_channel"
-    return "clipping" if clipping.is_cut_and_blurred(segment) else None
+    return "background" if interference.is_drowned(segment) else None
 
 
 def _egg_fault(segment: VowelSegment) -> str | None:
@@ -87,4 +102,6 @@ def _egg_fault(segment: VowelSegment) -> str | None:
         return code
     if indicators.egg_likeness(segment.vowel) < SURELY_VOICE:
         return "wrong_channel"
+    if phonation.is_intoned(segment):
+        return "no_vowel"
     return "clipping" if clipping.is_cut_on_both_sides(segment.recorded) else None

@@ -1,8 +1,8 @@
 """Measurements that tell a usable recording from a faulty one."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from voxscreen.acoustics.audio.conditioning import without_drift
 from voxscreen.acoustics.audio.framing import (
     RATE_HZ,
     TINY,
@@ -21,6 +21,7 @@ MAINS_HZ = (50, 60)
 OPEN_MOUTH_DB = 3.5
 """The least `formant_db` of a mouth that is open for "ah"."""
 
+_INTONATION_FRAMES = 10
 _NOISE_BIN_SD_DB = 4.34
 _SPECTRUM_HOP_S = 0.032
 _MOST_SPECTRUM_FRAMES = 64
@@ -44,13 +45,6 @@ def clipped_shares(samples: Samples) -> tuple[float, float, float, float]:
     ceiling = len(ordered) - np.searchsorted(ordered, np.float32(0.998) * ordered[-1])
     near_floor, near_ceiling = _piled_share(-ordered[::-1]), _piled_share(ordered)
     return float(floor / len(ordered)), float(ceiling / len(ordered)), near_floor, near_ceiling
-
-
-def tilted_clipped_share(vowel: Vowel) -> float:
-    """The share piled at ceilings that a later high-pass filter has tilted, found by undoing likely ones."""
-    middle = vowel.samples[max(len(vowel.samples) - RATE_HZ // 2, 0) // 2 :][: RATE_HZ // 2]
-    integral = without_drift(np.cumsum(middle))
-    return max(sum(clipped_shares(middle + 2 * np.pi * hz / RATE_HZ * integral)[2:]) for hz in (30, 70, 120))
 
 
 def _piled_share(ordered: Samples) -> float:
@@ -96,6 +90,20 @@ def unevenness_semitones(pitch: PitchTrack) -> float:
     bends = np.abs(np.diff(6 * np.log2(pitch.f0_hz), 2))
     bends = bends[~np.isnan(bends)]
     return float(median(bends)) if len(bends) else 1.0
+
+
+def intonation_semitones(pitch: PitchTrack, frames_used: NDArray[np.bool_]) -> tuple[float, float]:
+    """How far from the usual note a fifth of those frames lie, and how far they move in a tenth of a second.
+
+    Octaves are ignored, as a rough voice jumps between them while it holds one note.
+    """
+    notes = np.exp(2j * np.pi * np.log2(np.where(frames_used, pitch.f0_hz, 1))) * frames_used
+    moves = notes[_INTONATION_FRAMES:] * notes[:-_INTONATION_FRAMES].conj()
+    if not moves.any():
+        return 0.0, 0.0
+    away = np.sort(np.abs(np.angle(notes[frames_used] * notes.sum().conj())))
+    moved = np.abs(np.angle(moves[moves != 0]))
+    return float(away[4 * len(away) // 5] * 6 / np.pi), float(moved.mean() * 6 / np.pi)
 
 
 def formant_db(spectrum: Values) -> float:

@@ -20,6 +20,8 @@ _CLOSED_MOUTH_DB = -3
 _TALK_S = 0.25
 _LEAST_STEADY_SHARE = 1 / 3
 _CHANGING_DB = 2.7
+_CLEAR_STRENGTH, _CLEAR_SHARE = 0.8, 0.6
+_TALK_AWAY_SEMITONES, _TALK_MOVE_SEMITONES = 1.3, 0.7
 _GLIDING_LINE_SHARE = 0.01
 # How long talk may hold a sound: any, one that glides or runs on from the talk, and one that is no "ah".
 _SYLLABLE_S, _DRAWN_OUT_SYLLABLE_S, _MURMUR_S = 0.45, 0.8, 1.0
@@ -52,6 +54,11 @@ def is_whispered(segment: VowelSegment) -> bool:
     return indicators.formant_db(spectrum) > indicators.OPEN_MOUTH_DB and a_person
 
 
+def is_deliberate_whisper(segment: VowelSegment) -> bool:
+    """It starts and stops in a quiet room, as a machine's noise does not. Its formants may be weak."""
+    return not is_voiced(segment) and is_held_in_a_quiet_room(segment) and is_whispered(segment)
+
+
 def is_held_in_a_quiet_room(segment: VowelSegment) -> bool:
     stretch = segment.stretch
     return stretch.duration_s > DELIBERATE_S and (stretch.above_background_db or 0) > CLEAR_OF_BACKGROUND_DB
@@ -67,6 +74,17 @@ def not_held(segment: VowelSegment) -> str | None:
     # A voice that breaks is unsteady in level too, but it keeps its vowel.
     unsteady = stretch.steady_s < _LEAST_STEADY_SHARE * stretch.duration_s
     return "no_vowel" if unsteady and stretch.variation_db > _CHANGING_DB and not _rough_ah(segment) else None
+
+
+def is_intoned(segment: VowelSegment) -> bool:
+    """An EGG hears no formants, so talk shows only as a clear pitch that rises, falls and stops."""
+    pitch = segment.vowel.pitch
+    clear = pitch.voiced & (pitch.strength > _CLEAR_STRENGTH)
+    stops = not pitch.voiced.all() or segment.stretch.talk_s > 0
+    if not stops or clear.mean() < _CLEAR_SHARE:
+        return False
+    away, moved = indicators.intonation_semitones(pitch, clear)
+    return away > _TALK_AWAY_SEMITONES and moved > _TALK_MOVE_SEMITONES
 
 
 def nothing_held(segment: VowelSegment, otherwise: str) -> str:

@@ -18,7 +18,7 @@ _DEAD_POWER = 1e-8
 # In log odds of being an EGG: how far the two sides must differ, and the least that an EGG may have.
 _UNLIKE = 3.0
 _LEAST_EGG = -2.5
-_CLEAR_EGG = 1.3
+SURELY_EGG = 1.3
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def find_layout(sound: Sound) -> Layout:
     if microphones and likeness[egg.index] > _LEAST_EGG and fault(egg.segment, "egg") is None:
         voice = _best(microphones, "voice")
         # Two microphones hear the same formants, so a doubtful EGG must also lack them.
-        if likeness[egg.index] > _CLEAR_EGG or _formants_db(egg) < _formants_db(voice) - 5:
+        if likeness[egg.index] > SURELY_EGG or _formants_db(egg) < _formants_db(voice) - 5:
             return Layout({"voice": voice, "egg": egg}, holds_both=True)
     # An EGG too poor to use must still not be taken for the voice, however loud it is.
     voice = _best(microphones + sides if likeness[egg.index] > 2 * _LEAST_EGG else sides, "voice")
@@ -89,5 +89,5 @@ def _best(sides: list[Side], channel: Channel) -> Side:
     """The first usable side, or else the one whose fault says most about what went wrong."""
     if len(sides) == 1:
         return sides[0]
-    rank = {None: 0, "hum": 2, "tone": 2, "no_voice": 2, "silence": 2, "wrong_channel": 3}
+    rank = {None: 0, "hum": 2, "tone": 2, "no_voice": 2, "not_a_voice": 2, "silence": 2, "wrong_channel": 3}
     return min(sides, key=lambda side: rank.get(fault(side.segment, channel), 1))

@@ -16,6 +16,7 @@ _FLANK = 256
 # The resampler rings for this long on either side of a gap.
 _MARGIN = 24
 _COARSE_STEPS = 10
+_FEWEST_PULSES, _LONGEST_CYCLE = 8, RATE_HZ // 35
 # The share of its power that a voice still has beside a gap.
 _UNFADED = 0.4
 
@@ -44,7 +45,9 @@ def zeroed_gaps(side: Samples, rate_hz: int, offset_s: float) -> list[Gap]:
         if _stops_dead(side[:start][::-1], flank) and _stops_dead(side[end:], flank):
             ends_s = np.array([start - size, end + size]) / rate_hz - offset_s
             gaps.append((round(ends_s[0] * RATE_HZ), round(ends_s[1] * RATE_HZ)))
-    return gaps
+    # Silence that comes once a cycle lies between the pulses of a very low voice.
+    spacings = np.diff([start for start, _ in gaps])
+    return [] if len(gaps) > _FEWEST_PULSES and np.median(spacings) < _LONGEST_CYCLE else gaps
 
 
 def _stops_dead(away: Samples, flank: int) -> bool:

@@ -210,7 +210,7 @@ def channels(cases: Cases) -> Table:
     return Table(
         "channels",
         "Voice, EGG and both",
-        "The first three rows are the same recordings: those with a usable voice and EGG, of any vowel. "
+        "The first three rows are the same recordings: those with a usable voice and EGG, at any pitch. "
         'The voice model is fitted on "ah" at normal pitch only.',
         "EGG recordings of healthy and of pathological speakers",
         "Score",
