@@ -3,6 +3,7 @@ import pytest
 from tests.faults.fault_run import SHAPES, fault_run
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_one_round_of_faults_loses_nothing(shape, tmp_path):
