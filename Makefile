@@ -40,7 +40,7 @@ lint-pages: .venv/.test $(NODE_MODULES) ## Lint the JavaScript, and check its ty
 	$(BIN)/python -m tests.gateway.web.generate build/pages
 	npm run --silent types
 
-model: .venv/.base ## Refit the bundled model on the corpora
+model: .venv/.train ## Refit the bundled model on the corpora
 	$(BIN)/voxscreen fetch-encoder
 	$(BIN)/voxscreen train $(or $(CORPORA),$(error no manifests: set CORPORA)) --out services/voxscreen/screening/bundled.npz
 
@@ -73,6 +73,6 @@ $(BIN)/uv:
 	$(INSTALL) --constraint constraints.txt --editable .
 	@touch $@
 
-.venv/.test .venv/.lint .venv/.benchmark: .venv/.%: pyproject.toml constraints.txt | $(BIN)/uv
+.venv/.test .venv/.lint .venv/.benchmark .venv/.train: .venv/.%: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --constraint constraints.txt --editable '.[$*]'
 	@touch $@

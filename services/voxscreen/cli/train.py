@@ -42,11 +42,12 @@ def train(
     except OSError as error:
         raise VoxscreenError(f"Cannot write {out}: {error.strerror}.") from error
 
+    from voxscreen.training import suppression
     from voxscreen.training.dataset import extract_dataset
     from voxscreen.training.fitting import model as fitting
 
     with staging as folder:
-        remarks: list[str] = []
+        remarks = suppression.remarks()
         done = count(1)
         try:
             with progress_bars() as advance:

@@ -1,10 +1,12 @@
 """What drove a vowel's score, from the model itself."""
 
+from collections.abc import Sequence
 from itertools import product
 from math import comb
 from typing import get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxscreen.acoustics import blocks
 from voxscreen.acoustics.features import ChannelFeatures
@@ -35,17 +37,23 @@ _WEIGHTS = np.array(
 )
 
 
+def driver_numbers(inputs: Sequence[str], features: ChannelFeatures) -> NDArray[np.intp]:
+    """For each descriptor of a voice's inputs, its driver's place in DRIVERS."""
+    owners: list[int] = []
+    for name in inputs:
+        if name == blocks.MEASURES:
+            owners += map(DRIVERS.index, _OF_MEASURES)
+        else:
+            owners += [DRIVERS.index(_DRIVER_OF[name.rpartition(".")[2]])] * len(input_block(features, name))
+    return np.array(owners, np.intp)
+
+
 def drivers(regressor: KernelRidge, features: ChannelFeatures) -> dict[Driver, float]:
     """Shapley values, where a driver that is left out takes the healthy speakers' mean.
 
     They add up to the voice's log odds, less those of a voice that has the healthy mean in everything.
     """
-    owners: list[int] = []
-    for name in regressor.inputs:
-        if name == blocks.MEASURES:
-            owners += map(DRIVERS.index, _OF_MEASURES)
-        else:
-            owners += [DRIVERS.index(_DRIVER_OF[name.rpartition(".")[2]])] * len(input_block(features, name))
+    owners = driver_numbers(regressor.inputs, features)
     point = regressor.scaling.apply(input_row(features, regressor.inputs))
     parts = np.where(np.arange(len(DRIVERS))[:, None] == owners, point, np.float32(0))
     estimates = regressor.estimates_of_sums(parts, _SUBSETS)

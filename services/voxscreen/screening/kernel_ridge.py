@@ -39,24 +39,37 @@ class KernelRidge:
     landmarks: Values
     coefficients: Values
     intercept: float
+    groups: NDArray[np.intp] | None = None
+    """Each descriptor's group. The kernel is then the mean of one for each group, so their effects add."""
 
     def estimate(self, features: ChannelFeatures) -> float:
         point = self.scaling.apply(input_row(features, self.inputs))
-        landmarks, norms = self._landmarks
-        # Row by row, since a matrix product would be split over threads and vary in its last bits.
-        similarities = np.exp(2 * np.vecdot(landmarks, point) - norms - point @ point)
-        return float(similarities @ self.coefficients + self.intercept)
+        return float(self.estimates_of_sums(point[None], np.ones((1, 1), bool))[0])
 
     def estimates_of_sums(self, parts: Samples, chosen: NDArray[np.bool_]) -> Values:
         """`parts` are scaled points that share no descriptor. Each row of `chosen` says which to add up."""
-        landmarks, norms = self._landmarks
-        exponents = np.array([2 * np.vecdot(landmarks, part) - part @ part for part in parts])
-        return np.asarray(np.vecdot(np.exp(chosen @ exponents - norms), self.coefficients) + self.intercept)
+        estimates = np.zeros(len(chosen))
+        for columns, landmarks, norms in self._landmarks:
+            # Row by row, since a matrix product would be split over threads and vary in its last bits.
+            exponents = np.array(
+                [2 * np.vecdot(landmarks, part) - part @ part for part in parts.compress(columns, axis=1)]
+            )
+            estimates += np.vecdot(np.exp(chosen @ exponents - norms), self.coefficients)
+        return estimates / len(self._landmarks) + self.intercept
 
     @cached_property
-    def _landmarks(self) -> tuple[Samples, Samples]:
-        landmarks = self.landmarks.astype(np.float32)
-        return landmarks, np.vecdot(landmarks, landmarks)
+    def _landmarks(self) -> list[tuple[NDArray[np.bool_], Samples, Samples]]:
+        """For each group: its columns, the landmarks in them, and their squared lengths."""
+        split = []
+        for columns in group_columns(self.groups, self.landmarks.shape[1]):
+            landmarks = np.ascontiguousarray(self.landmarks[:, columns], np.float32)
+            split.append((columns, landmarks, np.vecdot(landmarks, landmarks)))
+        return split
+
+
+def group_columns(groups: NDArray[np.intp] | None, count: int) -> NDArray[np.bool_]:
+    """(groups, descriptors). With no groups, all `count` descriptors are one."""
+    return np.ones((1, count), bool) if groups is None else np.unique(groups)[:, None] == groups
 
 
 def input_row(features: ChannelFeatures, inputs: Sequence[str]) -> Values:

@@ -15,16 +15,23 @@ from voxscreen.acoustics.quality.sides import find_layout
 from voxscreen.errors import VoxscreenError
 from voxscreen.results.measures import Channel
 from voxscreen.screening.analysis import read_recording
+from voxscreen.training import suppression
 from voxscreen.training.augmentation import DEGRADATIONS
 from voxscreen.training.manifests.entries import Entry
 
-# A voice goes through one of each group. Encoding is the slowest step, and these codecs do similar harm.
-_DEGRADATION_GROUPS = (
+# A voice goes through one of each group. Encoding is slow, and the first three codecs do similar harm.
+# RNNoise is slower still, so most voices skip it.
+_DEGRADATION_GROUPS: tuple[tuple[str | None, ...], ...] = (
     ("aac", "opus", "mp3"),
     ("narrowband", "telephone", "telephone"),
     ("microphone",),
     ("room_near",),
     ("room_far",),
+    ("voice_note",),
+    ("hum", "rumble", "rumble"),
+    ("gaps", "part", "part", "part"),
+    ("webrtc",),
+    ("rnnoise", None, None, None),
 )
 _SHORTEST_HALVED_S = 1.8
 # A worker takes about as long to start as this many entries take to extract.
@@ -77,9 +84,11 @@ def _example(entry: Entry, augment: bool) -> Example | VoxscreenError:
     side = find_layout(sound).sides["voice"]
     assert side.segment is not None
     random = np.random.default_rng(zlib.crc32(entry.recording.encode()))
-    variants = {}
+    variants, left_out = {}, suppression.unavailable()
     for group in _DEGRADATION_GROUPS:
         name = group[random.integers(len(group))]
+        if name is None or name in left_out:
+            continue
         degraded = DEGRADATIONS[name](sound.sides[side.index], sound.rate_hz, random)
         variants[name] = extract_samples(*degraded, "voice")
     vowel = side.segment.vowel

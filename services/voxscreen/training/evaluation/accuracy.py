@@ -271,9 +271,10 @@ def robustness(cases: Cases) -> Table:
         }
     return Table(
         "robustness",
-        "Codecs and rooms",
-        "How far the probability moves when a held-out voice passes through a codec or a simulated room. "
-        "Training uses the same kinds of change, on other speakers.",
+        "Phones and rooms",
+        "How far the probability moves when a held-out voice passes through a codec, a noise suppressor "
+        "or a simulated home. Training uses the same kinds of change, on other speakers. A voice note that "
+        "arrives as Opus gets no definite outcome, so its row is for one that was saved in another form.",
         "scored voice recordings",
         "Change",
         (

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from voxscreen.errors import ManifestError, ModelError
 from voxscreen.results.measures import VOWEL_CHANNELS, Channel
+from voxscreen.training import suppression
 from voxscreen.training.dataset import Example, extract_dataset
 from voxscreen.training.evaluation import accuracy, cooccurrence_experiments, csd_experiments, groups
 from voxscreen.training.evaluation.cases import Case, Cases
@@ -50,7 +51,7 @@ class Evaluation:
 
 def evaluate(entries: Sequence[Entry], *, folds: int, seed: int, advance: Advance) -> Evaluation:
     """`advance` is told the stage, its steps done and its steps in all."""
-    remarks: list[str] = []
+    remarks = suppression.remarks()
     done = count(1)
     examples = extract_dataset(
         entries,

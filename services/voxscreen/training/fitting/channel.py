@@ -10,6 +10,7 @@ from voxscreen.acoustics import blocks
 from voxscreen.acoustics.audio.framing import Values
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.results.measures import Channel
+from voxscreen.screening.drivers import driver_numbers
 from voxscreen.screening.kernel_ridge import KernelRidge, logistic
 from voxscreen.screening.model import ChannelModel
 from voxscreen.screening.scoring import is_wide_band
@@ -24,8 +25,9 @@ FEWEST_SPEAKERS = 5
 INNER_FOLDS = 10
 
 # With its few speakers, EGG needs a nearly linear regressor.
-_SHARPNESS = {"voice": 0.3, "egg": 0.1}
-_RIDGE = {"voice": 0.35, "egg": 2.0}
+_SHARPNESS = {"voice": 0.4, "egg": 0.1}
+_RIDGE = {"voice": 0.4, "egg": 2.0}
+_REACH = {"voice": 0.5, "egg": 1.0}
 _AGE_BALANCE = 0.45
 # How hard a degraded copy's score is tied to its original's. Harder ties cost accuracy on clean audio.
 _TIES = {
@@ -34,9 +36,16 @@ _TIES = {
     "mp3": 0.4,
     "narrowband": 0.4,
     "telephone": 0.6,
-    "microphone": 0.15,
-    "room_near": 0.25,
+    "microphone": 0.1,
+    "room_near": 0.15,
     "room_far": 0.3,
+    "voice_note": 0.15,
+    "hum": 0.2,
+    "rumble": 0.6,
+    "gaps": 0.1,
+    "part": 0.4,
+    "webrtc": 1.2,
+    "rnnoise": 1.5,
 }
 
 
@@ -99,12 +108,16 @@ def _fit_regressor(
     entries = [example.entry for example in examples]
     recordings = [example.features[channel] for example in examples]
     copies = degraded_copies(examples, wide=wide) if channel == "voice" else []
+    inputs = _input_names(recordings[0], wide=wide)
     design = Design.of(
-        _input_names(recordings[0], wide=wide),
+        inputs,
         recordings,
         copies,
         sharpness=_SHARPNESS[channel],
         typical=~labels(entries),
+        reach=_REACH[channel],
+        # A voice that is odd in one respect is still compared with its like in the others.
+        groups=driver_numbers(inputs, recordings[0]) if channel == "voice" else None,
     )
     regressor, scores = design.fit(
         2.0 * labels(entries) - 1,

@@ -10,15 +10,12 @@ from numpy.typing import NDArray
 
 from voxscreen.acoustics.audio.framing import Samples, Values
 from voxscreen.acoustics.features import ChannelFeatures
-from voxscreen.screening.kernel_ridge import KernelRidge, Scaling, input_block, input_row
+from voxscreen.screening.kernel_ridge import KernelRidge, Scaling, group_columns, input_block, input_row
 
 # Bounds the model's size and the time to fit it, however large a clinic's archive grows.
 _MOST_LANDMARKS = 2000
 # A few typical recordings borrow their spread from all the others.
 _SPREAD_PRIOR_RECORDINGS = 10
-# Long-term levels are what rooms and codecs disturb least, so they count for more.
-_STEADY_BLOCKS = ("spectrum", "levels", "noise", "clarity", "first_levels", "first_noise", "first_clarity")
-_STEADY_RELEVANCE = 1.4
 
 
 class Copy(NamedTuple):
@@ -35,10 +32,11 @@ class Design:
 
     inputs: tuple[str, ...]
     scaling: Scaling
+    groups: NDArray[np.intp] | None
     landmarks: Values
     landmark_sources: NDArray[np.intp]
     similarities: Samples
-    """(recordings, landmarks)"""
+    """(recordings, landmarks, columns)"""
     landmark_similarities: Samples
     changes: Samples
     """(copies, landmarks): each copy's similarities less its original's, times the root of its tie."""
@@ -53,32 +51,37 @@ class Design:
         *,
         sharpness: float,
         typical: NDArray[np.bool_] | None = None,
+        reach: float = 1.0,
+        groups: NDArray[np.intp] | None = None,
     ) -> "Design":
-        """`sharpness` is half the kernel's mean exponent between two recordings.
+        """`sharpness` is half the kernel's mean exponent between two recordings, in each of any `groups`.
 
         Descriptors are scaled by their spread among the `typical` recordings. With the healthy ones as
-        typical, the resolution goes to mild disorders and not to telling severe ones apart.
+        typical, the resolution goes to mild disorders and not to telling severe ones apart. A `reach`
+        under 1 narrows that spread, and with it the range in which a descriptor counts in full.
         """
         rows = np.array([input_row(features, inputs) for features in recordings], np.float64)
         sizes = [len(input_block(recordings[0], name)) for name in inputs]
-        scaling = _scaling(rows, rows if typical is None else rows[typical], inputs, sizes, sharpness)
+        columns = group_columns(groups, rows.shape[1])
+        scaling = _scaling(rows, rows if typical is None else rows[typical], sizes, columns, sharpness, reach)
         points = scaling.apply(rows)
         chosen = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_LANDMARKS)).round().astype(np.intp)
         stored = points[chosen].astype(np.float16)
         landmarks = stored.astype(np.float32)
-        similarities = _kernel(points, landmarks)
+        similarities = _kernel(points, landmarks, columns)
 
         sources = np.array([copy.source for copy in copies], np.intp)
         copied = np.array([input_row(copy.features, inputs) for copy in copies]).reshape(-1, rows.shape[1])
-        changes = _kernel(scaling.apply(copied), landmarks) - similarities[sources]
+        changes = _kernel(scaling.apply(copied), landmarks, columns) - similarities[sources]
         changes *= np.sqrt(np.array([copy.tie for copy in copies], np.float32))[:, None]
         return cls(
             tuple(inputs),
             scaling,
+            groups,
             stored,
             chosen,
             similarities,
-            _kernel(landmarks, landmarks),
+            _kernel(landmarks, landmarks, columns),
             changes,
             sources,
         )
@@ -115,30 +118,39 @@ class Design:
             held_out[fold_of == fold] = basis[fold_of == fold][:, kept] @ solution
         solution = _solve(products, moments)
         intercept = float(solution[-1] - centre @ solution[:-1])
-        return KernelRidge(self.inputs, self.scaling, self.landmarks, solution[:-1], intercept), held_out
+        return KernelRidge(
+            self.inputs, self.scaling, self.landmarks, solution[:-1], intercept, self.groups
+        ), held_out
 
 
 def _scaling(
-    rows: Values, typical: Values, inputs: Sequence[str], sizes: Sequence[int], sharpness: float
+    rows: Values,
+    typical: Values,
+    sizes: Sequence[int],
+    columns: NDArray[np.bool_],
+    sharpness: float,
+    reach: float,
 ) -> Scaling:
     share = len(typical) / (len(typical) + _SPREAD_PRIOR_RECORDINGS)
     spread = np.sqrt(share * typical.var(axis=0) + (1 - share) * rows.var(axis=0))
     # A block counts as the root of its size, since its descriptors largely repeat each other.
-    relevance = [
-        size**-0.25 * (_STEADY_RELEVANCE if name.rpartition(".")[2] in _STEADY_BLOCKS else 1)
-        for name, size in zip(inputs, sizes, strict=True)
-    ]
-    scaling = Scaling(typical.mean(axis=0), np.maximum(spread, 1e-3), np.repeat(relevance, sizes))
-    variance = max(scaling.apply(rows).var(axis=0).sum(), 1e-3)
-    return replace(scaling, relevance=scaling.relevance * np.sqrt(sharpness / variance))
+    relevance = np.repeat(np.power(sizes, -0.25), sizes)
+    scaling = Scaling(typical.mean(axis=0), np.maximum(reach * spread, 1e-3), relevance)
+    variances = np.maximum(columns @ scaling.apply(rows).var(axis=0), 1e-3)
+    return replace(scaling, relevance=relevance * (np.sqrt(sharpness / variances) @ columns))
 
 
-def _kernel(points: Samples, landmarks: Samples) -> Samples:
-    """exp(-squared distance), as (points, landmarks)."""
-    exponent = points @ (2 * landmarks.T)
-    exponent -= np.vecdot(landmarks, landmarks)
-    exponent -= np.vecdot(points, points)[:, None]
-    return np.asarray(np.exp(exponent, out=exponent))
+def _kernel(points: Samples, landmarks: Samples, columns: NDArray[np.bool_]) -> Samples:
+    """The mean over the groups of exp(-squared distance), as (points, landmarks, columns)."""
+    total = np.zeros((len(points), len(landmarks)), np.float32)
+    for own in columns:
+        these, those = points[:, own], landmarks[:, own]
+        exponent = these @ (2 * those.T)
+        exponent -= np.vecdot(those, those)
+        exponent -= np.vecdot(these, these)[:, None]
+        total += np.exp(exponent, out=exponent)
+    total /= len(columns)
+    return total
 
 
 def _solve(products: Values, moments: Values) -> Values:
