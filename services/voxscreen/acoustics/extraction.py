@@ -16,6 +16,7 @@ from voxscreen.acoustics.indices.formulas import indices
 from voxscreen.acoustics.measures.clinical import egg_measures, voice_measures
 from voxscreen.acoustics.measures.vowel import Vowel
 from voxscreen.acoustics.quality.checks import Finding
+from voxscreen.acoustics.quality.processing import as_voice_note, with_true_cause
 from voxscreen.acoustics.quality.sides import Side, find_layout
 from voxscreen.acoustics.speech.checks import CheckedSpeech, best_side
 from voxscreen.acoustics.speech.extraction import phonation_features, speech_features
@@ -93,7 +94,7 @@ def _indices(checked: CheckedSpeech, vowel: Side) -> Indices | None:
     """Each recording goes in without the silence and the other sounds that a home puts around it."""
     finding = vowel.attempts("voice")[0]
     speech, segment = checked.speech, finding.segment
-    if speech is None or checked.fault or segment is None or finding.fault:
+    if speech is None or checked.fault or segment is None or finding.fault or vowel.is_voice_note:
         return None
     onset_s = segment.vowel.start_s - (segment.stretch.start - segment.stretch.onset) / RATE_HZ
     start, length = round(onset_s * vowel.rate_hz), len(segment.phonation) * vowel.rate_hz // RATE_HZ
@@ -103,7 +104,8 @@ def _indices(checked: CheckedSpeech, vowel: Side) -> Indices | None:
 
 
 def _features(side: Side, channel: Channel) -> ChannelFeatures:
-    first, *others = map(_attempt_features, side.attempts(channel))
+    attempts = [_attempt_features(with_true_cause(finding, side)) for finding in side.attempts(channel)]
+    first, *others = map(as_voice_note, attempts) if side.is_voice_note else attempts
     return replace(first, other_attempts=tuple(others))
 
 

@@ -63,6 +63,7 @@ class Problem(Value):
 
 
 INCONCLUSIVE = {
+    "voice_note": "The recording is a compressed voice note, whose added noise passes for hoarseness",
     "unusual_pitch": "The pitch is outside 60 to 600 Hz, where the model and most measures do not hold",
     "voiceless": "The sound has no voice in it, and aphonia cannot be told from a long breath",
 }

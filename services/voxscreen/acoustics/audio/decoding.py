@@ -11,6 +11,7 @@ import soxr
 from av.container import InputContainer
 
 from voxscreen.acoustics.audio.framing import Samples
+from voxscreen.acoustics.audio.opus import OpusPackets
 from voxscreen.errors import AudioOverLimit, UnreadableAudio
 from voxscreen.results.measures import MAX_BYTES, MAX_DURATION_S
 
@@ -77,6 +78,8 @@ class Sound:
     source_rate_hz: int
     media_type: str
     extension: str
+    is_voice_note: bool = False
+    """Opus in its speech mode or at a low bit rate, as messengers record."""
 
     @property
     def duration_s(self) -> float:
@@ -95,12 +98,14 @@ def decode(data: bytes) -> Sound:
     except (av.FFmpegError, ValueError) as error:
         raise UnreadableAudio(_why_unopened(data)) from error
     upload.seeks_left = math.inf
+    opus = OpusPackets()
     with container:
-        sides, rate_hz, source_rate_hz = _gather(_frames(container, big_endian=data.startswith(b"RIFX")))
+        decoded = _frames(container, opus, big_endian=data.startswith(b"RIFX"))
+        sides, rate_hz, source_rate_hz = _gather(decoded)
         kind = _CONTAINERS[container.format.name.partition(",")[0]]
     if data[4:10] == b"ftyp3g":
         kind = ("audio/3gpp", "3gp")
-    return Sound(sides, rate_hz, source_rate_hz, *kind)
+    return Sound(sides, rate_hz, source_rate_hz, *kind, is_voice_note=opus.are_a_voice_note)
 
 
 def check_samples(samples: Samples) -> None:
@@ -180,7 +185,7 @@ def _why_unopened(data: bytes) -> str:
     return f"The file is not audio in a supported format. Send {_FORMATS}."
 
 
-def _frames(container: InputContainer, *, big_endian: bool) -> Iterator[av.AudioFrame]:
+def _frames(container: InputContainer, opus: OpusPackets, *, big_endian: bool) -> Iterator[av.AudioFrame]:
     if not container.streams.audio:
         raise UnreadableAudio("The file has no audio track. Send a sound recording.")
     stream = container.streams.audio[0]
@@ -218,6 +223,8 @@ def _frames(container: InputContainer, *, big_endian: bool) -> Iterator[av.Audio
                 raise UnreadableAudio(
                     "The file is damaged part of the way through. Send it again, or record again."
                 )
+            if name == "opus" and packet.size:
+                opus.add(bytes(packet), sum(frame.samples / frame.sample_rate for frame in decoded))
             for frame in decoded:
                 samples += frame.samples
                 check_rate(frame.sample_rate)

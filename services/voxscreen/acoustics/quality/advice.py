@@ -33,10 +33,16 @@ ADVICE: dict[Channel, dict[str, str]] = {
         "unusual_pitch": _UNUSUAL_PITCH,
         "voiceless": "Only breath or a whisper was heard. If you can use your voice, record again aloud. "
         "If you cannot, there is no need to try again.",
+        "gaps": f"Pieces of the sound were lost while it was recorded. Close other apps, then {_SAY_AH}.",
+        "noise_suppression": "The device's noise suppression seems to have cut the voice off. Turn off noise "
+        "reduction or voice isolation, or try another device. If this happens again, tell your clinic.",
+        "voice_note": "This was compressed as a messenger's voice note is, which makes a clear voice sound "
+        "slightly hoarse. For a definite result, use the recording page or a voice recorder app.",
         "narrow_band": "The recording lacks high frequencies, as a phone call does, so the result is less "
         "certain and CPPS may read low. Next time use the recording page, or a higher quality setting.",
     },
     "egg": {
+        "gaps": "Pieces of the EGG were lost while it was recorded. Close other programs, and record again.",
         "no_contact": f"The EGG shows no vibration of the vocal folds. {_ELECTRODES}, then {_SAY_AH}.",
         "clipping": "The EGG signal is cut off at its peaks. Turn the gain down and record again.",
         "too_short": f"The vowel was too short to measure. Start recording first, then {_SAY_AH}.",

@@ -27,10 +27,11 @@ class Side:
     samples: Samples
     rate_hz: int
     segment: VowelSegment | None
+    is_voice_note: bool = False
 
     @classmethod
-    def of(cls, samples: Samples, rate_hz: int, index: int = 0) -> "Side":
-        return cls(index, samples, rate_hz, find_vowel(samples, rate_hz))
+    def of(cls, samples: Samples, rate_hz: int, index: int = 0, *, is_voice_note: bool = False) -> "Side":
+        return cls(index, samples, rate_hz, find_vowel(samples, rate_hz), is_voice_note)
 
     def attempts(self, channel: Channel) -> list[Finding]:
         """The one to show comes first, and is usable if any is."""
@@ -65,7 +66,10 @@ def distinct_sides(sound: Sound) -> list[int]:
 
 def find_layout(sound: Sound) -> Layout:
     """Sides are chosen, never mixed: two microphones, or one in anti-phase, would cancel in places."""
-    sides = [Side.of(sound.sides[index], sound.rate_hz, index) for index in distinct_sides(sound)]
+    sides = [
+        Side.of(sound.sides[index], sound.rate_hz, index, is_voice_note=sound.is_voice_note)
+        for index in distinct_sides(sound)
+    ]
     if len(sides) == 1:
         return Layout(dict.fromkeys(VOWEL_CHANNELS, sides[0]), holds_both=False)
     likeness = {side.index: egg_likeness(side.segment.vowel) if side.segment else 0.0 for side in sides}
