@@ -8,7 +8,7 @@ from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.sentences import synthesise_sentences
 from voxscreen.acoustics.audio.synthesis import synthesise
 
-CLEAR = {"f0_hz": 190, "jitter_pct": 0.35, "shimmer_pct": 2.5, "hnr_db": 29, "contact_quotient": 0.48}
+CLEAR = {"f0_hz": 190, "jitter_pct": 0.2, "shimmer_pct": 1.5, "hnr_db": 29, "contact_quotient": 0.48}
 HOARSE = {"f0_hz": 150, "jitter_pct": 3.0, "shimmer_pct": 12, "hnr_db": 6, "contact_quotient": 0.3}
 
 

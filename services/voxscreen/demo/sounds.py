@@ -15,8 +15,8 @@ _LONGEST_S = 8.5
 _RATE_HZ = 32_000
 # Each setting for a clear voice and for a very hoarse one.
 _ENDS = {
-    "jitter_pct": (0.45, 3.0),
-    "shimmer_pct": (3.8, 12.0),
+    "jitter_pct": (0.2, 3.0),
+    "shimmer_pct": (1.5, 12.0),
     "hnr_db": (29.0, 6.0),
     "contact_quotient": (0.48, 0.3),
 }
