@@ -13,9 +13,12 @@ import pytest
 
 import voxscreen
 from tests.acoustics.golden import RECORDINGS, recording
+from voxscreen.acoustics.audio.decoding import decode
+from voxscreen.acoustics.extraction import extract_samples
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.screening.model import load_model
 from voxscreen.screening.scoring import score_channel
+from voxscreen.training.augmentation import DEGRADATIONS
 
 RELEASE = "342f89a"
 SCREEN = """
@@ -63,6 +66,21 @@ def test_features_that_it_stored_are_scored_as_fresh_ones_are(release):
     assert stored.score.probability == pytest.approx(
         voxscreen.analyze(data, model=model).probability, abs=0.02
     )
+
+
+@pytest.mark.parametrize("damage", ["hum", "gaps"])
+def test_it_gains_from_the_repairs(release, shared, damage):
+    model, random = load_model(release / "voxscreen/screening/bundled.npz"), np.random.default_rng(0)
+    shifts = []
+    for path in sorted((shared / "corpora/svd/voice").iterdir())[::70]:
+        sound = decode(path.read_bytes())
+        clean = sound.sides[0], sound.rate_hz
+        before, after = (
+            score_channel(model, extract_samples(*each, "voice")).score.probability
+            for each in (clean, DEGRADATIONS[damage](*clean, random))
+        )
+        shifts.append(abs(after - before))
+    assert np.mean(shifts) < 0.04
 
 
 def test_on_synthetic_recordings(release, tmp_path):

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -188,7 +189,9 @@ def test_a_file_that_is_no_model_is_refused(model, tmp_path, damage):
         load_model(tmp_path / "model")
 
 
-def test_a_small_clinic_with_voices_alone_gets_a_model_that_says_what_it_lacks(clinic, tmp_path):
+def test_a_small_clinic_with_voices_alone_gets_a_model_that_says_what_it_lacks(clinic, tmp_path, monkeypatch):
+    for package in ("livekit", "pyrnnoise"):
+        monkeypatch.setitem(sys.modules, package, None)
     folder, rows = clinic
     (folder / "broken.wav").write_text("not audio")
     run = run_train(
@@ -201,6 +204,8 @@ def test_a_small_clinic_with_voices_alone_gets_a_model_that_says_what_it_lacks(c
     assert run.exit_code == 0, run.output
     for remark in (
         "12 is left out",
+        "suppression of webrtc are left out",
+        "Install pyrnnoise",
         "No voice will be called healthy",
         "EGG will be measured",
         "Severity will not",
