@@ -10,20 +10,20 @@ from functools import lru_cache
 import pytest
 import sqlalchemy as sa
 
-from voxscreen.clinic.privileges import SERVICES, TABLES, hidden
+from voxscreen.clinic.privileges import PRIVATE, SERVICES, TABLES
 
 _MODULES = {f"voxscreen.{service.replace('-', '_')}": service for service in SERVICES}
 _WRITES = {"I": r"INSERT INTO (\w+)", "U": r"^UPDATE (\w+)", "D": r"DELETE FROM (\w+)"}
 
 
 @lru_cache(maxsize=2000)
-def _needs(service, compiled):
+def _needs(compiled):
     """Each table, with letters of which any one will do."""
     statement = compiled.statement
     text = str(statement)
     needs = {(table, letter) for letter, pattern in _WRITES.items() for table in re.findall(pattern, text)}
     for table, column in re.findall(r'\b([a-z_]+?)(?:_\d+)?\."?(\w+)', text):
-        needs.add((table, "S" if column in hidden(service, table) else "sS"))
+        needs.add((table, "S" if column in PRIVATE.get(table, ()) else "sS"))
     if isinstance(statement, sa.Select) and text.endswith("FOR UPDATE"):
         needs |= {(table.name, "LU") for table in statement.get_final_froms() if isinstance(table, sa.Table)}
     return {(table, letters) for table, letters in needs if table in TABLES}
@@ -33,7 +33,7 @@ def missing(service, compiled):
     place = SERVICES.index(service)
     return {
         f"{service} needs {letters[0]} on {table}"
-        for table, letters in _needs(service, compiled)
+        for table, letters in _needs(compiled)
         if not set(letters) & set(TABLES[table][place])
     }
 

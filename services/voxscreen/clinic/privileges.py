@@ -56,8 +56,6 @@ PRIVATE = {
     "users": {"password_hash", "totp_secret", "totp_offered"},
     "webhooks": {"secret"},
 }
-# The few private columns that a service with s needs too.
-ALSO = {("ml-worker", "patients"): {"birth_date", "sex"}}
 # The same for all of DBOS's tables, whose jobs hold only ids. Adding a job is an upsert.
 QUEUES = ("SIU", "SIU", "SIUD", "SIUD", "SIUD")
 
@@ -76,11 +74,6 @@ KEYS: dict[str, tuple[Purpose, ...]] = {
     "data-manager": ("gateway_keys",),
     "notifier": ("sealing_keys",),
 }
-
-
-def hidden(service: str, table: str) -> set[str]:
-    """The columns that s leaves out."""
-    return PRIVATE.get(table, set()) - ALSO.get((service, table), set())
 
 
 def role(service: str) -> str:

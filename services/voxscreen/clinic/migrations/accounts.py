@@ -1,6 +1,6 @@
 """Gives each service an account of its own on PostgreSQL and on MinIO, with its privileges and no others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,17 +20,17 @@ from voxscreen.runtime.settings import Settings
 _VERBS = {"S": "SELECT", "I": "INSERT", "U": "UPDATE", "D": "DELETE"}
 
 
-def _rights(letters: str, shared: Sequence[str] = ()) -> Iterator[str]:
+def _rights(letters: str, table: str = "", columns: tuple[str, ...] = ()) -> Iterator[str]:
     yield from (_VERBS[letter] for letter in letters if letter in _VERBS)
     if "s" in letters:
-        yield "SELECT (" + ", ".join(f'"{name}"' for name in shared) + ")"
+        shared = (f'"{name}"' for name in columns if name not in privileges.PRIVATE[table])
+        yield f"SELECT ({', '.join(shared)})"
     if "L" in letters:
         # PostgreSQL lets only those lock a row who may update some column of it.
-        yield f"UPDATE ({'created_at' if 'created_at' in shared else 'expires_at'})"
+        yield f"UPDATE ({'created_at' if 'created_at' in columns else 'expires_at'})"
 
 
-def _grants(inspector: sa.Inspector, service: str) -> Iterator[str]:
-    place, role = privileges.SERVICES.index(service), privileges.role(service)
+def _grants(inspector: sa.Inspector, place: int, role: str) -> Iterator[str]:
     schema = f'"{inspector.default_schema_name}"'
     for kind in ("TABLES", "SEQUENCES"):
         yield f"REVOKE ALL ON ALL {kind} IN SCHEMA {schema}, dbos FROM {role}"
@@ -38,9 +38,8 @@ def _grants(inspector: sa.Inspector, service: str) -> Iterator[str]:
     yield f"GRANT USAGE ON ALL SEQUENCES IN SCHEMA {schema}, dbos TO {role}"
     yield f"GRANT {', '.join(_rights(privileges.QUEUES[place]))} ON ALL TABLES IN SCHEMA dbos TO {role}"
     for table, letters in privileges.TABLES.items():
-        hidden = privileges.hidden(service, table)
-        shared = [column["name"] for column in inspector.get_columns(table) if column["name"] not in hidden]
-        if rights := ", ".join(_rights(letters[place], shared)):
+        columns = tuple(column["name"] for column in inspector.get_columns(table))
+        if rights := ", ".join(_rights(letters[place], table, columns)):
             yield f'GRANT {rights} ON "{table}" TO {role}'
 
 
@@ -53,7 +52,7 @@ def create_roles(context: Context) -> None:
         assert isinstance(driver, Connection)
         existing = set(connection.exec_driver_sql("SELECT rolname FROM pg_roles").scalars())
         inspector = sa.inspect(connection)
-        for service in privileges.SERVICES:
+        for place, service in enumerate(privileges.SERVICES):
             role = privileges.role(service)
             # Hashed here, so that no log of statements can hold it.
             hashed = driver.pgconn.encrypt_password(
@@ -63,7 +62,7 @@ def create_roles(context: Context) -> None:
             connection.exec_driver_sql(
                 f"{verb} ROLE {role} LOGIN PASSWORD {sql.Literal(hashed.decode()).as_string(driver)}"
             )
-            connection.exec_driver_sql(";".join(_grants(inspector, service)))
+            connection.exec_driver_sql(";".join(_grants(inspector, place, role)))
 
 
 def store_policy(service: str, bucket: str) -> dict[str, Any]:
