@@ -5,9 +5,13 @@ FROM ${BASE} AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt ./
 # The dependencies have a layer of their own, so that a change to the code does not fetch them again.
+# What only `train` and `evaluate` use stays out. matplotlib comes without its own, for a font that it carries.
 RUN python3 -m venv /opt/voxscreen \
     && python3 -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" >requirements.txt \
-    && /opt/voxscreen/bin/pip install --no-cache-dir --constraint constraints.txt --requirement requirements.txt
+    && sed -Ei '/^(matplotlib|scikit-learn|scipy)[>=]/d' requirements.txt \
+    && /opt/voxscreen/bin/pip install --no-cache-dir --constraint constraints.txt --requirement requirements.txt \
+    && echo matplotlib >fonts.txt \
+    && /opt/voxscreen/bin/pip install --no-cache-dir --constraint constraints.txt --no-deps --requirement fonts.txt
 COPY LICENSE README.md ./
 COPY services services
 RUN /opt/voxscreen/bin/pip install --no-cache-dir --no-deps .

@@ -58,6 +58,9 @@ def test_from_a_wheel_it_migrates_serves_its_pages_and_screens_a_recording(repos
     run(UV, "build", "--python", sys.executable, "--out-dir", tmp_path, repository, cwd=tmp_path)
     (wheel,) = tmp_path.glob("*.whl")
     monkeypatch.setattr("tests.support.deployment.VOXSCREEN", str(install(wheel, repository, tmp_path)))
+    # As in the image.
+    training = "scikit-learn", "scipy", "fonttools", "pillow", "kiwisolver", "contourpy"
+    run(UV, "pip", "uninstall", "--python", tmp_path / "venv", *training, cwd=tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     monkeypatch.chdir(tmp_path)
@@ -68,7 +71,7 @@ def test_from_a_wheel_it_migrates_serves_its_pages_and_screens_a_recording(repos
             reply = clinician.get(page)
             assert reply.status_code == 200 and "<html" in reply.text
         assessment = clinician.settled(
-            clinician.pair(clinician.enrol()).upload(voice=sounds.voice(hoarse=True))
+            clinician.pair(clinician.enrol("Zoë 山田 ᐃᓄᒃ")).upload(voice=sounds.voice(hoarse=True))
         )
         assert assessment["report"]["outcome"] == "pathological"
         assert clinician.get(f"/v1/assessments/{assessment['id']}/report.pdf").content.startswith(b"%PDF")

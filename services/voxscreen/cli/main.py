@@ -54,6 +54,11 @@ def main() -> None:
         app()
     except VoxscreenError as error:
         raise SystemExit(f"voxscreen: {error}") from None
+    except ModuleNotFoundError as error:
+        raise SystemExit(
+            f"voxscreen: this needs {error.name}. The services' image leaves out what only training uses: "
+            "run it where `pip install .` has installed everything."
+        ) from None
     except Exception as error:
         from voxscreen.runtime.outages import describe, is_outage
 
