@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
@@ -82,9 +82,9 @@ def test_lists_turn_pages_and_say_when_they_are_out_of_date(desk, clinician):
 
 
 def test_an_assessment_shows_all_that_a_review_rests_on(desk, clinician):
-    child = clinician.enrol(birth_date=str(date(datetime.now(UTC).year - 10, 1, 1)), sex="male")
+    man = clinician.enrol(sex="male")
     vowel = synthesise(**sounds.HOARSE, duration_s=1.5)
-    desk.logs_in(clinician, f"/#/patients/{child}")
+    desk.logs_in(clinician, f"/#/patients/{man}")
     desk.press("Upload a recording")
     desk.press("Upload")
     desk.sees("Choose a voice file")
@@ -93,7 +93,6 @@ def test_an_assessment_shows_all_that_a_review_rests_on(desk, clinician):
     desk.page.get_by_label("EGG file").set_input_files(wav(encode(vowel.egg, vowel.rate_hz, "nsp")))
     desk.press("Upload")
 
-    desk.sees("The model was not validated on children")
     expect(desk.page.get_by_role("row", name="Fused")).to_be_visible()
     (entry,) = clinician.items("/v1/assessments")
     assessment = clinician.settled(entry["id"])

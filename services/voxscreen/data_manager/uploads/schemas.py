@@ -22,7 +22,7 @@ class UploadFields(BaseModel):
 
 _FILE = {"type": "string", "format": "binary"}
 _PARTS = {
-    **dict.fromkeys(CHANNELS, _FILE),
+    **dict.fromkeys(map(str, CHANNELS), _FILE),
     "sitting": {"type": "string", "description": "Any id. Uploads that name the same one join"},
     "recorded_at": {
         "type": "string",
