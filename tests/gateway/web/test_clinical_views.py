@@ -98,7 +98,7 @@ def test_an_assessment_shows_all_that_a_review_rests_on(desk, clinician):
     assessment = clinician.settled(entry["id"])
     report = assessment["report"]
     model = ok(clinician.get(f"/v1/models/{report['model_version']}"))
-    desk.sees(assessment["error_rates"])
+    desk.sees(assessment["summary"]["error_rates"])
     assert assessment["thresholds"] == model["fused_thresholds"]
     shown = float(desk.page.locator(".result strong").inner_text().lstrip("<>"))
     assert abs(shown - report["probability"]) <= 0.01
