@@ -11,19 +11,25 @@ from voxscreen.acoustics.quality.recognition import FAULTS, Network
 _UNITS = 48
 _PASSES = 40
 _DECAY = 0.5
+# What a network makes of a kind of sound that it has never heard depends on where its fitting started.
+_STARTS = {"identity": 3, "clipping": 1, "talk": 1}
 _SCARCE = ("everyday", "rough", "patients", "pvqd", "voiced")
 # Beside "ah", the kinds in which a network must hear no fault of its own.
-_BYSTANDERS = {"identity": (), "clipping": ("wrong_vowel", "wrong_channel"), "talk": ("wrong_channel",)}
+_BYSTANDERS = {"identity": (), "clipping": ("wrong_vowel", "wrong_channel", "wrong_speed"), "talk": ("wrong_channel",)}
 
 
 def fit(name, rows):
     """`rows` are those of `rows_of`."""
+    return mean_of([_fit_once(name, rows, seed) for seed in range(_STARTS[name])])
+
+
+def _fit_once(name, rows, seed):
     classes = dict.fromkeys(("ah", *_BYSTANDERS[name]), 0) | {k: n for n, k in enumerate(FAULTS[name], 1)}
     used = [row for row in rows if row.traits and row.kind in classes]
     traits = np.array([row.traits[name] for row in used], np.float32)
     centre, scale = traits.mean(axis=0), traits.std(axis=0)
     network = MLPClassifier(
-        (_UNITS,), alpha=_DECAY, batch_size=256, learning_rate_init=0.003, max_iter=_PASSES, random_state=0
+        (_UNITS,), alpha=_DECAY, batch_size=256, learning_rate_init=0.003, max_iter=_PASSES, random_state=seed
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         network.fit((traits - centre) / scale, [classes[row.kind] for row in used], _weights(used))

@@ -49,7 +49,7 @@ def test_humming(f0_hz):
     assert code(np.fft.irfft(np.fft.rfft(voice) * (0.01 + 1 / (1 + (hz / 350) ** 5)))) == "wrong_vowel"
 
 
-@pytest.mark.parametrize("speed", [1 / 3, 2])
+@pytest.mark.parametrize("speed", [1 / 3, 2, 3])
 def test_a_header_with_the_wrong_rate(speed):
     assert code(vowel(rate_hz=48_000, f0_hz=210).voice, round(48_000 * speed)) == "wrong_speed"
 
