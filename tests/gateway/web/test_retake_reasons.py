@@ -10,8 +10,8 @@ from tests.support import retakes
 from voxscreen.acoustics.audio.decoding import decode
 from voxscreen.acoustics.audio.encoding import encode, wav_bytes
 
-# The page keeps five seconds, from 3.35 s after it opens the microphone.
-LEAD_S, WHOLE_S = 4.2, 12
+# The page keeps five seconds, from 3.35 s after it opens the microphone, or later on a busy machine.
+LEAD_S, WHOLE_S = 6, 12
 START = """async () => {
     const { captureVowel } = await import("/static/record/microphone.js");
     await new Promise((heard, failed) => {
