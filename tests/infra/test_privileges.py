@@ -31,6 +31,7 @@ FORBIDDEN = {
     "SELECT secret_digest FROM devices": set(SERVICES) - {"gateway"},
     "SELECT secret FROM webhooks": {"data-manager", "signal-worker", "ml-worker"},
     "SELECT name FROM patients": {"signal-worker", "ml-worker", "notifier"},
+    "SELECT birth_date FROM patients": {"signal-worker", "ml-worker", "notifier"},
     "DELETE FROM patients WHERE false": set(SERVICES) - {"data-manager"},
     "SELECT message FROM reviews": set(SERVICES) - {"data-manager"},
     "SELECT report FROM revisions": set(SERVICES) - {"data-manager"},
