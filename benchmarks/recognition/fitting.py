@@ -15,7 +15,11 @@ _DECAY = 0.5
 _STARTS = {"identity": 3, "clipping": 1, "talk": 1}
 _SCARCE = ("everyday", "rough", "patients", "pvqd", "voiced")
 # Beside "ah", the kinds in which a network must hear no fault of its own.
-_BYSTANDERS = {"identity": (), "clipping": ("wrong_vowel", "wrong_channel", "wrong_speed"), "talk": ("wrong_channel",)}
+_BYSTANDERS = {
+    "identity": (),
+    "clipping": ("wrong_vowel", "wrong_channel", "wrong_speed"),
+    "talk": ("wrong_channel",),
+}
 
 
 def fit(name, rows):

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -120,3 +121,12 @@ def test_no_library_loads_without_need(arguments, unwanted):
     loaded = set(result.stdout.splitlines()[-1].split())
     assert "typer" in loaded
     assert not unwanted & loaded
+
+
+def test_a_minor_gets_no_definite_outcome(tmp_path):
+    (tmp_path / "ah.wav").write_bytes(sounds.voice(hoarse=True))
+    (tmp_path / "list.csv").write_text("voice,age\nah.wav,9\nah.wav,18\nah.wav,\n")
+    listed = CliRunner().invoke(app, ["analyze", "--manifest", str(tmp_path / "list.csv"), "--json"])
+    assert [line["outcome"] for line in lines(listed)] == ["borderline", "pathological", "pathological"]
+    shown = CliRunner().invoke(app, ["analyze", str(tmp_path / "ah.wav"), "--age", "9"]).output
+    assert "borderline" in shown and "minor" in shown and not re.search(r"\d to \d", shown)

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -47,12 +48,16 @@ def analyze(
             case_sensitive=False, help="Whose healthy ranges to show. It never affects the outcome."
         ),
     ] = "any",
+    age: Annotated[
+        float | None, typer.Option(min=0, help="In years. A minor gets no definite outcome and no ranges.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON report a line.")] = False,
 ) -> None:
     """Screen recordings, with no server."""
     # The matrices are too small to share out, and starting the threads takes longer than screening does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     recordings = _recordings(files or [], {"egg": egg, "speech": speech, "phonation": phonation}, manifest)
+    recordings = [item if item.age is not None else replace(item, age=age) for item in recordings]
 
     from voxscreen.cli import report_text
     from voxscreen.cli.batch import analyze_each
@@ -79,7 +84,7 @@ def analyze(
             elif isinstance(result, str):
                 text = printable(f"{item.recording}: error: {result}")
             else:
-                text = report_text.in_full(item.recording, result, facts, sex)
+                text = report_text.in_full(item.recording, result, facts, sex, item.age)
             # Naming the stream lets the progress bar, which stands in for it, keep the line above itself.
             typer.echo(text, file=sys.stdout)
             if advance:

@@ -34,6 +34,7 @@ def _report_or_cause(recording: Recording, model_path: Path | None) -> Report | 
             recording.egg,
             speech=recording.speech,
             phonation=recording.phonation,
+            age_years=recording.age,
             model=load_model(model_path),
         )
     except VoxscreenError as error:

@@ -18,7 +18,7 @@ AGE_MATCH_YEARS = 5
 
 
 def _has_both(positive: ArrayLike) -> bool:
-    return 0 < np.count_nonzero(positive) < np.size(positive)
+    return bool(0 < np.count_nonzero(positive) < np.size(positive))
 
 
 def auc(positive: ArrayLike, scores: ArrayLike) -> float:

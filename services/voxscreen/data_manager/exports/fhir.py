@@ -121,7 +121,7 @@ def _conclusion(assessment: Assessment) -> str:
         else findings.NOT_REVIEWED,
         *findings.cautions(assessment),
         f"Automatic screening: {heading.lower()}. {meaning}",
-        *filter(None, [assessment.summary and assessment.summary.explanation]),
+        *filter(None, [assessment.summary.explanation if assessment.summary else None]),
         *(f"{CHANNEL_NAMES[p.channel]}: {p.message}" for p in (report.problems if report else ())),
         findings.DISCLAIMER,
     ]

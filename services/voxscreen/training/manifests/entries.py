@@ -18,6 +18,7 @@ class Recording:
     egg: Path | None
     speech: Path | None = None
     phonation: Path | None = None
+    age: float | None = None
 
     @property
     def paths(self) -> list[Path]:
@@ -32,7 +33,6 @@ class Entry(Recording):
     corpus: str
     label: Label
     sex: Sex | None = None
-    age: float | None = None
     diagnoses: tuple[str, ...] = ()
     severity: float | None = None
     breathiness: float | None = None

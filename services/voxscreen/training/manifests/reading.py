@@ -73,7 +73,15 @@ def _recording(row: Row) -> Recording:
     ]
     if not any(cells):
         raise row.error("it names neither a voice file, a speech file nor an EGG file.")
-    return Recording(row["recording"] or next(filter(None, cells)), *(_path(row, cell) for cell in cells))
+    voice_path, egg, speech, phonation = (_path(row, cell) for cell in cells)
+    return Recording(
+        row["recording"] or next(filter(None, cells)),
+        voice_path,
+        egg,
+        speech,
+        phonation,
+        age=_number(row, "age", highest=120),
+    )
 
 
 def _path(row: Row, cell: str) -> Path | None:
@@ -97,7 +105,7 @@ def _entry(row: Row, corpus: str) -> Entry:
         corpus=corpus,
         label=label,
         sex=_SEXES.get(sex),
-        age=_number(row, "age", highest=120),
+        age=files.age,
         diagnoses=tuple(
             name for name in map(_words, row["diagnoses"].split(";")) if name.casefold() not in _UNKNOWN
         ),
