@@ -68,7 +68,13 @@ def test_features_that_it_stored_are_scored_as_fresh_ones_are(release):
     )
 
 
-@pytest.mark.parametrize("damage", ["hum", "gaps"])
+def hum_30_db_under(samples, rate_hz, random):
+    turns = (random.choice((50, 60)) + random.uniform(-0.3, 0.3)) * np.arange(len(samples)) / rate_hz
+    hum = sum(np.sin(2 * np.pi * multiple * turns) / multiple for multiple in (1, 2, 3, 5))
+    return samples + hum * samples.std() / hum.std() * 10 ** (-30 / 20), rate_hz
+
+
+@pytest.mark.parametrize("damage", [hum_30_db_under, DEGRADATIONS["gaps"]])
 def test_it_gains_from_the_repairs(release, shared, damage):
     model, random = load_model(release / "voxscreen/screening/bundled.npz"), np.random.default_rng(0)
     shifts = []
@@ -77,7 +83,7 @@ def test_it_gains_from_the_repairs(release, shared, damage):
         clean = sound.sides[0], sound.rate_hz
         before, after = (
             score_channel(model, extract_samples(*each, "voice")).score.probability
-            for each in (clean, DEGRADATIONS[damage](*clean, random))
+            for each in (clean, damage(*clean, random))
         )
         shifts.append(abs(after - before))
     assert np.mean(shifts) < 0.04
