@@ -94,7 +94,9 @@ def _indices(checked: CheckedSpeech, vowel: Side) -> Indices | None:
     """Each recording goes in without the silence and the other sounds that a home puts around it."""
     finding = vowel.attempts("voice")[0]
     speech, segment = checked.speech, finding.segment
-    if speech is None or checked.fault or segment is None or finding.fault or vowel.is_voice_note:
+    if speech is None or checked.fault or segment is None or finding.fault:
+        return None
+    if vowel.is_voice_note or checked.is_voice_note:
         return None
     onset_s = segment.vowel.start_s - (segment.stretch.start - segment.stretch.onset) / RATE_HZ
     start, length = round(onset_s * vowel.rate_hz), len(segment.phonation) * vowel.rate_hz // RATE_HZ

@@ -104,10 +104,10 @@ def _recordings(files: list[str], others: dict[str, str | None], manifest: Path 
         raise VoxscreenError(
             f"--{option} goes with one voice file. For several, use a manifest's {option} column."
         )
-    paths = [None if name is None else Path(name) for name in others.values()]
-    recordings = [Recording(name, Path(name), *paths) for name in files]
+    egg, speech, phonation = (None if name is None else Path(name) for name in others.values())
+    recordings = [Recording(name, Path(name), egg, speech, phonation) for name in files]
     if given and not files:
-        recordings.append(Recording(next(iter(given.values())), None, *paths))
+        recordings.append(Recording(next(iter(given.values())), None, egg, speech, phonation))
     if manifest:
         from voxscreen.training.manifests.reading import read_recordings
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from voxscreen.cli.encoder import fetch_if_missing
 from voxscreen.cli.terminal import printable, progress_bars
 from voxscreen.errors import VoxscreenError
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from voxscreen.training.evaluation.tables import Table
 
 _HEADLINES = ("corpora", "outcomes", "left_out", "baselines", "channels", "cape_v", "robustness")
+_SPEECH_HEADLINES = ("speech", "speech_left_out", "speech_robustness", "cape_v_scales")
 
 
 def evaluate(
@@ -32,6 +34,10 @@ def evaluate(
 
     entries = read_manifests(manifests)
     _check_writable(out)
+    headlines: tuple[str, ...] = _HEADLINES
+    if any(entry.speech for entry in entries):
+        fetch_if_missing()
+        headlines = (*_SPEECH_HEADLINES, *headlines)
 
     from voxscreen.training.evaluation import page, run
 
@@ -42,7 +48,7 @@ def evaluate(
     if as_json:
         typer.echo(json.dumps(evaluation.as_json(), allow_nan=False))
     else:
-        typer.echo("\n\n".join(_as_text(evaluation.tables[key]) for key in _HEADLINES))
+        typer.echo("\n\n".join(_as_text(evaluation.tables[key]) for key in headlines))
     out.write_text(page.render(evaluation), encoding="utf-8", errors="replace")
     typer.echo(printable(f"The full report, with intervals and plots, is in {out}"), err=True)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from voxscreen.cli.encoder import fetch_if_missing
 from voxscreen.cli.terminal import printable, progress_bars
 from voxscreen.errors import VoxscreenError
 
@@ -41,6 +42,9 @@ def train(
         staging = tempfile.TemporaryDirectory(dir=out.parent, prefix=".training-")
     except OSError as error:
         raise VoxscreenError(f"Cannot write {out}: {error.strerror}.") from error
+
+    if any(entry.speech for entry in entries):
+        fetch_if_missing()
 
     from voxscreen.training import suppression
     from voxscreen.training.dataset import extract_dataset
@@ -120,8 +124,16 @@ def _summary(model: "Model") -> list[str]:
         if model.egg
         else "EGG will be measured but not scored: too few speakers have one."
     )
-    if not model.severity:
-        lines.append("Severity will not be estimated: too few speakers have a severity rating.")
+    if model.speech:
+        lines += [c.error_rates for c in model.facts.combinations if c.channels[-1] == "speech"]
+    else:
+        lines.append(
+            "Speech will be measured but not scored: too few speakers have it, or there is no encoder."
+        )
+    if not model.cape_v:
+        lines.append(
+            "Severity will not be estimated: too few speakers are rated, or it is no better than a guess."
+        )
     if not model.subtype:
         lines.append("No subtype will be suggested: too few speakers have edema or nodules.")
     return lines

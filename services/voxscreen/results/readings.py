@@ -81,8 +81,8 @@ def cautions(report: Report | None) -> list[str]:
             found.append(_attempts_caution(channel, score.attempts))
     if report.scores.channels == ("egg",):
         found.append(
-            "This result rests on the EGG alone. The model's stated error rates are those of the voice; "
-            "its EGG part was fitted on other, usually far fewer, speakers."
+            "This result rests on the EGG alone. The model's EGG part was fitted on other, usually far "
+            "fewer, speakers than its other parts."
         )
     return found
 

@@ -197,6 +197,8 @@ class ModelFacts(Value):
             if set(combination.channels) == set(channels):
                 return combination
         thresholds = Thresholds(healthy_below=self.healthy_below, pathological_from=self.pathological_from)
-        if "egg" in channels:
+        if "speech" in channels:
+            thresholds = UNDECIDED
+        elif "egg" in channels:
             thresholds = (self.egg_thresholds if len(channels) == 1 else self.fused_thresholds) or UNDECIDED
         return Combination(channels=tuple(channels), thresholds=thresholds, error_rates=self.error_rates)

@@ -49,6 +49,7 @@ def combined(
             "score": scores[0].model_copy(update=means | {"attempts": in_order, "drivers": drivers}),
             "voice_measures": _pooled([r.voice_measures for r in results if r.voice_measures]),
             "egg_measures": _pooled([r.egg_measures for r in results if r.egg_measures]),
+            "ratings": tuple(np.mean([r.ratings for r in results if r.ratings] or [()], axis=0).tolist()),
             "problems": tuple(dict.fromkeys(p for r in results if r.score for p in r.problems)),
         }
     )

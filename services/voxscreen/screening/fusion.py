@@ -1,13 +1,26 @@
-"""From the channels' scores to one decision, by the Bayesian sum rule."""
+"""From the channels' scores to one decision.
 
-from collections.abc import Mapping
+The vowel and the speech are blended in log odds, and an EGG joins them by the Bayesian sum rule.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from voxscreen.acoustics.quality import advice
 from voxscreen.results.measures import CHANNELS, INCONCLUSIVE, PARTNERS, Channel, Indices, Problem
-from voxscreen.results.report import DECIMALS, UNDECIDED, ChannelResult, Outcome, Report, Scores
+from voxscreen.results.report import (
+    DECIMALS,
+    UNDECIDED,
+    CapeV,
+    ChannelResult,
+    Outcome,
+    Report,
+    Scores,
+    Thresholds,
+)
 from voxscreen.screening.model import Model
 from voxscreen.screening.scoring import is_aperiodic
+from voxscreen.screening.speech import EVEN
 
 _ONLY_TIMED = Problem(
     channel="phonation",
@@ -23,23 +36,21 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
     voice = results.get("voice")
     problems = tuple(problem for result in given for problem in result.problems)
     scored = {result.channel: result.score for result in given if result.score}
-    if len(scored) == 2:
-        weights = {"voice": round(1 - model.egg_weight, DECIMALS), "egg": model.egg_weight}
-        thresholds = model.fused_thresholds
-    else:
-        weights = dict.fromkeys(CHANNELS, 1.0)
-        alone = model.channel("egg" if "egg" in scored else "voice")
-        thresholds = alone.thresholds if alone else UNDECIDED
+    doubted = {problem.channel for problem in problems if problem.code in INCONCLUSIVE}
+    if "speech" in scored and "speech" not in doubted:
+        # Speech is a whole screening, so a recording that gives no definite outcome need not hold it up.
+        scored = {channel: score for channel, score in scored.items() if channel not in doubted}
 
     probability: float | None = None
     outcome: Outcome = "retake"
+    weights: Mapping[Channel, float] = {}
     if scored:
-        probability = round(sum(weights[c] * score.probability for c, score in scored.items()), DECIMALS)
+        probability, weights = _joint(model, {c: score.probability for c, score in scored.items()})
+        thresholds = _thresholds(model, scored)
         at_times = any(a.outcome == "pathological" for score in scored.values() for a in score.attempts)
-        if at_times or (voice and is_aperiodic(voice.voice_measures)):
+        if at_times or any(is_aperiodic(results[channel].measures) for channel in scored):
             probability = max(probability, thresholds.healthy_below)
-        doubted = any(problem.code in INCONCLUSIVE and problem.channel in scored for problem in problems)
-        outcome = "borderline" if doubted else thresholds.outcome(probability)
+        outcome = "borderline" if doubted & scored.keys() else thresholds.outcome(probability)
     elif given and not any(result.needs_retake for result in given):
         # Recording again would not help, so it is left to a clinician.
         outcome = "borderline"
@@ -51,10 +62,47 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
         scores=Scores(**{c: score.model_copy(update={"weight": weights[c]}) for c, score in scored.items()}),
         **measures | {f"{result.channel}_measures": result.measures for result in given},
         indices=_indices(results),
+        cape_v=_cape_v(model, [results[channel] for channel in scored if channel not in doubted]),
         subtype=voice.subtype if voice and outcome == "pathological" else None,
         problems=problems,
         model_version=model.version,
     )
+
+
+def _joint(model: Model, scores: Mapping[Channel, float]) -> tuple[float, Mapping[Channel, float]]:
+    """The probability, and each channel's share in it."""
+    shares: dict[Channel, float] = {channel: 1.0 for channel in scores if channel != "egg"}
+    if not shares:
+        return scores["egg"], {"egg": 1.0}
+    probability, egg_weight = scores[next(iter(shares))], model.egg_weight
+    if len(shares) > 1:
+        blend = model.speech.with_vowel if model.speech else EVEN
+        probability = float(blend.probability(scores["voice"], scores["speech"]))
+        shares = {"voice": 1 - blend.speech_share, "speech": blend.speech_share}
+    if "egg" in scores:
+        if "speech" in scores and model.speech:
+            egg_weight = model.speech.egg_weight_with_vowel if "voice" in scores else model.speech.egg_weight
+        probability = (1 - egg_weight) * probability + egg_weight * scores["egg"]
+        shares = {channel: (1 - egg_weight) * share for channel, share in shares.items()}
+        shares["egg"] = egg_weight
+    return round(probability, DECIMALS), {
+        channel: round(share, DECIMALS) for channel, share in shares.items()
+    }
+
+
+def _thresholds(model: Model, channels: Collection[Channel]) -> Thresholds:
+    if "speech" in channels:
+        return model.facts.for_channels(channels).thresholds
+    if len(channels) > 1:
+        return model.fused_thresholds
+    alone = model.channel(*channels)
+    return alone.thresholds if alone else UNDECIDED
+
+
+def _cape_v(model: Model, results: Sequence[ChannelResult]) -> CapeV | None:
+    """What another model made of a recording is on another scale."""
+    ratings = {result.channel: result.ratings for result in results if result.model_version == model.version}
+    return model.cape_v.estimates(ratings) if model.cape_v else None
 
 
 def _indices(results: Mapping[Channel, ChannelResult]) -> Indices | None:

@@ -18,8 +18,11 @@ from voxscreen.acoustics.audio.framing import Values
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import Channel, Value
 from voxscreen.results.report import ModelFacts, Thresholds
+from voxscreen.screening.cape_v import CapeVModel
 from voxscreen.screening.kernel_ridge import KernelRidge, Scaling
+from voxscreen.screening.linear import Linear
 from voxscreen.screening.published import Mixtures, NearestMean
+from voxscreen.screening.speech import Blend, SpeechModel
 
 BUNDLED = Path(__file__).with_name("bundled.npz")
 FORMAT_VERSION = 2
@@ -61,10 +64,12 @@ class Model:
     egg_weight: float
     fused_thresholds: Thresholds
     subtype: SubtypeModel | None
-    severity: KernelRidge | None
-    """Estimates CAPE-V overall severity from a wide-band voice."""
     facts: ModelFacts
+    severity: KernelRidge | None = None
+    """Only in a model that release 0.1.0 fitted, which estimates overall severity with no interval."""
     held_out: HeldOutScores | None = None
+    speech: SpeechModel | None = None
+    cape_v: CapeVModel | None = None
 
     @property
     def version(self) -> str:
@@ -76,7 +81,7 @@ class Model:
         return sorted({*blocks.PUBLISHED, *_inputs(self)})
 
     def channel(self, channel: Channel) -> ChannelModel | None:
-        return self.voice if channel == "voice" else self.egg
+        return {"voice": self.voice, "egg": self.egg}.get(channel)
 
     def named_by_content(self) -> "Model":
         """With a version that changes whenever anything in the model does."""
@@ -133,6 +138,10 @@ _PARTS: dict[str, Any] = {
         ChannelModel,
         SubtypeModel,
         HeldOutScores,
+        SpeechModel,
+        Blend,
+        CapeVModel,
+        Linear,
         KernelRidge,
         Scaling,
         Thresholds,

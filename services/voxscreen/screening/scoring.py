@@ -2,7 +2,7 @@
 
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
-from voxscreen.results.measures import VOWEL_CHANNELS, EggMeasures, Problem, VoiceMeasures
+from voxscreen.results.measures import EggMeasures, Measures, Problem, SpeechMeasures, VoiceMeasures
 from voxscreen.results.report import DECIMALS, ChannelResult, ChannelScore, Subtype
 from voxscreen.screening.attempts import combined
 from voxscreen.screening.drivers import drivers
@@ -27,8 +27,8 @@ _NOT_FITTED = {
 
 def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
     """Raises ModelError when the features lack a block that the model reads."""
-    if features.channel not in VOWEL_CHANNELS:
-        return _measured(model, features)
+    if features.channel == "speech":
+        return _score_speech(model, features)
     attempts = (features, *features.other_attempts)
     results = [_score_attempt(model, attempt) for attempt in attempts]
     fitted = model.channel(features.channel)
@@ -39,7 +39,8 @@ def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
 
 def _measured(model: Model, features: ChannelFeatures) -> ChannelResult:
     """The result of a channel that needs a retake, or that this model cannot score."""
-    why = _NOT_FITTED.get(features.channel) if features.usable else None
+    fitted = model.speech if features.channel == "speech" else model.channel(features.channel)
+    why = _NOT_FITTED.get(features.channel) if features.usable and not fitted else None
     return ChannelResult(
         channel=features.channel,
         model_version=model.version,
@@ -47,6 +48,29 @@ def _measured(model: Model, features: ChannelFeatures) -> ChannelResult:
         indices=features.indices,
         problems=(*features.problems, why) if why else features.problems,
     ).model_copy(update={f"{features.channel}_measures": features.measures})
+
+
+def _score_speech(model: Model, features: ChannelFeatures) -> ChannelResult:
+    result = _measured(model, features)
+    if not (model.speech and features.usable) or any(p.code == "no_encoder" for p in features.problems):
+        return result
+    score = model.speech.score(features)
+    if is_aperiodic(features.measures):
+        least = model.facts.for_channels(["speech"]).thresholds.healthy_below
+        score = score.model_copy(update={"probability": max(score.probability, least)})
+    return result.model_copy(update={"score": score, "ratings": _ratings(model, features)})
+
+
+def _ratings(model: Model, features: ChannelFeatures) -> tuple[float, ...]:
+    return model.cape_v.ratings(features) if model.cape_v else ()
+
+
+def _severity(model: Model, features: ChannelFeatures) -> float | None:
+    """Of the vowel alone."""
+    if model.severity and is_wide_band(features):
+        return round(min(max(model.severity.estimate(features), 0.0), 100.0), 1)
+    found = model.cape_v.estimates({"voice": _ratings(model, features)}) if model.cape_v else None
+    return found.severity.estimate if found and found.severity else None
 
 
 def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
@@ -59,9 +83,7 @@ def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
     if isinstance(measures, VoiceMeasures):
         if is_aperiodic(measures):
             probability = max(probability, fitted.thresholds.healthy_below)
-        if model.severity and is_wide_band(features):
-            severity = round(min(max(model.severity.estimate(features), 0.0), 100.0), 1)
-            measures = measures.model_copy(update={"cape_v_severity": severity})
+        measures = measures.model_copy(update={"cape_v_severity": _severity(model, features)})
     return ChannelResult(
         channel=features.channel,
         model_version=model.version,
@@ -76,6 +98,7 @@ def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
         egg_measures=measures if isinstance(measures, EggMeasures) else None,
         subtype=_subtype(model.subtype, features) if model.subtype and features.channel == "voice" else None,
         indices=features.indices,
+        ratings=_ratings(model, features),
         problems=features.problems,
         csd=tuple(features.block("csd_screen").tolist()),
     )
@@ -85,9 +108,11 @@ def is_wide_band(features: ChannelFeatures) -> bool:
     return features.channel == "voice" and features.bandwidth_hz >= NARROW_BAND_BELOW_HZ
 
 
-def is_aperiodic(measures: VoiceMeasures | None) -> bool:
+def is_aperiodic(measures: Measures | None) -> bool:
     """Such a voice is never called healthy, even by a model that has seen none like it."""
-    return measures is not None and measures.signal_type == 3
+    if isinstance(measures, SpeechMeasures):
+        return measures.f0_hz is None
+    return isinstance(measures, VoiceMeasures) and measures.signal_type == 3
 
 
 def _subtype(fitted: SubtypeModel, features: ChannelFeatures) -> Subtype:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -18,6 +18,7 @@ from voxscreen.screening.analysis import read_recording
 from voxscreen.training import suppression
 from voxscreen.training.augmentation import DEGRADATIONS
 from voxscreen.training.manifests.entries import Entry
+from voxscreen.training.speech_copies import degraded_speech, is_encoded
 
 # A voice goes through one of each group. Encoding is slow, and the first three codecs do similar harm.
 # RNNoise is slower still, so most voices skip it.
@@ -46,6 +47,8 @@ class Example:
     """The voice after each of some degradations, by name. They stay in their speaker's fold."""
     halves: tuple[ChannelFeatures, ...] = ()
     """The two halves of a long vowel, as two recordings of an unchanged voice."""
+    speech_variants: Mapping[str, ChannelFeatures] = field(default_factory=dict)
+    """The speech after each of some degradations."""
 
     def has(self, channel: Channel) -> bool:
         return channel in self.features and self.features[channel].usable
@@ -73,10 +76,14 @@ def extract_dataset(
 
 def _example(entry: Entry, augment: bool) -> Example | VoxscreenError:
     try:
-        voice, egg = read_recording(entry.voice), read_recording(entry.egg)
-        example = Example(entry, extract_upload(voice, egg))
+        voice, egg, speech, phonation = map(
+            read_recording, (entry.voice, entry.egg, entry.speech, entry.phonation)
+        )
+        example = Example(entry, extract_upload(voice, egg, speech=speech, phonation=phonation))
     except VoxscreenError as error:
         return error
+    if augment and speech and is_encoded(example.features["speech"]):
+        example = replace(example, speech_variants=degraded_speech(speech, entry.recording))
     data = voice or egg
     if not (augment and data and example.has("voice") and entry.is_usual_vowel):
         return example
@@ -94,4 +101,4 @@ def _example(entry: Entry, augment: bool) -> Example | VoxscreenError:
     vowel = side.segment.vowel
     parts = np.array_split(vowel.samples, 2) if vowel.duration_s >= _SHORTEST_HALVED_S else []
     halves = tuple(extract_samples(part, RATE_HZ, "voice") for part in parts)
-    return Example(entry, example.features, variants, halves)
+    return replace(example, variants=variants, halves=halves)

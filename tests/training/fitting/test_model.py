@@ -163,7 +163,7 @@ def test_a_saved_model_decides_as_the_fitted_one_did(examples, model, tmp_path):
 
 def test_a_model_is_refused_only_when_a_block_that_it_reads_has_changed(model, tmp_path, monkeypatch):
     for name in ("kept", "refused"):
-        (tmp_path / name).write_bytes(replace(model, severity=None).to_bytes())
+        (tmp_path / name).write_bytes(replace(model, cape_v=None).to_bytes())
     monkeypatch.setattr(blocks, "VERSIONS", {**blocks.VERSIONS, "low.new": 1, blocks.CPPS: 2})
     assert load_model(tmp_path / "kept").version == model.version
     monkeypatch.setitem(blocks.VERSIONS, "low.noise", 2)

@@ -1,6 +1,6 @@
 """Whether read speech can be judged. The checks look for faults of the recording, never of the voice."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,6 +46,7 @@ class CheckedSpeech:
     side: Samples
     speech: Speech | None
     fault: str | None
+    is_voice_note: bool = False
 
     @classmethod
     def of(cls, side: Samples, rate_hz: int, index: int = 0) -> "CheckedSpeech":
@@ -58,6 +59,7 @@ def best_side(sound: Sound) -> CheckedSpeech:
     faulty = []
     for index in distinct_sides(sound):
         checked = CheckedSpeech.of(sound.sides[index], sound.rate_hz, index)
+        checked = replace(checked, is_voice_note=sound.is_voice_note)
         if not checked.fault:
             return checked
         faulty.append(checked)

@@ -3,7 +3,10 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from voxscreen.acoustics.audio.framing import HOP, RATE_HZ, Samples
+from voxscreen.acoustics import blocks
+from voxscreen.acoustics.audio.framing import HOP, RATE_HZ, Samples, runs
+from voxscreen.acoustics.descriptors.cooccurrence import cooccurrence_features
+from voxscreen.acoustics.descriptors.correntropy import csd_descriptors
 from voxscreen.acoustics.encoder import network
 from voxscreen.acoustics.measures.vowel import normalised
 from voxscreen.acoustics.speech.phrases import Speech
@@ -15,6 +18,17 @@ _MOST_PIECES = 4
 _HALF_HEARD_DB, _HEARD_WITHIN_DB = -25, 3
 # Resamplers and codecs each do something different just below 8 kHz.
 _TOP_HZ = (7200, 7600)
+
+
+def describe(weights: network.Weights, speech: Speech) -> dict[str, Samples]:
+    """The encoder's blocks, and those of the two published methods, which were made for vowels."""
+    pieces = describe_pieces(weights, speech)
+    start, end = max(runs(speech.loud), key=lambda run: run[1] - run[0])
+    return {
+        **{name: pieces[name].mean(axis=0) for name in blocks.SPEECH},
+        "glcm": cooccurrence_features(speech.joined[: _MOST_PIECES * _LONGEST_PIECE_FRAMES * HOP], RATE_HZ),
+        "csd_screen": csd_descriptors(speech.samples[start * HOP : end * HOP], RATE_HZ)[0],
+    }
 
 
 def describe_pieces(weights: network.Weights, speech: Speech) -> dict[str, Samples]:

@@ -1,10 +1,12 @@
 """From read speech or a longest phonation to its features and measures."""
 
 from voxscreen.acoustics.audio.decoding import Sound
+from voxscreen.acoustics.encoder.weights import load_weights
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.acoustics.speech.advice import problem
 from voxscreen.acoustics.speech.checks import CheckedSpeech
+from voxscreen.acoustics.speech.descriptors import describe
 from voxscreen.acoustics.speech.longest_phonation import find_tries
 from voxscreen.acoustics.speech.measures import speech_measures
 from voxscreen.results.measures import Channel, PhonationMeasures
@@ -15,13 +17,19 @@ def speech_features(checked: CheckedSpeech) -> ChannelFeatures:
     if speech is None or checked.fault:
         return _retake("speech", checked.fault or "silence")
     codes = ["narrow_band"] if speech.bandwidth_hz < NARROW_BAND_BELOW_HZ else []
+    weights, arrays = load_weights(), {}
+    if weights:
+        arrays = describe(weights, speech)
+    else:
+        codes.append("no_encoder")
     return ChannelFeatures(
         channel="speech",
         usable=True,
         problems=tuple(problem("speech", code) for code in codes),
         measures=speech_measures(speech),
         bandwidth_hz=speech.bandwidth_hz,
-        arrays={},
+        arrays=arrays,
+        span_s=speech.span_s,
     )
 
 

@@ -30,6 +30,14 @@ AUC, AGE_MATCHED, UAR = (
 MISSED = Column("missed", "Missed", "share")
 FALSE_ALARMS = Column("false_alarms", "False alarms", "share")
 BORDERLINE = Column("borderline", "Borderline", "share")
+SHIFT_COLUMNS = (
+    Column("recordings", "Recordings", "count"),
+    Column("mean_shift", "Mean shift"),
+    Column("large_shift", "95th percentile"),
+    Column("auc_before", "AUC before"),
+    Column("auc_after", "AUC after"),
+    Column("retakes", "New retakes", "share"),
+)
 
 
 def with_pooled(cases: Cases) -> dict[str, Cases]:
@@ -253,22 +261,28 @@ def severity(cases: Cases) -> Table:
     )
 
 
-def robustness(cases: Cases) -> Table:
-    scored = cases.where(~np.isnan(cases.score()))
+def shifts(cases: Cases, scores: Array) -> dict[str, dict[str, Cell]]:
+    """How far each degradation moves the scores."""
+    scored, scores = cases.where(~np.isnan(scores)), scores[~np.isnan(scores)]
     rows: dict[str, dict[str, Cell]] = {}
     for name in sorted({name for case in scored.cases for name in case.variant_probabilities}):
-        part = scored.where([name in case.variant_probabilities for case in scored.cases])
+        own = np.array([name in case.variant_probabilities for case in scored.cases])
+        part, before = scored.where(own), scores[own]
         changed = np.array([case.variant_probabilities[name] for case in part.cases], dtype=float)
-        shifts = np.abs(changed - part.score())
-        known = ~np.isnan(shifts)
+        moved = np.abs(changed - before)
+        known = ~np.isnan(moved)
         rows[name] = {
             "recordings": len(part),
-            "mean_shift": metrics.share(shifts[known]),
-            "large_shift": float(np.quantile(shifts[known], 0.95)) if known.any() else math.nan,
-            "auc_before": metrics.auc(part.pathological[known], part.score()[known]),
+            "mean_shift": metrics.share(moved[known]),
+            "large_shift": float(np.quantile(moved[known], 0.95)) if known.any() else math.nan,
+            "auc_before": metrics.auc(part.pathological[known], before[known]),
             "auc_after": metrics.auc(part.pathological[known], changed[known]),
             "retakes": metrics.share(~known),
         }
+    return rows
+
+
+def robustness(cases: Cases) -> Table:
     return Table(
         "robustness",
         "Phones and rooms",
@@ -277,13 +291,6 @@ def robustness(cases: Cases) -> Table:
         "arrives as Opus gets no definite outcome, so its row is for one that was saved in another form.",
         "scored voice recordings",
         "Change",
-        (
-            Column("recordings", "Recordings", "count"),
-            Column("mean_shift", "Mean shift"),
-            Column("large_shift", "95th percentile"),
-            Column("auc_before", "AUC before"),
-            Column("auc_after", "AUC after"),
-            Column("retakes", "New retakes", "share"),
-        ),
-        rows,
+        SHIFT_COLUMNS,
+        shifts(cases, cases.score()),
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +24,9 @@ class Case:
     entry: Entry
     report: Report
     variant_probabilities: Mapping[str, float | None]
+    sittings: Mapping[str, Report] = field(default_factory=dict)
+    """If it has read speech: the report of the vowel, of the speech and of both. `report` has no speech."""
+    sitting_variants: Mapping[str, Mapping[str, float | None]] = field(default_factory=dict)
 
 
 class Cases:

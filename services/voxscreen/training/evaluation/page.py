@@ -10,7 +10,8 @@ from voxscreen.training.evaluation.run import Evaluation
 
 _CHAPTERS = (
     ("Accuracy", "", ("corpora", "outcomes", "left_out", "baselines", "calibration")),
-    ("Other results", "", ("channels", "cape_v", "robustness")),
+    ("Read speech", "", ("speech", "speech_left_out", "speech_robustness")),
+    ("Other results", "", ("channels", "cape_v", "cape_v_scales", "robustness")),
     (
         "Groups",
         'Every corpus together, on "ah" at normal pitch. AUC is that of the voice score.',

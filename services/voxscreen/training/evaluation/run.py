@@ -15,7 +15,7 @@ from voxscreen.errors import ManifestError, ModelError
 from voxscreen.results.measures import VOWEL_CHANNELS, Channel
 from voxscreen.training import suppression
 from voxscreen.training.dataset import Example, extract_dataset
-from voxscreen.training.evaluation import accuracy, cooccurrence_experiments, csd_experiments, groups
+from voxscreen.training.evaluation import accuracy, cooccurrence_experiments, csd_experiments, groups, speech
 from voxscreen.training.evaluation.cases import Case, Cases
 from voxscreen.training.evaluation.cooccurrence_experiments import Textures
 from voxscreen.training.evaluation.tables import Table
@@ -97,7 +97,10 @@ def _score(examples: Sequence[Example], in_test: NDArray[np.bool_]) -> list[Case
         held = hold_out([example for example in examples if example.entry.speaker not in speakers], test)
     except ModelError as error:
         return str(error)
-    return [Case(one.example.entry, one.report, one.variant_probabilities) for one in held]
+    return [
+        Case(one.example.entry, one.report, one.variant_probabilities, one.sittings, one.sitting_variants)
+        for one in held
+    ]
 
 
 def _figures(cases: Cases, left_out: Mapping[str, Cases], advance: Advance) -> list[Table]:
@@ -107,11 +110,17 @@ def _figures(cases: Cases, left_out: Mapping[str, Cases], advance: Advance) -> l
     )
     of_usual = (accuracy.robustness, groups.by_sex, groups.by_age, groups.by_signal_type, groups.by_diagnosis)
     jobs = [
-        *(partial(table, cases) for table in of_all),
-        partial(accuracy.left_out, left_out),
-        *(partial(table, cases.usual_vowel) for table in of_usual),
+        *(partial(table, _with_vowel(cases)) for table in of_all),
+        *(partial(table, cases) for table in (speech.sittings, speech.robustness, speech.ratings)),
+        partial(accuracy.left_out, {corpus: _with_vowel(part) for corpus, part in left_out.items()}),
+        partial(speech.left_out, left_out),
+        *(partial(table, _with_vowel(cases).usual_vowel) for table in of_usual),
     ]
     return _on_all_cores("Bootstrapping intervals", jobs, advance)
+
+
+def _with_vowel(cases: Cases) -> Cases:
+    return cases.where([bool(case.entry.voice or case.entry.egg) for case in cases.cases])
 
 
 def _experiments(

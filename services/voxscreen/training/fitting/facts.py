@@ -9,10 +9,9 @@ from scipy.special import stdtrit
 
 from voxscreen.acoustics.audio.framing import Values
 from voxscreen.results.measures import MEASURES, WITHOUT_NORM, Channel
-from voxscreen.results.report import ChannelResult, ReferenceRange
-from voxscreen.training.dataset import Example
+from voxscreen.results.report import ChannelResult, ReferenceRange, Thresholds
 from voxscreen.training.fitting.channel import INNER_FOLDS
-from voxscreen.training.fitting.thresholds import OLDER_FROM_YEARS, choose_thresholds
+from voxscreen.training.fitting.thresholds import OLDER_FROM_YEARS, Limits, choose_thresholds
 from voxscreen.training.fitting.weighting import (
     fold_numbers,
     labels,
@@ -31,7 +30,7 @@ _MOST_AGE_WEIGHT = 8
 _FEWEST_PAIRS = 10
 _OPEN_ABOVE = {"voiced_fraction": 1.0}
 _SCALE_ENDS = {"contact_quotient": 1.0, "signal_type": 3.0, "cape_v_severity": 100.0}
-_SIGNED = ("hnr_db", "spectral_tilt_db_per_octave")
+_SIGNED = ("hnr_db", "spectral_tilt_db_per_octave", "avqi", "abi")
 
 
 def reference_ranges(
@@ -66,8 +65,8 @@ def reference_ranges(
 
 
 def _value(result: ChannelResult | None, name: str) -> float:
-    measures = result and (result.voice_measures or result.egg_measures)
-    value = getattr(measures, name, None)
+    measures = result and result.measures
+    value = getattr(measures, name, getattr(result and result.indices, name, None))
     # Only a type 1 signal has one pitch; in the others the track jumps between octaves.
     if value is None or (name.startswith("f0_") and getattr(measures, "signal_type", 1) != 1):
         return np.nan
@@ -108,20 +107,22 @@ def _tracked(result: ChannelResult) -> Values:
     return np.array([result.score.probability, _value(result, "cpps_db"), _value(result, "f0_hz")])
 
 
-def error_rates(probabilities: Values, examples: Sequence[Example]) -> str:
-    """Each fold is judged by thresholds chosen on the others, as the final ones have seen every score."""
-    entries = [example.entry for example in examples]
+def error_rates(
+    probabilities: Values, entries: Sequence[Entry], recordings: str, rule: Limits | Thresholds
+) -> str:
+    """Under limits, each fold gets thresholds chosen on the others: the final ones have seen every score."""
     folds, outcomes = fold_numbers(entries, INNER_FOLDS, seed=0), np.empty(len(entries), object)
     for fold in np.unique(folds):
         own = folds == fold
-        thresholds = choose_thresholds(probabilities[~own], list(compress(entries, ~own)))
+        others = probabilities[~own], list(compress(entries, ~own))
+        thresholds = rule if isinstance(rule, Thresholds) else choose_thresholds(*others, rule)
         outcomes[own] = [thresholds.outcome(probability) for probability in probabilities[own].tolist()]
     sick = labels(entries)
     older = ~sick & np.array([(entry.age or 0) >= OLDER_FROM_YEARS for entry in entries])
     alarms = outcomes == "pathological"
     among_older = f" ({alarms[older].mean():.0%} from age {OLDER_FROM_YEARS})" if older.any() else ""
     return (
-        f"In cross-validation on the voices of {speaker_count(entries):,} speakers, "
+        f"In cross-validation on the {recordings} of {speaker_count(entries):,} speakers, "
         f"{np.mean(outcomes[sick] == 'healthy'):.0%} of pathological voices were called healthy, "
         f"{alarms[~sick].mean():.0%} of healthy voices were called pathological{among_older}, "
         f"and {np.mean(outcomes == 'borderline'):.0%} of all were borderline."

@@ -1,54 +1,44 @@
 """From labelled examples to a whole model. The same examples always give the same model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from voxscreen.acoustics import blocks
 from voxscreen.acoustics.descriptors.correntropy import SCREEN_BIN_HZ
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import VOWEL_CHANNELS, Channel
-from voxscreen.results.report import CsdMeans, ModelFacts, Thresholds
-from voxscreen.screening.kernel_ridge import KernelRidge
+from voxscreen.results.report import Combination, CsdMeans, ModelFacts
 from voxscreen.screening.model import Model, SubtypeModel
 from voxscreen.screening.published import subtype_of
 from voxscreen.screening.scoring import is_wide_band, score_channel
+from voxscreen.screening.speech import SpeechModel
 from voxscreen.training.comparison import held_out_scores
 from voxscreen.training.dataset import Example
 from voxscreen.training.fitting import facts
+from voxscreen.training.fitting.cape_v import fit_cape_v
 from voxscreen.training.fitting.channel import (
     FEWEST_SPEAKERS,
-    INNER_FOLDS,
     FittedChannel,
-    degraded_copies,
     fit_channel,
     has_enough,
 )
-from voxscreen.training.fitting.kernel_ridge import Design
+from voxscreen.training.fitting.combinations import Channels, HeldOut, combination, smaller_class, with_egg
 from voxscreen.training.fitting.published import fit_nearest_mean
-from voxscreen.training.fitting.thresholds import choose_egg_weight, choose_thresholds
-from voxscreen.training.fitting.weighting import fold_numbers, speaker_count, speaker_weights
+from voxscreen.training.fitting.speech import FittedSpeech, fit_speech, is_wide
+from voxscreen.training.fitting.weighting import speaker_count
+from voxscreen.training.manifests.entries import Entry
 from voxscreen.training.metrics import uar
-
-_FEWEST_RATED_SPEAKERS = 30
-_SEVERITY_SHARPNESS = 0.05
-_SEVERITY_RIDGE = 0.5
-# A hundred ratings cannot support every descriptor. These are what a listener hears as rough or breathy.
-_SEVERITY_INPUTS = (
-    *(blocks.MEASURES, blocks.CPPS, "low.periodicity", "low.tremor", "low.clarity", "low.skirts"),
-    *("low.first_level_change", "low.pulse_spread", "high.spectrum", "high.levels"),
-)
-# In each class. With fewer, thresholds of their own would be noisier than the voice's.
-_FEWEST_SPEAKERS_FOR_FUSED_THRESHOLDS = 100
+from voxscreen.training.speech_copies import is_encoded
 
 
 def train(examples: Sequence[Example]) -> Model:
-    """Needs voices of both classes. EGG, severity and subtypes are fitted when there is enough of each."""
+    """Needs voices of both classes. Speech, EGG, CAPE-V and subtypes are fitted if they have enough."""
     ordered = sorted(examples, key=lambda example: (example.entry.corpus, example.entry.recording))
     voices = [example for example in ordered if example.has("voice") and example.entry.is_usual_vowel]
     eggs = [example for example in ordered if example.has("egg")]
+    readings = [example for example in ordered if is_encoded(example.features.get("speech"))]
     if not has_enough(voices):
         entries = [example.entry for example in voices]
         raise ModelError(
@@ -60,32 +50,51 @@ def train(examples: Sequence[Example]) -> Model:
     with threadpool_limits(1):
         voice = fit_channel(voices, "voice")
         egg = fit_channel(eggs, "egg") if has_enough(eggs) else None
-        egg_weight, fused_thresholds = _fit_fusion(voice, egg) if egg else (0.0, voice.model.thresholds)
+        speech = fit_speech(readings, _by_entry(voice)) if has_enough(readings) else None
+        combinations, egg_weights = _fit_combinations(voice, speech, egg)
         model = Model(
             voice=voice.model,
+            speech=_beside_the_egg(speech.model, egg_weights) if speech else None,
             egg=egg.model if egg else None,
-            egg_weight=egg_weight,
-            fused_thresholds=fused_thresholds,
+            egg_weight=egg_weights.get(("voice",), 0.0),
+            fused_thresholds=combinations.get(VOWEL_CHANNELS, voice.model).thresholds,
             subtype=_fit_subtype(voices),
-            severity=_fit_severity(voices),
-            facts=_decision_facts(voice, egg, fused_thresholds),
+            cape_v=fit_cape_v(voices, readings),
+            facts=_decision_facts(voice, egg, combinations),
             held_out=held_out_scores(voices, voice.held_out),
         )
-        return _with_measured_facts(model, voices, eggs).named_by_content()
+        return _with_measured_facts(model, voices, eggs, ordered).named_by_content()
 
 
-def _fit_fusion(voice: FittedChannel, egg: FittedChannel) -> tuple[float, Thresholds]:
-    voice_of = dict(zip((example.entry for example in voice.examples), voice.held_out.tolist(), strict=True))
-    paired = [index for index, example in enumerate(egg.examples) if example.entry in voice_of]
-    entries = [egg.examples[index].entry for index in paired]
-    voices, eggs = np.array([voice_of[entry] for entry in entries]), egg.held_out[paired]
-    weight = choose_egg_weight(voices, eggs, entries, voice.model.thresholds)
-    if (
-        min(speaker_count(entries, True), speaker_count(entries, False))
-        < _FEWEST_SPEAKERS_FOR_FUSED_THRESHOLDS
-    ):
-        return weight, voice.model.thresholds
-    return weight, choose_thresholds((1 - weight) * voices + weight * eggs, entries)
+def _by_entry(fitted: FittedChannel) -> dict[Entry, float]:
+    return dict(zip((example.entry for example in fitted.examples), fitted.held_out.tolist(), strict=True))
+
+
+def _fit_combinations(
+    voice: FittedChannel, speech: FittedSpeech | None, egg: FittedChannel | None
+) -> tuple[dict[Channels, Combination], dict[Channels, float]]:
+    """Each combination that can be scored, and the EGG's weight beside each that it can join."""
+    heard: dict[Channels, HeldOut] = {("voice",): _by_entry(voice)}
+    if speech:
+        heard |= {("speech",): speech.alone, ("voice", "speech"): speech.with_vowel}
+    found: dict[Channels, Combination] = {}
+    egg_weights = {}
+    for channels, held_out in heard.items():
+        # Only the pair can be too few: those who read need not have held a vowel.
+        borrowed = found[("speech",)] if smaller_class(held_out) < FEWEST_SPEAKERS else None
+        found[channels] = combination(channels, held_out, borrowed)
+        if egg:
+            egg_weights[channels], found[(*channels, "egg")] = with_egg(
+                found[channels], held_out, _by_entry(egg)
+            )
+    if egg:
+        found[("egg",)] = combination(("egg",), _by_entry(egg))
+    return found, egg_weights
+
+
+def _beside_the_egg(speech: SpeechModel, weights: Mapping[Channels, float]) -> SpeechModel:
+    alone, with_vowel = weights.get(("speech",), 0.0), weights.get(("voice", "speech"), 0.0)
+    return replace(speech, egg_weight=alone, egg_weight_with_vowel=with_vowel)
 
 
 def _fit_subtype(voices: Sequence[Example]) -> SubtypeModel | None:
@@ -105,28 +114,18 @@ def _fit_subtype(voices: Sequence[Example]) -> SubtypeModel | None:
     return SubtypeModel(fit_nearest_mean(descriptors, nodules), uar(nodules, called))
 
 
-def _fit_severity(voices: Sequence[Example]) -> KernelRidge | None:
-    rated = [e for e in voices if e.entry.severity is not None and is_wide_band(e.features["voice"])]
-    entries = [example.entry for example in rated]
-    if speaker_count(entries) < _FEWEST_RATED_SPEAKERS:
-        return None
-    recordings = [example.features["voice"] for example in rated]
-    copies = degraded_copies(rated, wide=True)
-    design = Design.of(_SEVERITY_INPUTS, recordings, copies, sharpness=_SEVERITY_SHARPNESS)
-    ratings = np.array([entry.severity for entry in entries], dtype=float)
-    folds = fold_numbers(entries, INNER_FOLDS, seed=0)
-    return design.fit(ratings, speaker_weights(entries), folds, ridge=_SEVERITY_RIDGE)[0]
-
-
-def _decision_facts(voice: FittedChannel, egg: FittedChannel | None, fused: Thresholds) -> ModelFacts:
+def _decision_facts(
+    voice: FittedChannel, egg: FittedChannel | None, combinations: Mapping[Channels, Combination]
+) -> ModelFacts:
     thresholds = voice.model.thresholds
     return ModelFacts(
         version="",
-        error_rates=facts.error_rates(voice.held_out, voice.examples),
+        error_rates=combinations[("voice",)].error_rates,
         healthy_below=thresholds.healthy_below,
         pathological_from=thresholds.pathological_from,
         egg_thresholds=egg.model.thresholds if egg else None,
-        fused_thresholds=fused if egg else None,
+        fused_thresholds=combinations[VOWEL_CHANNELS].thresholds if egg else None,
+        combinations=tuple(combinations.values()),
         reference_ranges=(),
         csd_means=tuple(
             CsdMeans(
@@ -142,27 +141,29 @@ def _decision_facts(voice: FittedChannel, egg: FittedChannel | None, fused: Thre
     )
 
 
-def _with_measured_facts(model: Model, voices: Sequence[Example], eggs: Sequence[Example]) -> Model:
+def _with_measured_facts(
+    model: Model, voices: Sequence[Example], eggs: Sequence[Example], examples: Sequence[Example]
+) -> Model:
     """Adds the facts that come from scoring recordings with the model itself."""
     # A narrow band lowers CPPS, and a high or low note moves every measure.
     wide = [example for example in voices if is_wide_band(example.features["voice"])]
     reference: dict[Channel, Sequence[Example]] = {
         "voice": wide if has_enough(wide) else voices,
+        "speech": [e for e in examples if e.has("speech") and is_wide(e.features["speech"])],
+        "phonation": [example for example in examples if example.has("phonation")],
         "egg": [example for example in eggs if not example.entry.task or example.entry.task.endswith("_n")],
     }
     results = {
         channel: [
-            None if e.entry.pathological else score_channel(model, e.features[channel]) for e in examples
+            None if e.entry.pathological else score_channel(model, e.features[channel]) for e in members
         ]
-        for channel, examples in reference.items()
+        for channel, members in reference.items()
     }
     ranges = [
         found
-        for channel, examples in reference.items()
+        for channel, members in reference.items()
         if any(results[channel])
-        for found in facts.reference_ranges(
-            channel, [example.entry for example in examples], results[channel]
-        )
+        for found in facts.reference_ranges(channel, [example.entry for example in members], results[channel])
     ]
     halves = [
         [score_channel(model, half) for half in example.halves]

@@ -24,11 +24,16 @@ class _Limit(NamedTuple):
     """How many standard errors inside the limit to aim, so that it holds on new speakers too."""
 
 
-# Margins are paid for in borderline outcomes, which may not pass 40%. Older healthy speakers are so few
-# that any margin for them would cost several points of that.
-_MISSED = _Limit(0.10, 0.25)
-_FALSE_ALARMS = _Limit(0.10, 1.0)
-_OLDER_FALSE_ALARMS = _Limit(0.15, 0.0)
+class Limits(NamedTuple):
+    missed: _Limit
+    false_alarms: _Limit
+    older_false_alarms: _Limit
+
+
+# Margins are paid for in borderline outcomes, which may not pass 40% for a vowel. Older healthy speakers are
+# so few that any margin for them would cost several points of that.
+VOWEL_LIMITS = Limits(_Limit(0.10, 0.25), _Limit(0.10, 1.0), _Limit(0.15, 0.0))
+SPEECH_LIMITS = Limits(_Limit(0.08, 0.0), _Limit(0.08, 0.0), _Limit(0.20, 0.25))
 _FEWEST_OLDER_SPEAKERS = 10
 # With fewer in a class the evidence is thin, and every limit gets a whole standard error.
 _AMPLE_SPEAKERS = 100
@@ -48,7 +53,9 @@ def calibrate(scores: Values, entries: Sequence[Entry]) -> tuple[float, float]:
     return (slope, float(fitted.intercept_[0])) if slope > 0 else (0.0, 0.0)
 
 
-def choose_thresholds(probabilities: Values, entries: Sequence[Entry]) -> Thresholds:
+def choose_thresholds(
+    probabilities: Values, entries: Sequence[Entry], limits: Limits = VOWEL_LIMITS
+) -> Thresholds:
     """With too few speakers to keep a limit, the outcome that it guards is never given."""
     sick = labels(entries)
     older = ~sick & np.array([(entry.age or 0) >= OLDER_FROM_YEARS for entry in entries])
@@ -68,10 +75,10 @@ def choose_thresholds(probabilities: Values, entries: Sequence[Entry]) -> Thresh
         edge = max(smoothed, np.quantile(values[group], 1 - limit.rate, method="inverted_cdf"))
         return float(math.ceil(edge * 10**DECIMALS + 0.5) / 10**DECIMALS)
 
-    healthy_below = max(0.0, -rarely_exceeded(-probabilities, sick, _MISSED, never=0.0))
-    pathological_from = rarely_exceeded(probabilities, ~sick, _FALSE_ALARMS, _NEVER)
+    healthy_below = max(0.0, -rarely_exceeded(-probabilities, sick, limits.missed, never=0.0))
+    pathological_from = rarely_exceeded(probabilities, ~sick, limits.false_alarms, _NEVER)
     if len(set(speakers[older])) >= _FEWEST_OLDER_SPEAKERS:
-        for_older = rarely_exceeded(probabilities, older, _OLDER_FALSE_ALARMS, _NEVER)
+        for_older = rarely_exceeded(probabilities, older, limits.older_false_alarms, _NEVER)
         pathological_from = max(pathological_from, for_older)
     # However well the classes separate, a voice that is more likely sick is not called healthy.
     return Thresholds(healthy_below=min(healthy_below, 0.5), pathological_from=max(pathological_from, 0.5))
