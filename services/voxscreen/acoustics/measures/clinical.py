@@ -19,6 +19,7 @@ from voxscreen.results.measures import EggMeasures, VoiceMeasures
 
 _FEWEST_VOICED_FRAMES = 3
 _SHORTEST_BREAK_S = 0.02
+_THROUGHOUT = 0.9
 _SEMITONE = 2 ** (1 / 12)
 _FROM_CYCLES = ("jitter_local_pct", "shimmer_local_pct")
 _FROM_PITCH = ("f0_hz", "f0_sd_semitones")
@@ -94,13 +95,13 @@ def _voiced_f0_hz(pitch: PitchTrack) -> Values | None:
 def _mean_f0_hz(tracked_hz: Values | None, heard_hz: Values) -> tuple[float | None, tuple[str, ...]]:
     """The mean, and the measures that subharmonics make unreliable.
 
-    A track that is mostly on a subharmonic is an octave error, and is put right. One that only visits it
-    keeps the mean that Praat would give, so that clinics can compare the two.
+    A track that stays on a subharmonic is an octave error, and is put right. One that moves between the
+    two keeps the mean that Praat would give, so that clinics can compare them, and is marked.
     """
     if tracked_hz is None:
         return None, ()
     mean_hz = float(tracked_hz.mean())
-    if (heard_hz > tracked_hz).mean() > 0.5:
+    if (heard_hz > tracked_hz).mean() > _THROUGHOUT:
         jumps = np.log(tracked_hz).std() > np.log(heard_hz).std() + np.log(_SEMITONE)
         return float(heard_hz.mean()), ("f0_sd_semitones",) if jumps else ()
     return mean_hz, _FROM_PITCH if heard_hz.mean() > _SEMITONE * mean_hz else ()

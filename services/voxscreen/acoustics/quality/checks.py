@@ -15,7 +15,7 @@ from voxscreen.acoustics.quality.traits import traits
 from voxscreen.results.measures import Channel, Problem
 
 # Log odds. It leans towards accepting, as a severely disordered signal resembles neither kind.
-SURELY_VOICE = -3.0
+SURELY_VOICE = -3.5
 _VOICE_MAINS_SHARE = 0.35
 _EGG_MAINS_SHARE = 0.5
 _LEAST_EGG_VOICED_SHARE = 0.25
