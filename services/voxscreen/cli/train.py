@@ -64,7 +64,8 @@ def train(
                     f"{example.entry.recording}: the {channel} is left out ({features.problems[0].code})."
                     for example in examples
                     for channel, features in example.features.items()
-                    if not features.usable
+                    # Another vowel is there for its EGG, and no model is fitted on its voice.
+                    if not features.usable and (channel != "voice" or example.entry.is_usual_vowel)
                 ]
                 advance("Fitting", 0, 1)
                 model = fitting.train(examples)
