@@ -25,7 +25,7 @@ def unavailable(reason):
 def program(name):
     found = shutil.which(name, path=os.pathsep.join([str(ROOT / ".servers/bin"), os.environ["PATH"]]))
     if found is None:
-        unavailable(f"needs {name}, on PATH or in .servers/bin, where `make servers` puts the servers")
+        unavailable(f"needs {name}, on PATH or in .servers/bin: run `make servers`")
     return str(Path(found).parent.resolve() / name)
 
 

@@ -42,7 +42,7 @@ def _new_file(path: Path) -> Iterator[IO[bytes]]:
 def _require_owner(settings: "Settings", usage: str) -> None:
     from voxscreen.clinic.privileges import SERVICES, role
 
-    if settings.database_user in map(role, SERVICES):
+    if settings.database_user in {role(service) for service in SERVICES}:
         raise VoxscreenError(
             "No service may read or write everything. With VOXSCREEN_BACKUP_PASSPHRASE in .env, run: "
             f"docker compose run --rm -T operator voxscreen {usage}"
