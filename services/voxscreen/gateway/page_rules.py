@@ -10,7 +10,7 @@ from voxscreen.clinic.headlines import HEADLINES
 from voxscreen.clinic.http.app import TOO_LARGE
 from voxscreen.clinic.joining import WINDOW
 from voxscreen.clinic.tasks import DEFAULT_TASKS, PHONE_TASKS, SENTENCES
-from voxscreen.results.measures import MAX_BYTES
+from voxscreen.results.measures import MAX_BYTES, MAX_DURATION_S
 from voxscreen.results.readings import CHANNEL_NAMES
 from voxscreen.runtime.fields import SHORTEST_PASSWORD
 from voxscreen.runtime.settings import Settings
@@ -39,6 +39,7 @@ def rules_module(settings: Settings) -> str:
         "SENTENCES": [line.strip() for line in (settings.sentences or "").split("|") if line.strip()]
         or SENTENCES,
         "MAX_BYTES": MAX_BYTES,
+        "MAX_DURATION_S": MAX_DURATION_S,
         "TOO_LARGE": TOO_LARGE,
         "JOINING_MINUTES": WINDOW.total_seconds() / 60,
         "SHORTEST_PASSWORD": SHORTEST_PASSWORD,

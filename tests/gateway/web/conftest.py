@@ -8,7 +8,7 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.gateway.web.visitors import MICROPHONE_VOWEL, Visitor
+from tests.gateway.web.visitors import MICROPHONE_VOWEL, Visitor, after_silence, asked_for
 from tests.support.clinic import PASSWORD, Clinic, ok
 from tests.support.deployment import Embedded
 from voxscreen.acoustics.audio.encoding import wav_bytes
@@ -80,10 +80,11 @@ def clinic(chromium, tmp_path_factory):
         yield clinic
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def microphone(tmp_path_factory):
+    """Chromium reads it anew whenever a page opens the microphone."""
     vowel, path = synthesise(**MICROPHONE_VOWEL), tmp_path_factory.mktemp("microphone") / "vowel.wav"
-    path.write_bytes(wav_bytes(vowel.voice, vowel.rate_hz))
+    path.write_bytes(after_silence(wav_bytes(vowel.voice, vowel.rate_hz), 3.3))
     return path
 
 
@@ -118,7 +119,7 @@ def clinician(clinic):
 
 @pytest.fixture
 def patient(clinician):
-    return clinician.enrol()
+    return asked_for(clinician, clinician.enrol(), "voice")
 
 
 @pytest.fixture

@@ -87,7 +87,7 @@ def test_an_assessment_shows_all_that_a_review_rests_on(desk, clinician):
     desk.logs_in(clinician, f"/#/patients/{man}")
     desk.press("Upload a recording")
     desk.press("Upload")
-    desk.sees("Choose a voice file")
+    desk.sees("Choose at least one file")
     # No browser plays NSP by itself.
     desk.page.get_by_label("Voice file").set_input_files(wav(encode(vowel.voice, vowel.rate_hz, "nsp")))
     desk.page.get_by_label("EGG file").set_input_files(wav(encode(vowel.egg, vowel.rate_hz, "nsp")))

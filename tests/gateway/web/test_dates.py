@@ -51,13 +51,13 @@ def test_the_patient_is_asked_about_an_old_file_and_the_clinician_sees_the_doubt
     phone.answers("It was recorded", "Earlier")
     phone.type("Day and time", f"{datetime.now().astimezone() - timedelta(days=3):%Y-%m-%dT%H:%M}")
     phone.finds_it_accessible()
-    phone.press("Send")
+    phone.press("Use this file")
     phone.sees(THANKS)
     assert age_of(only_assessment(clinician, patient)).days == 3
     phone.goes_to_the_recorder()
     phone.chooses_file(phone.page.locator("[type=file]"), sounds.voice(), LONG_AGO)
     phone.answers("It was recorded", "I am not sure")
-    phone.press("Send")
+    phone.press("Use this file")
     phone.sees("It was sent without a date")
     phone.finds_it_accessible()
 

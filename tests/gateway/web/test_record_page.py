@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.gateway.web.visitors import THANKS
+from tests.gateway.web.visitors import THANKS, asked_for
 from tests.support import sounds
 from tests.support.clinic import ok
 from tests.support.deployment import eventually
@@ -80,7 +80,7 @@ def test_a_shared_phone_sends_a_recording_only_under_its_own_pairing(paired, cli
     paired.sends_file(sounds.voice(seed=1))
     paired.sees("Not sent yet")
 
-    second = clinician.enrol(name="Second Patient")
+    second = asked_for(clinician, clinician.enrol(name="Second Patient"), "voice")
     url = clinician.offer_pairing(second)["pairing_url"]
     paired.page.goto(url)
     paired.sees("already connected for Test Patient")
@@ -153,7 +153,7 @@ def test_cancelling_releases_the_microphone_and_sends_nothing(paired, clinician)
     paired.press("Start recording")
     paired.sees("Start when you hear the beep")
     paired.press("Cancel")
-    paired.is_at("Record your voice")
+    paired.is_at("Hold an “aaah”")
     assert paired.page.evaluate("opened.getTracks().map((track) => track.readyState)") == ["ended"]
     assert clinician.items("/v1/assessments") == []
 

@@ -10,23 +10,18 @@ from tests.support import retakes
 from voxscreen.acoustics.audio.decoding import decode
 from voxscreen.acoustics.audio.encoding import encode, wav_bytes
 
-# The page keeps five seconds, from 3.35 s after it opens the microphone, or later on a busy machine.
+# The page keeps the room, and then five seconds from 3.5 s after it opens the microphone, or later on a busy machine.
 LEAD_S, WHOLE_S = 6, 12
 START = """async () => {
-    const { captureVowel } = await import("/static/record/microphone.js");
+    const { capture } = await import("/static/shared/sitting/microphone.js");
+    const { signal } = new AbortController();
     await new Promise((heard, failed) => {
-        const progress = ({ leftS }) => leftS < 2.7 && heard();
-        window.captured = captureVowel(new AbortController().signal, progress);
+        const onProgress = ({ leftS }) => leftS < 2.7 && heard();
+        window.captured = capture({ withRoom: true, lengthS: 5 }, { signal, ended: signal, onProgress });
         window.captured.catch(failed);
     });
 }"""
-COLLECT = "async () => new Uint8Array(await (await window.captured).file.arrayBuffer()).toBase64()"
-
-
-@pytest.fixture(scope="module")
-def microphone(tmp_path_factory):
-    """Chromium reads it anew whenever a page opens the microphone."""
-    return tmp_path_factory.mktemp("microphone") / "sound.wav"
+COLLECT = "async () => new Uint8Array(await (await window.captured).arrayBuffer()).toBase64()"
 
 
 @pytest.fixture(params=["synthetic", "samples"])

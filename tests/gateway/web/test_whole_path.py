@@ -31,6 +31,11 @@ def test_a_patient_records_a_clinician_reviews_and_the_patient_is_told(desk, pho
     desk.page.get_by_label("Sex").select_option("Female")
     desk.press("Enrol")
     desk.is_at("Zoë Test")
+    desk.press("Choose the tasks")
+    desk.page.get_by_label("Read sentences").uncheck()
+    desk.finds_it_accessible()
+    desk.closes_dialog_with("Save")
+    desk.does_not_see("Read sentences")
     desk.press("Pair a device")
     desk.press("Show the pairing code")
     expect(desk.page.get_by_alt_text("QR code")).to_be_visible()
@@ -70,13 +75,14 @@ def test_a_patient_records_a_clinician_reviews_and_the_patient_is_told(desk, pho
     answered = {name: answer for name, answer in assessment["answers"].items() if answer is not None}
     assert answered == {"hoarse_over_four_weeks": True, "smoking": False, "vocal_effort": 0}
     (recording,) = assessment["recordings"]
-    assert recording["duration_s"] == pytest.approx(5, abs=0.1)
+    assert recording["duration_s"] == pytest.approx(2 + 5, abs=0.001)
     assert assessment["report"]["voice_measures"]["f0_hz"] == pytest.approx(
         MICROPHONE_VOWEL["f0_hz"], rel=0.02
     )
     # Gain control or noise suppression would move the level of a steady vowel by several decibels.
     captured = levels_db(clinician.get(f"/v1/recordings/{recording['id']}/original").content)
-    assert np.median(captured) == pytest.approx(np.median(levels_db(microphone.read_bytes())), abs=0.7)
+    assert np.median(captured[-16:]) == pytest.approx(np.median(levels_db(microphone.read_bytes())[16:56]), abs=0.7)
+    assert captured[0] < captured[-1] - 40, "it starts with the room"
     assert not re.search(r"(?i)pathological|borderline|healthy|probability", phone.page.content())
     assert not any("probability" in reply.text() for reply in replies)
 

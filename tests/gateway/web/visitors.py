@@ -4,11 +4,14 @@ import base64
 import re
 from pathlib import Path
 
+import numpy as np
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.support.clinic import PASSWORD
+from tests.support.clinic import PASSWORD, ok
 from tests.support.sounds import CLEAR
+from voxscreen.acoustics.audio.decoding import decode
+from voxscreen.acoustics.audio.encoding import wav_bytes
 
 MICROPHONE_VOWEL = CLEAR | {"duration_s": 12, "rate_hz": 44_100}
 THANKS = "Your clinic has your recording"
@@ -23,6 +26,18 @@ _CHOOSE_FILE = """(picker, [data, lastModified]) => {
 
 def wav(data):
     return {"name": "voice.wav", "mimeType": "audio/wav", "buffer": data}
+
+
+def after_silence(data, seconds):
+    """With a quiet room before it, and for long enough after it that Chromium does not start it again."""
+    sound = decode(data)
+    samples = np.pad(sound.sides[0], (round(seconds * sound.rate_hz), 20 * sound.rate_hz))
+    return wav_bytes(samples + 1e-4 * np.random.default_rng(0).standard_normal(len(samples)), sound.rate_hz)
+
+
+def asked_for(clinician, patient, *tasks):
+    ok(clinician.put(f"/v1/patients/{patient}/tasks", json={"tasks": tasks}))
+    return patient
 
 
 class Visitor:

@@ -2,13 +2,14 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from voxscreen.clinic.assessments import Status, Verdict
 from voxscreen.results.report import Outcome
+from voxscreen.results.summary import ShowsProbability, probability_text
 
 
-class TrendPoint(BaseModel):
+class TrendPoint(ShowsProbability):
     id: str = Field(description="The assessment's")
     recorded_at: datetime
     date_uncertain: bool = Field(
@@ -16,7 +17,6 @@ class TrendPoint(BaseModel):
     )
     status: Status
     outcome: Outcome | None
-    probability: float | None
     cpps_db: float | None
     f0_hz: float | None
     verdict: Verdict | None
@@ -30,6 +30,15 @@ class Comparison(BaseModel):
     latest: float
     ordinary_variation: float
     worsened: bool
+
+    @computed_field(description="The three figures, rounded and with no unit")  # type: ignore[prop-decorator]
+    @property
+    def texts(self) -> dict[str, str]:
+        figures = {name: getattr(self, name) for name in ("baseline", "latest", "ordinary_variation")}
+        return {
+            name: probability_text(figure) if self.measure == "probability" else f"{figure:.1f}"
+            for name, figure in figures.items()
+        }
 
 
 class Trend(BaseModel):

@@ -1,9 +1,12 @@
 // As much of a browser as the outbox and the login use, with a clock and a server that the test controls.
 
 import "fake-indexeddb/auto";
+import { register } from "node:module";
 import { setImmediate } from "node:timers/promises";
 
 const WEB = new URL("../../../../services/voxscreen/gateway/web/", import.meta.url);
+register("./rules-hook.js", import.meta.url);
+
 export const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 
 function storage() {

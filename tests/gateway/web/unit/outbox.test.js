@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { beforeEach, test } from "node:test";
+import { afterEach, beforeEach, test } from "node:test";
 import {
   clock,
   DAY,
@@ -20,25 +20,43 @@ import {
 const [UPLOAD, PROGRESS, TOKEN] = ["/v1/recordings", "/v1/me/assessments/a1", "/v1/auth/token"];
 const { ago } = await shared("record/clock.js");
 const { askTheTime } = await shared("record/pairing.js");
+// The outbox listens to the window as it loads.
+await newBrowser();
+const { nextRound } = await shared("record/rounds.js");
+const { sittingFor } = await shared("shared/sitting/identity.js");
+const TASKS = ["voice", "speech", "phonation"];
 const accept = () => json({ assessment_id: "a1" }, 202);
-let shelf, outbox, pairing;
+let shelf, outbox, holding, pairing;
 
 async function pair() {
   pairing = { id: crypto.randomUUID(), secret: "secret" };
   await shelf("state").put("pairing", pairing);
 }
 
-async function record(sound = "aaah", when = ago()) {
-  const file = new File([sound], "voice.wav");
-  await outbox.enqueue(pairing, { file, when, answers: { trouble_breathing: true } });
+async function hold(channel, sitting, more = {}) {
+  const file = new File([more.sound ?? channel], "sound.wav");
+  await holding.hold(pairing, { channel, file, when: ago(), sitting, answers: {}, left: [], ...more });
   await settle();
 }
+
+/** The urgent answer sends it at once. */
+const record = (sound = "aaah", when = ago()) =>
+  hold("voice", sittingFor(Date.now()), { sound, when, answers: { trouble_breathing: true } });
+
+async function release() {
+  await holding.release(pairing);
+  await settle();
+}
+
+const soundOf = ({ parts: [{ audio }] }) => new TextDecoder().decode(audio);
+const partsSent = () => requestsTo(UPLOAD).map(({ body }) => TASKS.filter((task) => body.has(task)).join());
+const round = async () => nextRound(pairing, await outbox.entries());
 
 const states = async () => (await outbox.entries()).map(({ state }) => state);
 
 beforeEach(async () => {
   shelf = await newBrowser();
-  outbox = await inNewTab("record/outbox.js");
+  [outbox, holding] = [await shared("record/outbox.js"), await inNewTab("record/holding.js")];
   await pair();
   server.routes = {
     [TOKEN]: ({ body }) => json({ access_token: body.get("client_id"), expires_in: 900 }),
@@ -47,13 +65,21 @@ beforeEach(async () => {
   };
 });
 
+// A success forgets the failures, which would lengthen the next test's pauses.
+afterEach(async () => {
+  server.routes = { [TOKEN]: () => problem(401, "unknown_device") };
+  await pair();
+  await record();
+  await outbox.flush();
+});
+
 test("a recording goes with its answers, and its audio then leaves the phone", async () => {
   await record();
   const [{ body }] = requestsTo(UPLOAD);
   assert.equal(await body.get("voice").text(), "aaah");
   assert.deepEqual(JSON.parse(body.get("answers")), { trouble_breathing: true });
-  const [{ state, audio, advice }] = await outbox.entries();
-  assert.deepEqual([state, audio, advice], ["checked", null, ["Move closer."]]);
+  const [{ state, parts, advice }] = await outbox.entries();
+  assert.deepEqual([state, parts, advice], ["checked", [], ["Move closer."]]);
 });
 
 const PASSING = {
@@ -106,7 +132,7 @@ test("a refused recording keeps its audio, is not sent again, and holds up no ot
   await record();
   const [refused] = await outbox.entries();
   assert.deepEqual(await states(), ["refused", "checked"]);
-  assert.equal(await outbox.audioOf(refused).text(), "a shopping list");
+  assert.equal(soundOf(refused), "a shopping list");
   assert.equal(requestsTo(UPLOAD).length, 2);
 });
 
@@ -115,7 +141,7 @@ test("a revoked phone says so, and keeps the recording", async () => {
   await record();
   const [entry] = await outbox.entries();
   assert.match(entry.reason, /no longer connected/);
-  assert.equal(await outbox.audioOf(entry).text(), "aaah");
+  assert.equal(soundOf(entry), "aaah");
 });
 
 test("a recording goes under the pairing that it was made under, and its result is then forgotten", async () => {
@@ -229,6 +255,74 @@ for (const [state, reason] of [
     await shelf("outbox").put(entry.key, entry);
     await outbox.flush();
     assert.deepEqual([await states(), dateSent()], [["checked"], reason ? null : recordedAt]);
-    assert.equal(requestsTo(UPLOAD)[0].body.get("answers"), JSON.stringify(answers));
+    const [{ body }] = requestsTo(UPLOAD);
+    assert.deepEqual([await body.get("voice").text(), body.get("answers")], ["aaah", JSON.stringify(answers)]);
+    assert.equal((await outbox.entries())[0].audio, null);
   });
 }
+
+test("a sitting's parts wait for each other, and a redone part replaces the first try", async () => {
+  const sitting = sittingFor(Date.now());
+  await hold("voice", sitting, { left: ["speech"] });
+  await hold("speech", sitting);
+  await hold("voice", sitting, { sound: "better" });
+  assert.deepEqual(partsSent(), []);
+  await release();
+  const [{ body }] = requestsTo(UPLOAD);
+  assert.deepEqual([partsSent(), body.get("sitting")], [["voice,speech"], sitting.id]);
+  assert.equal(await body.get("voice").text(), "better");
+});
+
+test("a file from another day is a sitting of its own, and is not sent once it is replaced", async () => {
+  const old = sittingFor(Date.now() - 3 * DAY);
+  await hold("voice", old);
+  await hold("speech", old);
+  await hold("voice", sittingFor(Date.now(), old));
+  await release();
+  assert.deepEqual(partsSent(), ["speech", "voice"]);
+  assert.equal(new Set(requestsTo(UPLOAD).map(({ body }) => body.get("sitting"))).size, 2);
+});
+
+function hide() {
+  document.hidden = true;
+  document.dispatchEvent(new Event("visibilitychange"));
+}
+
+const UNFINISHED = {
+  "it has stood for ten minutes": [{}, () => pass(10 * MINUTE)],
+  "an answer becomes urgent": [{}, () => holding.amendAnswers(pairing, { trouble_breathing: true })],
+  "the page is hidden with a warning sign": [{ coughing_blood: true }, hide],
+};
+for (const [story, [answers, happen]] of Object.entries(UNFINISHED)) {
+  test(`an unfinished sitting goes when ${story}, and can still be finished`, async () => {
+    const sitting = sittingFor(Date.now());
+    await hold("voice", sitting, { answers, left: ["speech"] });
+    assert.deepEqual(partsSent(), []);
+    await happen();
+    await settle();
+    assert.deepEqual(partsSent(), ["voice"]);
+    assert.deepEqual(await round(), { sitting, tasks: ["speech"], recorded: [], retakes: [] });
+  });
+}
+
+test("parts that are too large together go apart, under one sitting", async () => {
+  server.routes[UPLOAD] = ({ body }) => (body.has("voice") && body.has("phonation") ? problem(413, "too_large") : accept());
+  const sitting = sittingFor(Date.now());
+  for (const task of TASKS) await hold(task, sitting);
+  await release();
+  await pass(1000);
+  assert.deepEqual(partsSent().slice(1), ["phonation", "voice,speech"]);
+  assert.ok(requestsTo(UPLOAD).every(({ body }) => body.get("sitting") === sitting.id));
+});
+
+test("a part that is sent back is retaken alone that day, and with all the others the next", async () => {
+  const retakes = [{ channel: "speech", advice: ["Move closer."] }];
+  server.routes[PROGRESS] = () => json({ status: "decided", advice: ["Move closer."], retakes });
+  const sitting = sittingFor(Date.now());
+  await hold("speech", sitting);
+  await release();
+  await pass(5 * HOUR);
+  assert.deepEqual(await round(), { sitting, tasks: ["speech"], recorded: [], retakes });
+  await pass(2 * HOUR);
+  assert.deepEqual(await round(), { tasks: ["voice", "speech"], recorded: [], retakes: [] });
+});

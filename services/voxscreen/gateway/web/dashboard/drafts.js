@@ -4,6 +4,12 @@
 import { isGone } from "../shared/http.js";
 import { api } from "./session.js";
 
+/**
+ * Recordings made here and not yet sent, by patient. They outlive a change of view, and nothing more.
+ * @type {Map<string, {files: Map<Sitting.Task, File>, key: string, sitting?: Sitting.Identity}>}
+ */
+export const unsentSittings = new Map();
+
 const keys = () => Object.keys(sessionStorage).filter((key) => key.startsWith("draft "));
 
 /**
@@ -28,6 +34,7 @@ export function draftOf(user, { id, revision, patient_id: patientId }) {
 
 /** @param {string} patientId */
 export function forgetDraftsAbout(patientId) {
+  unsentSittings.delete(patientId);
   for (const key of keys()) if (read(key).patientId === patientId) sessionStorage.removeItem(key);
 }
 

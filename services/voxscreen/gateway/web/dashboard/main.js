@@ -13,6 +13,7 @@ import { assessmentView } from "./assessments/assessment-view.js";
 import { inboxView } from "./assessments/inbox-view.js";
 import { worklistView } from "./assessments/worklist-view.js";
 import { sweepDrafts } from "./drafts.js";
+import { clinicSittingView } from "./patients/clinic-sitting.js";
 import { patientView } from "./patients/patient-view.js";
 import { patientsView } from "./patients/patients-view.js";
 import { api, isLoggedIn, logOut } from "./session.js";
@@ -42,6 +43,7 @@ const ROUTES = {
     route("/inbox", "Inbox", inboxView, true),
     route("/assessments/*", "Assessment", assessmentView),
     route("/patients/*", "Patient", patientView),
+    route("/patients/*/record", "Record a sitting", clinicSittingView),
     route("/patients/*/audit", "Audit trail", patientAuditView),
     ACCOUNT,
   ],

@@ -1,19 +1,19 @@
-// The patient's answers for the recording in hand, and the urgent advice that one of them calls for.
+// The patient's answers for the sitting in hand, and the urgent advice that one of them calls for.
 
 import { QUESTIONS, URGENT_ADVICE } from "../rules.js";
 import { byId, fill, h, notice } from "../shared/dom.js";
+import { SITTING_MS } from "../shared/sitting/identity.js";
 
-// Long enough to cover retakes and a reload. Older answers may no longer be true.
-const FRESH_MS = 6 * 3600 * 1000;
 const KEY = "answers";
 
 /**
+ * Older answers may no longer be true.
  * @param {Phone.Pairing} [pairing]
  * @returns {Api.Answers | undefined}
  */
 function fresh(pairing) {
   const kept = JSON.parse(localStorage.getItem(KEY) ?? "null");
-  return kept && kept.pairingId === pairing?.id && Math.abs(Date.now() - kept.at) < FRESH_MS
+  return kept && kept.pairingId === pairing?.id && Math.abs(Date.now() - kept.at) < SITTING_MS
     ? kept.answers
     : undefined;
 }
@@ -33,6 +33,12 @@ export function keepAnswers(pairing, answers) {
   localStorage.setItem(KEY, JSON.stringify({ pairingId: pairing.id, at: Date.now(), answers }));
 }
 
+/** @param {Api.Answers} answers */
+export const isUrgent = (answers) => QUESTIONS.some(({ name, urgent }) => urgent && answers[name]);
+
+/** @param {Api.Answers} answers */
+export const hasWarningSign = (answers) => Object.values(answers).includes(true);
+
 export const forgetAnswers = () => localStorage.removeItem(KEY);
 
 /**
@@ -40,7 +46,7 @@ export const forgetAnswers = () => localStorage.removeItem(KEY);
  * @param {Api.Answers} answers
  */
 export function showUrgentAdvice(answers) {
-  const needed = QUESTIONS.some(({ name, urgent }) => urgent && answers[name]);
+  const needed = isUrgent(answers);
   const banner = byId("urgent");
   if (needed === banner.hasChildNodes()) return;
   const { headline, action } = URGENT_ADVICE;

@@ -3,8 +3,9 @@
 import { byId, fill, focusHeading, h, named, notice } from "../shared/dom.js";
 import { answersOf, showUrgentAdvice, wasJustAsked } from "./answers.js";
 import { keepOfflineCopy } from "./offline.js";
-import { flush } from "./outbox.js";
-import { currentPairing, learnName } from "./pairing.js";
+import { entries, flush } from "./outbox.js";
+import { currentPairing, learnOwner } from "./pairing.js";
+import { nextRound } from "./rounds.js";
 import { connectView } from "./views/connect-view.js";
 import { homeView, outboxStatus } from "./views/home-view.js";
 import { questionsView } from "./views/questions-view.js";
@@ -21,7 +22,7 @@ const showName = (name) => fill(byId("whose"), name && ["For ", named(name)]);
 
 /** @type {Phone.Go} */
 async function go(name, options) {
-  const pairing = await currentPairing();
+  const [pairing, all] = await Promise.all([currentPairing(), entries()]);
   // Another tab may have paired the phone with someone else. What was begun here is not theirs.
   if (pairing?.id !== shownFor && name !== "connect") name = "home";
   if (!pairing) name = "connect";
@@ -36,13 +37,14 @@ async function go(name, options) {
   showUrgentAdvice(answersOf(pairing));
   const content =
     pairing && name !== "connect"
-      ? VIEWS[name]({ pairing, go, signal })
+      ? VIEWS[name]({ pairing, go, signal, round: nextRound(pairing, all) })
       : connectView({ pairing, go }, options);
   const unsent = name === "connect" && outboxStatus(options?.revoked ? pairing : undefined, signal);
   focusHeading(fill(view, h("div.stack", content, unsent)));
   window.scrollTo(0, 0);
-  if (pairing && name === "home")
-    learnName(pairing).then((learnt) => shownFor === pairing.id && showName(learnt));
+  // The page may have stood at home for days, so the tasks are asked for again as a sitting begins.
+  if (pairing && (name === "home" || name === "questions"))
+    learnOwner(pairing).then((learnt) => shownFor === pairing.id && showName(learnt));
 }
 
 /** The code is a secret until it is used, so it leaves the address and the history at once. */

@@ -1,6 +1,6 @@
 // Keeps a copy of the page's own files, so that it can record, and give urgent advice, with no connection.
 
-import { WORKLET } from "./microphone.js";
+import { WORKLET } from "../shared/sitting/microphone.js";
 
 const WORKER = "/record-offline.js";
 

@@ -1,21 +1,24 @@
 // Recordings on their way to the clinic. Each is on disk before it is sent, and stays until it is acknowledged.
 //
 // An entry carries the pairing that it was made under and is sent under no other, so that on a shared phone
-// one person's voice is never filed as another's. Its state goes from "waiting" to "sent" to "checked", or
-// from "waiting" to "refused". A date is never a reason to refuse: the recording then goes with none.
+// one person's voice is never filed as another's. It is "held" while its sitting goes on (holding.js). Its
+// state then goes from "waiting" to "sent" to "checked", or from "waiting" to "refused". A date is never a
+// reason to refuse: the recording then goes with none.
 
 import { hasCode, Problem } from "../shared/http.js";
 import { shelf } from "../shared/store.js";
-import { newIdempotencyKey, uploadTimeoutS } from "../shared/uploads.js";
+import { uploadTimeoutS } from "../shared/uploads.js";
 import { dateOf } from "./clock.js";
 import { askTheTime, callsAs, currentPairing, isRevoked } from "./pairing.js";
 
 /** @type {import("../shared/store.js").Shelf<Phone.Entry>} */
-const outbox = shelf("outbox");
+export const outbox = shelf("outbox");
 const AT_ONCE_S = 0.2;
 const LONGEST_PAUSE_S = 30;
 // Short, so that a slow analysis does not hold up the next recording.
 const WAIT_S = 5;
+// A sitting that has stood still for this long may never be finished, so what there is of it goes.
+const HELD_MS = 10 * 60_000;
 const OWED = ["waiting", "sent"];
 const DATE_REFUSED = "recorded_at:";
 /** @type {Partial<Phone.Entry>} */
@@ -24,11 +27,15 @@ const UNDATED = { state: "waiting", when: { settled: null } };
 export const changes = new EventTarget();
 const announce = () => changes.dispatchEvent(new Event("change"));
 
-/** @param {Phone.Entry} entry */
-export const audioOf = ({ audio }) => new Blob(audio ? [audio] : []);
-
-/** Oldest first. */
-export const entries = async () => (await outbox.all()).sort((one, other) => one.queuedAt - other.queuedAt);
+/** Oldest first, and with `parts` even if release 0.1.0 stored them. */
+export async function entries() {
+  const all = await outbox.all();
+  for (const entry of all) {
+    const { audio, fileName = "recording" } = entry;
+    entry.parts ??= audio ? [{ channel: "voice", audio, fileName }] : [];
+  }
+  return all.sort((one, other) => one.queuedAt - other.queuedAt);
+}
 
 /** @param {Phone.Entry} entry */
 export async function discard(entry) {
@@ -37,33 +44,11 @@ export async function discard(entry) {
 }
 
 /**
- * Resolves once the recording is on disk.
- * @param {Phone.Pairing} pairing
- * @param {Phone.Recording & {answers: Api.Answers}} recording
- */
-export async function enqueue({ id, secret }, { file, when, answers }) {
-  const key = newIdempotencyKey();
-  // The bytes, not the File: that is only a reference to something that may be moved or deleted.
-  const audio = await file.arrayBuffer();
-  const recording = { audio, fileName: file.name, when, answers };
-  // The order must hold when the clock has been set back.
-  const queuedAt = Math.max(Date.now(), ((await entries()).at(-1)?.queuedAt ?? 0) + 1);
-  await outbox.put(key, {
-    key,
-    pairing: { id, secret },
-    state: "waiting",
-    queuedAt,
-    ...recording,
-  });
-  flush();
-}
-
-/**
  * Another tab may have moved the entry on already, or discarded it.
  * @param {Phone.Entry} entry
  * @param {Partial<Phone.Entry>} change
  */
-async function advance(entry, change) {
+export async function advance(entry, change) {
   await outbox.swap(entry.key, (stored) =>
     stored?.state === entry.state ? { ...stored, ...change } : undefined,
   );
@@ -72,22 +57,23 @@ async function advance(entry, change) {
 
 /** @param {Phone.Entry} entry */
 async function send(entry) {
-  const [body, audio] = [new FormData(), audioOf(entry)];
+  const body = new FormData();
   const settled = dateOf(entry, await askTheTime(entry.pairing));
   // Kept, so that a later change of the clock does not matter.
   await advance(entry, { when: { settled } });
   if (settled === null) body.set("date_uncertain", "true");
   else body.set("recorded_at", new Date(settled).toISOString());
   body.set("answers", JSON.stringify(entry.answers));
-  body.set("voice", audio, "recording");
+  if (entry.sitting) body.set("sitting", entry.sitting.id);
+  for (const { channel, audio } of entry.parts) body.set(channel, new Blob([audio]), "recording");
   const { body: receipt } = await callsAs(entry.pairing)("POST", "/v1/recordings", {
     body,
     headers: { "Idempotency-Key": entry.key },
-    timeoutS: uploadTimeoutS(audio.size),
+    timeoutS: uploadTimeoutS(entry.parts.reduce((bytes, { audio }) => bytes + audio.byteLength, 0)),
   });
   // A hotspot's sign-in page can answer 200 too.
   if (!receipt.assessment_id) throw new Problem(0, {});
-  await advance(entry, { state: "sent", assessmentId: receipt.assessment_id, audio: null });
+  await advance(entry, { state: "sent", assessmentId: receipt.assessment_id, parts: [], audio: null });
 }
 
 /** @param {Phone.Entry} entry */
@@ -96,10 +82,35 @@ async function check(entry) {
     path: { assessment_id: String(entry.assessmentId) },
     query: { wait: WAIT_S },
   });
-  const { status, advice } = reply.body;
+  const { status, advice, retakes } = reply.body;
   if (!status) throw new Problem(0, {});
-  if (status !== "pending") await advance(entry, { state: "checked", advice, checkedAt: Date.now() });
+  if (status !== "pending") await advance(entry, { state: "checked", advice, retakes, checkedAt: Date.now() });
   return status === "pending";
+}
+
+/**
+ * The server takes an upload whole or not at all, so the part that it names is set apart. If it names none, as
+ * when they are too large together, the largest is tried alone. Resolves to whether any are still to be sent.
+ * @param {Phone.Entry} entry
+ * @param {string} detail
+ */
+async function refuse(entry, detail) {
+  const named = entry.parts.find(({ channel }) => detail.startsWith(`${channel}: `));
+  const reason = named ? detail.slice(`${named.channel}: `.length) : detail;
+  if (entry.parts.length < 2) {
+    await advance(entry, { state: "refused", reason });
+    return false;
+  }
+  const part = named ?? entry.parts.reduce((a, b) => (b.audio.byteLength > a.audio.byteLength ? b : a));
+  // The copy comes first and has a fixed key, so that a closed tab neither loses the part nor doubles it.
+  const key = `${entry.key}-${part.channel}`;
+  const apart = { ...entry, key, parts: [part], queuedAt: entry.queuedAt - 0.5 };
+  await outbox.swap(key, (stored) => stored ?? (named ? { ...apart, state: "refused", reason } : apart));
+  await advance(entry, {
+    parts: entry.parts.filter((other) => other !== part),
+    refused: [...(entry.refused ?? []), ...(named ? [part.channel] : [])],
+  });
+  return true;
 }
 
 /**
@@ -128,7 +139,7 @@ async function attempt(entry) {
     }
     const reason = isRevoked(problem) ? "This phone is no longer connected to your clinic." : problem.message;
     if (entry.state === "sent") await discard(entry);
-    else await advance(entry, { state: "refused", reason: reason.replace(/^voice: /, "") });
+    else if (await refuse(entry, reason)) return AT_ONCE_S;
   }
   failures = 0;
   return 0;
@@ -151,6 +162,17 @@ async function retryWithoutDates() {
   }
 }
 
+/** Resolves to the seconds for which each of the others is still held. */
+async function releaseAbandoned() {
+  const [pairing, pauses] = [await currentPairing(), []];
+  for (const entry of (await entries()).filter(({ state }) => state === "held")) {
+    const leftMs = HELD_MS - Math.abs(Date.now() - (entry.heldAt ?? 0));
+    if (leftMs > 0 && entry.pairing.id === pairing?.id) pauses.push(leftMs / 1000);
+    else await advance(entry, { state: "waiting" });
+  }
+  return pauses;
+}
+
 let failures = 0;
 let flushing = Promise.resolve();
 let timer = 0;
@@ -158,7 +180,7 @@ let timer = 0;
 async function drain() {
   clearTimeout(timer);
   await retryWithoutDates();
-  const pauses = [];
+  const pauses = await releaseAbandoned();
   for (const state of OWED) {
     await tidy();
     for (const entry of await entries()) {

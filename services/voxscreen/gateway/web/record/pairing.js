@@ -21,19 +21,21 @@ export async function pair(code) {
   }
   const pairing = { id: body.client_id, secret: body.client_secret };
   await state.put("pairing", pairing);
-  await learnName(pairing);
+  await learnOwner(pairing);
   // Asks the browser not to clear the pairing, or unsent recordings, when it is short of space.
   navigator.storage?.persist();
 }
 
 /**
- * Keeps the patient's name with the pairing, so that it shows offline too. A later visit corrects it.
+ * Keeps the patient's name and tasks with the pairing, so that they hold offline too. A later visit corrects them.
  * @param {Phone.Pairing} pairing
  */
-export async function learnName(pairing) {
-  const name = (await callsAs(pairing)("GET", "/v1/me").catch(() => null))?.body.patient_name ?? pairing.name;
-  await state.swap("pairing", (stored) => (stored?.id === pairing.id ? { ...stored, name } : undefined));
-  return name;
+export async function learnOwner(pairing) {
+  const owner = (await callsAs(pairing)("GET", "/v1/me").catch(() => null))?.body;
+  if (!owner?.patient_name) return pairing.name;
+  const learnt = { name: owner.patient_name, tasks: owner.tasks };
+  await state.swap("pairing", (stored) => (stored?.id === pairing.id ? { ...stored, ...learnt } : undefined));
+  return learnt.name;
 }
 
 /** @param {unknown} problem */

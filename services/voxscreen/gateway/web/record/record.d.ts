@@ -6,6 +6,7 @@ export interface Pairing {
   id: string;
   secret: string;
   name?: string;
+  tasks?: Sitting.Task[];
 }
 
 /** One moment. `monotonic` cannot be set, but stops in sleep and compares only within one `run`. */
@@ -24,35 +25,49 @@ export interface Contact {
 /** What is known of a recording's time. Once it is `settled`, null means that it is uncertain. */
 export type When = { read: Reading; before: Contact | null; ageMs: number } | { settled: number | null };
 
-export interface Recording {
-  file: File;
-  when: When;
+export interface Part {
+  channel: Sitting.Task;
+  audio: ArrayBuffer;
+  fileName: string;
 }
 
+/** One upload. */
 export interface Entry {
   key: string;
   pairing: Pairing;
-  state: "waiting" | "sent" | "checked" | "refused";
+  state: "held" | "waiting" | "sent" | "checked" | "refused";
   queuedAt: number;
-  /** Null once the clinic has it. */
-  audio: ArrayBuffer | null;
-  fileName: string;
+  /** Empty once the clinic has them. A refused entry has one. */
+  parts: Part[];
+  sitting?: Sitting.Identity;
+  /** The sitting's parts that were neither recorded nor skipped. */
+  left?: Sitting.Task[];
+  /** Those that the server would not take, and that are now entries of their own. */
+  refused?: Sitting.Task[];
+  /** The patient has chosen to begin another sitting. */
+  closed?: boolean;
   when?: When;
   /** Release 0.1.0 kept this reading of the phone's clock in place of `when`. */
   recordedAt?: number;
+  /** Release 0.1.0 kept one vowel in these two, in place of `parts`. */
+  audio?: ArrayBuffer | null;
+  fileName?: string;
+  heldAt?: number;
   checkedAt?: number;
   answers: Api.Answers;
   delayed?: boolean;
   assessmentId?: string;
   advice?: string[];
+  retakes?: Api.Retake[];
   reason?: string;
 }
 
-export interface Progress {
-  holding: boolean;
-  leftS: number;
-  done: number;
-  peak: number;
+/** What the patient is to record next. It has a `sitting` when it adds to one. */
+export interface Round {
+  sitting?: Sitting.Identity;
+  tasks: readonly Sitting.Task[];
+  recorded: Sitting.Task[];
+  retakes: Api.Retake[];
 }
 
 export interface Connecting {
@@ -67,4 +82,5 @@ export interface Page {
   pairing: Pairing;
   go: Go;
   signal: AbortSignal;
+  round: Round;
 }

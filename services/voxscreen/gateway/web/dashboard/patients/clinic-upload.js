@@ -8,7 +8,7 @@ import { momentOf } from "../../shared/time.js";
 import { newIdempotencyKey, uploadTimeoutS } from "../../shared/uploads.js";
 import { api } from "../session.js";
 
-const PARTS = /** @type {const} */ (["voice", "egg"]);
+const PARTS = /** @type {const} */ (["voice", "speech", "phonation", "egg"]);
 
 /** @param {number} ms */
 const localTime = (ms) => new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
@@ -38,12 +38,35 @@ function dateFields() {
     fill(source, believed ? "Taken from the file." : doubt && h("strong", doubt));
   }
 
-  const fusing = `A voice and an EGG within ${JOINING_MINUTES} minutes of each other are fused.`;
+  const fusing = `Recordings within ${JOINING_MINUTES} minutes of each other are fused.`;
   const without = "The date is not known. Leave it out of fusion and trends.";
   return {
     suggest,
     fields: [h("div", field("Recorded at", time, fusing), source), h("label.choice", unknown, without)],
   };
+}
+
+/**
+ * Resolves to the assessment's id.
+ * @param {string} patientId
+ * @param {[part: string, file: File][]} files
+ * @param {Record<string, string>} fields
+ * @param {string} key
+ */
+export async function sendFiles(patientId, files, fields, key) {
+  const body = new FormData();
+  for (const [name, value] of Object.entries(fields)) body.set(name, value);
+  for (const [part, file] of files) {
+    checkSize(file);
+    body.set(part, file, "recording");
+  }
+  const receipt = await api.post("/v1/patients/{patient_id}/recordings", {
+    path: { patient_id: patientId },
+    body,
+    headers: { "Idempotency-Key": key },
+    timeoutS: uploadTimeoutS(files.reduce((bytes, [, file]) => bytes + file.size, 0)),
+  });
+  return receipt.assessment_id;
 }
 
 /** @param {Api.Patient} patient */
@@ -60,25 +83,17 @@ export function uploadInClinic(patient) {
     );
   }
 
-  /** @param {{voice: File, egg: File, recorded_at?: string, date_uncertain?: string}} values */
+  /** @param {Record<typeof PARTS[number], File> & {recorded_at?: string, date_uncertain?: string}} values */
   async function submit(values) {
-    const parts = PARTS.filter((channel) => values[channel].name);
-    if (!parts.length) throw new Error("Choose a voice file, an EGG file, or both.");
-    const body = new FormData();
-    if (values.date_uncertain) body.set("date_uncertain", "true");
-    else if (values.recorded_at) body.set("recorded_at", new Date(values.recorded_at).toISOString());
+    /** @type {[string, File][]} */
+    const files = PARTS.filter((part) => values[part].name).map((part) => [part, values[part]]);
+    if (!files.length) throw new Error("Choose at least one file.");
+    /** @type {Record<string, string>} */
+    const fields = {};
+    if (values.date_uncertain) fields.date_uncertain = "true";
+    else if (values.recorded_at) fields.recorded_at = new Date(values.recorded_at).toISOString();
     else throw new Error("Type when it was recorded, or tick that the date is not known.");
-    for (const part of parts) {
-      checkSize(values[part]);
-      body.set(part, values[part], "recording");
-    }
-    const receipt = await api.post("/v1/patients/{patient_id}/recordings", {
-      path: { patient_id: patient.id },
-      body,
-      headers: { "Idempotency-Key": key },
-      timeoutS: uploadTimeoutS(values.voice.size + values.egg.size),
-    });
-    location.hash = `#/assessments/${receipt.assessment_id}`;
+    location.hash = `#/assessments/${await sendFiles(patient.id, files, fields, key)}`;
   }
 
   ask("Upload a recording", {
@@ -87,7 +102,7 @@ export function uploadInClinic(patient) {
         "p",
         "For ",
         h("strong", named(patient.name)),
-        ". A stereo file with voice and EGG goes in either field.",
+        ". A stereo file with voice and EGG goes in either of those fields.",
       ),
       PARTS.map((channel) =>
         input(`${CHANNELS[channel]} file`, channel, { type: "file", required: false, onchange }),

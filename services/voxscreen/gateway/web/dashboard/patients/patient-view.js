@@ -1,4 +1,4 @@
-// One patient: their trends, assessments, devices, care team and data.
+// One patient: their trends, assessments, devices, tasks, care team and data.
 
 import { button, fill, h, named } from "../../shared/dom.js";
 import { ask, input } from "../../shared/forms.js";
@@ -14,6 +14,7 @@ import { uploadInClinic } from "./clinic-upload.js";
 import { devicesCard } from "./devices-card.js";
 import { losePatient, watchPatient } from "./losing.js";
 import { patientFields } from "./patients-view.js";
+import { tasksCard } from "./tasks-card.js";
 import { trendCard, worseningNotice } from "./trend-card.js";
 
 /** @param {Api.Patient} patient */
@@ -102,13 +103,14 @@ export async function patientView(page, id) {
       named(patient.name),
       `Born ${birthDay(patient.birth_date)}, ${patient.sex}`,
       button("Correct the details", correct),
-      button("Upload a recording", () => uploadInClinic(patient), "primary"),
+      button("Upload a recording", () => uploadInClinic(patient)),
+      h("a.button.primary", { href: `#/patients/${id}/record` }, "Record a sitting"),
     ),
     worsening,
     h(
       "div.columns",
       h("div.stack", trends, card("Assessments", assessments.element)),
-      h("div.stack", devices, careTeamCard(patient, { user, redraw }), dataCard(patient)),
+      h("div.stack", devices, tasksCard(patient, redraw), careTeamCard(patient, { user, redraw }), dataCard(patient)),
     ),
   ];
 }

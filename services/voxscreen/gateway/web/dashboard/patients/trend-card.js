@@ -26,10 +26,6 @@ function describe(name, model) {
   );
 }
 
-/** @type {(name: string, value: number, unit: string) => string} */
-const valueText = (name, value, unit) =>
-  name === "probability" ? value.toFixed(2) : `${value.toFixed(1)} ${unit}`;
-
 /**
  * @param {Dashboard.Pair} range
  * @param {number} count
@@ -49,16 +45,23 @@ function dayTicks([first, last], count) {
 
 /**
  * @param {Api.TrendPoint} point
- * @param {number} x
- * @param {number} y
+ * @param {Dashboard.Pair} place
  * @param {string} text
+ * @param {boolean} withSpeech
  */
-function marker(point, x, y, text) {
+function marker(point, [x, y], text, withSpeech) {
   const shape = point.verdict
     ? svg("path.point", { class: OUTCOMES[point.verdict][0], d: `M${x} ${y - 7}l7 7l-7 7l-7 -7z` })
     : svg("circle.point.unreviewed", { cx: x, cy: y, r: 4 });
-  const label = `${momentOf(point.recorded_at)}: ${text}, ${point.verdict ? `reviewed as ${point.verdict}` : "not reviewed"}`;
-  return svg("a", { href: `#/assessments/${point.id}`, "aria-label": label }, svg("title", label), shape);
+  const review = point.verdict ? `reviewed as ${point.verdict}` : "not reviewed";
+  const label = `${momentOf(point.recorded_at)}: ${text}${withSpeech ? ", with speech" : ""}, ${review}`;
+  return svg(
+    "a",
+    { href: `#/assessments/${point.id}`, "aria-label": label },
+    svg("title", label),
+    withSpeech && svg("circle.line.with-speech", { cx: x, cy: y, r: 9 }),
+    shape,
+  );
 }
 
 /**
@@ -77,22 +80,32 @@ function trendChart(name, trend, model, range) {
   const values = [...points.map(({ value }) => value), baseline ?? points[0].value];
   /** @type {(point: typeof points[number], x: Dashboard.Scale, y: Dashboard.Scale) => Dashboard.Pair} */
   const place = (point, x, y) => [x(Date.parse(point.recorded_at)), y(point.value)];
+  const isProbability = name === "probability";
+  // Speech moves the probability with no change in the voice, so only like is joined to like.
+  const series = isProbability
+    ? [false, true].map((withSpeech) => points.filter((point) => point.speech_scored === withSpeech))
+    : [points];
   return chart({
     title: unit ? `${label}, ${unit}` : label,
     linked: true,
     x: { range, ticks: dayTicks, label: range[1] - range[0] > 300 * DAY_MS ? dayOf : shortDays.format },
-    y: { range: name === "probability" ? [0, 1] : rangeOf(values, LEAST_RANGE[name]) },
+    y: { range: isProbability ? [0, 1] : rangeOf(values, LEAST_RANGE[name]) },
     marks: (x, y) => [
       baseline !== undefined &&
         line(
           "baseline",
           range.map((end) => [x(end), y(baseline)]),
         ),
-      line(
-        "own",
-        points.map((point) => place(point, x, y)),
+      series.map((alike) =>
+        line(
+          "own",
+          alike.map((point) => place(point, x, y)),
+        ),
       ),
-      points.map((point) => marker(point, ...place(point, x, y), valueText(name, point.value, unit))),
+      points.map((point) => {
+        const text = isProbability ? String(point.probability_text) : `${point.value.toFixed(1)} ${unit}`;
+        return marker(point, place(point, x, y), text, isProbability && point.speech_scored);
+      }),
     ],
   });
 }
@@ -103,9 +116,9 @@ function trendChart(name, trend, model, range) {
  */
 export function worseningNotice(trend, model) {
   /** @param {Api.Comparison} comparison */
-  const change = ({ measure, baseline, latest, ordinary_variation: variation }) => {
+  const change = ({ measure, texts }) => {
     const { label, unit } = describe(measure, model);
-    const [from, to, usual] = [baseline, latest, variation].map((value) => valueText(measure, value, unit));
+    const [from, to, usual] = [texts.baseline, texts.latest, texts.ordinary_variation].map((text) => `${text} ${unit}`.trim());
     return h("li", `${label} went from ${from} to ${to}; ordinary variation is up to ${usual}.`);
   };
   return (
@@ -131,6 +144,7 @@ export function trendCard({ points, ...rest }, model) {
   const [first, last] = [scored[0], ...scored.slice(-1)].map((point) => Date.parse(point.recorded_at));
   const margin = Math.max((last - first) * 0.04, DAY_MS);
   const severalModels = new Set(scored.map((point) => point.model_version)).size > 1;
+  const withSpeech = scored.some((point) => point.speech_scored);
   return card(
     "Trends",
     MEASURES.map((name) => trendChart(name, trend, model, [first - margin, last + margin])),
@@ -141,10 +155,14 @@ export function trendCard({ points, ...rest }, model) {
         ["good", "Reviewed: healthy"],
         ["danger", "Reviewed: pathological"],
         ["plain", "Reviewed: retake"],
+        withSpeech && ["with-speech", "With speech"],
         trend.comparisons.length > 0 && ["baseline", "Baseline: the median of the first recordings"],
       ]),
     ),
     leftOut,
+    withSpeech &&
+      scored.some((point) => !point.speech_scored) &&
+      h("p.hint", "Probabilities with speech are compared only with each other, and so are those without."),
     severalModels &&
       h("p.hint", "More than one model made these probabilities, so a step may not be the patient’s."),
   );

@@ -31,7 +31,7 @@ export async function whenRecorded(file) {
   return new Promise((resolve) => {
     const asking = ask("When did you record this?", {
       fields: [h("p", "The file’s own date may be wrong."), question, exactly],
-      action: "Send",
+      action: "Use this file",
       submit: ({ answer, time }) =>
         resolve(answer === "now" ? ago() : { settled: answer === "earlier" ? Date.parse(time) : null }),
     });

@@ -3,9 +3,10 @@
 import { button, fill, h } from "../../shared/dom.js";
 import { ask } from "../../shared/forms.js";
 import { poll } from "../../shared/time.js";
-import { forgetAnswers, wasJustAsked } from "../answers.js";
-import { changes, entries } from "../outbox.js";
+import { forgetAnswers } from "../answers.js";
+import { changes, entries, flush } from "../outbox.js";
 import { callsAs, forgetPairing, isRevoked } from "../pairing.js";
+import { closeSitting, latestOf, nextRound } from "../rounds.js";
 import { messageCards } from "./messages.js";
 import { needsRetake, sendingStatus } from "./sending-status.js";
 
@@ -22,17 +23,17 @@ function update(region, content) {
 }
 
 /**
- * A live region that follows the outbox. `onChange` gets this pairing's latest entry.
+ * A live region that follows the outbox. `onChange` gets all its entries.
  * @param {Phone.Pairing | undefined} pairing
  * @param {AbortSignal} signal
- * @param {(latest?: Phone.Entry) => void} [onChange]
+ * @param {(all: Phone.Entry[]) => void} [onChange]
  */
 export function outboxStatus(pairing, signal, onChange) {
   const region = h("div.stack", { role: "status" });
   async function refresh() {
     const all = await entries();
     update(region, sendingStatus(pairing, all));
-    onChange?.(all.findLast((entry) => entry.pairing.id === pairing?.id));
+    onChange?.(all);
   }
   changes.addEventListener("change", refresh, { signal });
   refresh();
@@ -47,6 +48,7 @@ function disconnect(go) {
     look: "destructive",
     async submit() {
       await forgetPairing();
+      flush();
       forgetAnswers();
       await go("home");
     },
@@ -55,12 +57,16 @@ function disconnect(go) {
 
 /** @param {Phone.Page} page */
 export function homeView({ pairing, go, signal }) {
-  let retaking = false;
-  const begin = () => go(retaking && wasJustAsked(pairing) ? "recorder" : "questions");
-  const start = button("Record my voice", begin, "primary");
-  const status = outboxStatus(pairing, signal, (latest) => {
-    retaking = needsRetake(latest);
-    start.textContent = retaking ? "Record again" : "Record my voice";
+  let continuing = false;
+  const start = button("Record my voice", () => go(continuing ? "recorder" : "questions"), "primary");
+  const anew = button("Start from the beginning", () => closeSitting(pairing).then(() => go("questions")), "quiet");
+  anew.hidden = true;
+  const status = outboxStatus(pairing, signal, (all) => {
+    const [latest, { sitting, tasks, recorded }] = [latestOf(pairing, all), nextRound(pairing, all)];
+    const again = needsRetake(latest) || (sitting && latest?.refused?.length);
+    continuing = Boolean(sitting || again);
+    start.textContent = again ? "Record again" : sitting ? "Go on with the recording" : "Record my voice";
+    anew.hidden = recorded.length > 0 || tasks.length >= nextRound(pairing, []).tasks.length;
   });
   const messages = h("div.stack", { "aria-live": "polite" });
 
@@ -81,7 +87,7 @@ export function homeView({ pairing, go, signal }) {
   return [
     h("h1", "Your voice check"),
     status,
-    h("div.actions", start),
+    h("div.actions", start, anew),
     h("h2", "Messages from your clinic"),
     messages,
     h("p.hint", "Bookmark this page, and come back to it in the same browser."),

@@ -4,6 +4,7 @@ import { EFFORT, QUESTIONS } from "../../rules.js";
 import { button, h } from "../../shared/dom.js";
 import { choices, form, select, valuesOf } from "../../shared/forms.js";
 import { answersOf, keepAnswers } from "../answers.js";
+import { amendAnswers } from "../holding.js";
 
 /** @type {Ui.Choice[]} */
 const YES_OR_NO = [
@@ -28,6 +29,11 @@ const parsed = (values) =>
 /** @param {Phone.Page} page */
 export function questionsView({ pairing, go }) {
   const answers = answersOf(pairing);
+  /** @param {Record<string, string>} values */
+  function keep(values) {
+    keepAnswers(pairing, parsed(values));
+    return amendAnswers(pairing, parsed(values));
+  }
   const questions = form({
     fields: [
       QUESTIONS.map(({ name, question }) =>
@@ -40,14 +46,13 @@ export function questionsView({ pairing, go }) {
     action: "Go on to the recording",
     beside: button("Back", () => go("home"), "quiet"),
     async submit(values) {
-      keepAnswers(pairing, parsed(values));
+      await keep(values);
       await go("recorder");
     },
   });
   questions.classList.add("questions");
-  questions.addEventListener("change", () => keepAnswers(pairing, parsed(valuesOf(questions))));
+  questions.addEventListener("change", () => keep(valuesOf(questions)));
   return [
-    h("p.step", "Step 1 of 2"),
     h("h1", "A few questions"),
     h("p", "They help your clinician. You may leave any of them out."),
     questions,

@@ -1,8 +1,12 @@
 // What has become of the patient's recordings. Never a score: that is for a clinician to review first.
 
+import { PHONE_TASKS } from "../../rules.js";
 import { button, h, notice, saveFile } from "../../shared/dom.js";
 import { momentOf } from "../../shared/time.js";
-import { audioOf, discard } from "../outbox.js";
+import { PARTS } from "../../shared/sitting/parts.js";
+import { hasWarningSign } from "../answers.js";
+import { release } from "../holding.js";
+import { discard } from "../outbox.js";
 
 const THANKS_MS = 24 * 3600 * 1000;
 
@@ -10,17 +14,43 @@ const THANKS_MS = 24 * 3600 * 1000;
 export const needsRetake = (entry) => entry?.state === "refused" || Boolean(entry?.advice?.length);
 
 /** @param {Phone.Entry} entry */
-function refused(entry) {
-  const warned = Object.values(entry.answers).includes(true);
+const held = (entry) =>
+  notice(
+    "warning",
+    h("h2", "Recorded, but not sent"),
+    h(
+      "ul",
+      entry.parts.map(({ channel }) => h("li", PARTS[channel].name)),
+    ),
+    button("Send it now", () => release(entry.pairing)),
+  );
+
+/**
+ * @param {Phone.Entry} entry
+ * @param {Phone.Entry[]} own
+ */
+function refused(entry, own) {
+  const carried = own.some(
+    ({ state, sitting }) => state !== "refused" && sitting && sitting.id === entry.sitting?.id,
+  );
   return notice(
     "danger",
     h("h2", "A recording was not sent"),
-    h("p", entry.reason),
-    warned &&
+    entry.parts.map(({ channel }) => h("p", h("strong", PARTS[channel].name), `: ${entry.reason}`)),
+    hasWarningSign(entry.answers) &&
+      !carried &&
       h("p", "The answers that went with it were not sent either. Record again, or call your clinic."),
-    button("Save it as a file", () => saveFile(audioOf(entry), entry.fileName)),
+    entry.parts.map(({ audio, fileName }) =>
+      button("Save it as a file", () => saveFile(new Blob([audio]), fileName)),
+    ),
     button("Remove it", () => discard(entry)),
   );
+}
+
+/** @param {Api.Retake} retake */
+function retakeAdvice({ channel, advice }) {
+  const task = PHONE_TASKS.find((name) => name === channel);
+  return h("p", task && [h("strong", PARTS[task].name), ": "], advice.join(" "));
 }
 
 /** @param {Phone.Entry[]} all */
@@ -41,7 +71,7 @@ function delivered(entry) {
     return notice(
       "warning",
       h("h2", "Please record again"),
-      entry.advice?.map((advice) => h("p", advice)),
+      entry.retakes?.map(retakeAdvice) ?? entry.advice?.map((advice) => h("p", advice)),
     );
   }
   const recordedAt = entry.when && "settled" in entry.when ? entry.when.settled : entry.recordedAt;
@@ -49,7 +79,7 @@ function delivered(entry) {
     Date.now() - (entry.checkedAt ?? entry.queuedAt) < THANKS_MS &&
     notice(
       "good",
-      h("h2", "Thank you. Your clinic has your recording."),
+      h("h2", entry.refused?.length ? "Your clinic has the rest." : "Thank you. Your clinic has your recording."),
       h(
         "p.hint",
         recordedAt
@@ -67,7 +97,7 @@ function delivered(entry) {
  */
 function fromEarlierPairing(entry) {
   const text = "A recording from an earlier connection";
-  if (entry.state === "waiting") return notice("info", `${text} is still to be sent, under that connection.`);
+  if (["held", "waiting"].includes(entry.state)) return notice("info", `${text} is still to be sent, under that connection.`);
   const remove = button("Remove it", () => discard(entry));
   return entry.state === "refused" && notice("warning", h("p", `${text} could not be sent.`), remove);
 }
@@ -81,9 +111,10 @@ export function sendingStatus(pairing, entries) {
   const unsent = own.filter((entry) => entry.state === "waiting");
   const latest = own.at(-1);
   return [
+    own.filter((entry) => entry.state === "held").map(held),
     unsent.length > 0 && waiting(unsent),
     latest && ["sent", "checked"].includes(latest.state) && delivered(latest),
-    own.filter((entry) => entry.state === "refused").map(refused),
+    own.filter((entry) => entry.state === "refused").map((entry) => refused(entry, own)),
     entries.filter((entry) => !own.includes(entry)).map(fromEarlierPairing),
   ];
 }

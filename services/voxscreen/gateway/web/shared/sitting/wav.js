@@ -10,8 +10,9 @@ const longs = (...values) => new Uint32Array(values);
 /**
  * @param {Float32Array<ArrayBuffer>[]} blocks
  * @param {number} rateHz
+ * @param {number} recordedAt
  */
-export function wavFile(blocks, rateHz) {
+export function wavFile(blocks, rateHz, recordedAt) {
   const bytes = blocks.reduce((sum, block) => sum + block.byteLength, 0);
   const format = [shorts(IEEE_FLOAT, 1), longs(rateHz, rateHz * 4), shorts(4, 32)];
   const parts = [
@@ -24,5 +25,5 @@ export function wavFile(blocks, rateHz) {
     longs(bytes),
     ...blocks,
   ];
-  return new File(parts, "voice.wav", { type: "audio/wav" });
+  return new File(parts, "recording.wav", { type: "audio/wav", lastModified: recordedAt });
 }

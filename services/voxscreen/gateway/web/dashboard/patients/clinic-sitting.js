@@ -1,0 +1,113 @@
+// Recording a sitting with the clinic's own microphone. Clinics share computers, so no audio is put on disk.
+
+import { PHONE_TASKS } from "../../rules.js";
+import { fill, focusHeading, h, named, notice } from "../../shared/dom.js";
+import { belongsTo, sittingFor } from "../../shared/sitting/identity.js";
+import { sittingSteps } from "../../shared/sitting/steps.js";
+import { newIdempotencyKey } from "../../shared/uploads.js";
+import { unsentSittings } from "../drafts.js";
+import { api, sendAsUser } from "../session.js";
+import { sendFiles } from "./clinic-upload.js";
+import { watchPatient } from "./losing.js";
+
+const WAIT_S = 20;
+
+/**
+ * With no answer in time there are none: the assessment's own page says what became of each recording.
+ * @param {string} id
+ * @returns {Promise<Api.Retake[]>}
+ */
+async function retakesOf(id) {
+  const assessment = await api
+    .get("/v1/assessments/{assessment_id}", { path: { assessment_id: id }, query: { wait: WAIT_S } })
+    .catch(() => null);
+  return PHONE_TASKS.flatMap((channel) => {
+    const tries = assessment?.recordings.filter((recording) => recording.channel === channel) ?? [];
+    if (!tries.length || tries.some(({ state }) => state === "scored" || state === "pending")) return [];
+    const problems = assessment?.report?.problems.filter((problem) => problem.channel === channel) ?? [];
+    const advice = problems.map(({ message }) => message);
+    return { channel, advice: advice.length ? advice : ["This recording could not be analysed."] };
+  });
+}
+
+/**
+ * @param {Dashboard.Page} page
+ * @param {string} id
+ */
+export async function clinicSittingView(page, id) {
+  const reply = await /** @type {Api.Call} */ (sendAsUser)("GET", "/v1/patients/{patient_id}", {
+    path: { patient_id: id },
+  });
+  const patient = reply.body;
+  const behindMs = Date.parse(reply.headers.get("Date") ?? "") - Date.now() || 0;
+  const view = h("div.stack");
+  const draft = unsentSittings.get(id) ?? { files: new Map(), key: "" };
+  // An earlier visit's sitting goes on only while it has parts to send.
+  if (!draft.files.size) draft.sitting = undefined;
+  unsentSittings.set(id, draft);
+
+  async function upload() {
+    const recordedAt = Math.min(...[...draft.files.values()].map((file) => file.lastModified)) + behindMs;
+    const fields = { sitting: String(draft.sitting?.id), recorded_at: new Date(recordedAt).toISOString() };
+    const assessmentId = await sendFiles(id, [...draft.files], fields, draft.key);
+    draft.files.clear();
+    return assessmentId;
+  }
+
+  async function send() {
+    const assessmentId = await upload();
+    const retakes = await retakesOf(assessmentId);
+    const open = () => location.assign(`#/assessments/${assessmentId}`);
+    if (page.signal.aborted) return;
+    if (!retakes.length) return open();
+    const tasks = PHONE_TASKS.filter((task) => retakes.some(({ channel }) => channel === task));
+    fill(
+      view,
+      notice("info", "The sitting is saved. Only what could not be used is asked for again."),
+      steps(tasks, retakes, ["Open the assessment as it is", open]),
+    );
+    focusHeading(view);
+  }
+
+  /**
+   * @param {Sitting.Host["tasks"]} tasks
+   * @param {Sitting.Host["retakes"]} retakes
+   * @param {Sitting.Host["leave"]} leave
+   */
+  const steps = (tasks, retakes, [label, leave]) =>
+    sittingSteps({
+      tasks,
+      recorded: [...draft.files.keys()],
+      retakes,
+      device: "microphone",
+      takesFiles: false,
+      signal: page.signal,
+      otherwise: () => null,
+      async keep(task, file) {
+        if (!draft.files.size) draft.sitting = sittingFor(file.lastModified, draft.sitting);
+        draft.files.set(task, file);
+        draft.key = newIdempotencyKey();
+        return true;
+      },
+      unsent: async () => [...draft.files.keys()],
+      send,
+      leave: [
+        label,
+        () => {
+          draft.files.clear();
+          leave();
+        },
+      ],
+    });
+
+  // Parts from hours ago can still be sent, but nothing is added to them.
+  const wanted = draft.sitting && !belongsTo(draft.sitting, Date.now()) ? [] : patient.tasks;
+  const tasks = PHONE_TASKS.filter((task) => wanted.includes(task) || draft.files.has(task));
+  watchPatient(id, page);
+  return h(
+    "div.stack.clinic-sitting",
+    h("p", "A sitting for ", h("strong", named(patient.name))),
+    fill(view, steps(tasks, [], ["Discard this sitting", () => location.assign(`#/patients/${id}`)])),
+    h("p.hint", "Until they are sent, the recordings are only in this tab. Closing or reloading it loses them."),
+  );
+}

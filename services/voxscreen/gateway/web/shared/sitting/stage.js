@@ -1,0 +1,96 @@
+// What is on the screen while the microphone is open.
+
+import { SENTENCES } from "../../rules.js";
+import { button, h } from "../dom.js";
+import { PARTS } from "./parts.js";
+
+const METER_RANGE_DB = 60;
+const QUIET_BELOW = 0.01;
+const LOUD_FROM = 0.95;
+// Lets the meter fall gently, so that its words do not flicker.
+const DECAY = 0.85;
+const DOUBLE_TAP_MS = 800;
+const WARN_FROM_S = 20;
+
+function levelMeter() {
+  const bar = h("div.level", { role: "meter", "aria-label": "Loudness", "aria-valuenow": 0 }, h("div"));
+  const words = h("p.level-words");
+  let held = 0;
+
+  /**
+   * @param {number} peak
+   * @param {boolean} begun
+   */
+  function show(peak, begun) {
+    held = Math.max(peak, held * DECAY);
+    const level = Math.min(Math.max(1 + (20 * Math.log10(held)) / METER_RANGE_DB, 0), 1);
+    const [tone, text] =
+      peak >= LOUD_FROM
+        ? ["danger", "Too loud. Move further away."]
+        : held < QUIET_BELOW
+          ? ["plain", "Very quiet. Move closer."]
+          : ["good", "We can hear you."];
+    bar.className = `level ${tone}`;
+    bar.style.setProperty("--level", String(level));
+    bar.setAttribute("aria-valuenow", (100 * level).toFixed(0));
+    words.textContent = begun ? text : "";
+  }
+
+  return { element: [bar, words], show };
+}
+
+export const sentences = () =>
+  h(
+    "div.sentences",
+    SENTENCES.map((sentence) => h("p", { dir: "auto" }, sentence)),
+  );
+
+/**
+ * It may appear where the last button was, so the second tap of an unsteady finger must not count.
+ * @param {Parameters<typeof button>} settings
+ */
+export function steadyButton(...settings) {
+  const element = button(...settings);
+  element.disabled = true;
+  setTimeout(() => element.removeAttribute("disabled"), DOUBLE_TAP_MS);
+  return element;
+}
+
+/**
+ * Nothing here is a live region: a screen reader's voice would end up in the recording.
+ * @param {Sitting.Task} task
+ * @param {{end: () => unknown, cancel: () => unknown}} actions
+ */
+export function stage(task, { end, cancel }) {
+  const part = PARTS[task];
+  const prompt = h("p", { "aria-hidden": "true" }, "If you are asked, allow the microphone.");
+  const heading = h("h1", "Stay quiet");
+  const cue = h("h1", { hidden: true }, part.cue);
+  const count = h("div.countdown", { "aria-hidden": "true" });
+  const limit = h("p.time-left");
+  const meter = levelMeter();
+  const stop = steadyButton("Cancel", cancel);
+  const element = h("div.stack.stage", heading, cue, prompt, count, meter.element, h("div.actions", stop));
+
+  function begin() {
+    element.classList.add("begun");
+    // The first heading keeps the focus and its words, or it would be read out again.
+    heading.classList.add("unseen");
+    cue.hidden = false;
+    if (part.lengthS) return;
+    count.replaceWith(task === "speech" ? sentences() : "");
+    stop.before(limit, steadyButton("I have finished", end, "primary"));
+  }
+
+  /** @param {Sitting.Progress} progress */
+  function show({ begun, leftS, done, peak }) {
+    if (begun && cue.hidden) begin();
+    prompt.textContent = begun ? part.prompt : "Start when you hear the beep.";
+    count.textContent = String(Math.ceil(leftS));
+    count.style.setProperty("--done", String(done));
+    limit.textContent = leftS < WARN_FROM_S ? `It ends by itself in ${Math.ceil(leftS)} s.` : "";
+    meter.show(peak, begun);
+  }
+
+  return { element, show };
+}

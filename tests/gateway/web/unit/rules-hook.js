@@ -1,0 +1,13 @@
+// The gateway makes rules.js when it is asked, so there is no file to import. This has the little that units use.
+
+const RULES = `
+  export const QUESTIONS = [{ name: "trouble_breathing", urgent: true }];
+  export const URGENT_ADVICE = {};
+  export const DEFAULT_TASKS = ["voice", "speech"];
+  export const PHONE_TASKS = ["voice", "speech", "phonation"];
+`;
+
+export const resolve = (specifier, context, next) =>
+  specifier.endsWith("/rules.js")
+    ? { url: `data:text/javascript,${encodeURIComponent(RULES)}`, shortCircuit: true }
+    : next(specifier, context);
