@@ -10,7 +10,7 @@ from tests.support import retakes
 from voxscreen.acoustics.audio.decoding import decode
 from voxscreen.acoustics.audio.encoding import encode, wav_bytes
 
-# The page keeps the room, and then five seconds from 3.5 s after it opens the microphone, or later on a busy machine.
+# After the room, the page keeps five seconds from 3.5 s on, or from later on a busy machine.
 LEAD_S, WHOLE_S = 6, 12
 START = """async () => {
     const { capture } = await import("/static/shared/sitting/microphone.js");

@@ -81,7 +81,9 @@ def test_a_patient_records_a_clinician_reviews_and_the_patient_is_told(desk, pho
     )
     # Gain control or noise suppression would move the level of a steady vowel by several decibels.
     captured = levels_db(clinician.get(f"/v1/recordings/{recording['id']}/original").content)
-    assert np.median(captured[-16:]) == pytest.approx(np.median(levels_db(microphone.read_bytes())[16:56]), abs=0.7)
+    assert np.median(captured[-16:]) == pytest.approx(
+        np.median(levels_db(microphone.read_bytes())[16:56]), abs=0.7
+    )
     assert captured[0] < captured[-1] - 40, "it starts with the room"
     assert not re.search(r"(?i)pathological|borderline|healthy|probability", phone.page.content())
     assert not any("probability" in reply.text() for reply in replies)

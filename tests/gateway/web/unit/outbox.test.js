@@ -256,7 +256,10 @@ for (const [state, reason] of [
     await outbox.flush();
     assert.deepEqual([await states(), dateSent()], [["checked"], reason ? null : recordedAt]);
     const [{ body }] = requestsTo(UPLOAD);
-    assert.deepEqual([await body.get("voice").text(), body.get("answers")], ["aaah", JSON.stringify(answers)]);
+    assert.deepEqual(
+      [await body.get("voice").text(), body.get("answers")],
+      ["aaah", JSON.stringify(answers)],
+    );
     assert.equal((await outbox.entries())[0].audio, null);
   });
 }
@@ -306,7 +309,8 @@ for (const [story, [answers, happen]] of Object.entries(UNFINISHED)) {
 }
 
 test("parts that are too large together go apart, under one sitting", async () => {
-  server.routes[UPLOAD] = ({ body }) => (body.has("voice") && body.has("phonation") ? problem(413, "too_large") : accept());
+  server.routes[UPLOAD] = ({ body }) =>
+    body.has("voice") && body.has("phonation") ? problem(413, "too_large") : accept();
   const sitting = sittingFor(Date.now());
   for (const task of TASKS) await hold(task, sitting);
   await release();

@@ -13,7 +13,11 @@ export const heldFor = async ({ id }) =>
  * @param {Api.Answers} answers
  * @returns {Pick<Phone.Entry, "answers" | "state" | "heldAt">}
  */
-const answered = (answers) => ({ answers, state: isUrgent(answers) ? "waiting" : "held", heldAt: Date.now() });
+const answered = (answers) => ({
+  answers,
+  state: isUrgent(answers) ? "waiting" : "held",
+  heldAt: Date.now(),
+});
 
 /**
  * Resolves once the part is on disk, in place of any earlier try at it.
@@ -67,7 +71,8 @@ export async function release({ id }) {
   for (const { key } of (await entries()).filter(({ pairing }) => pairing.id === id)) {
     await outbox.swap(
       key,
-      (stored) => stored && { ...stored, left: [], state: stored.state === "held" ? "waiting" : stored.state },
+      (stored) =>
+        stored && { ...stored, left: [], state: stored.state === "held" ? "waiting" : stored.state },
     );
   }
   flush();

@@ -84,7 +84,8 @@ async function check(entry) {
   });
   const { status, advice, retakes } = reply.body;
   if (!status) throw new Problem(0, {});
-  if (status !== "pending") await advance(entry, { state: "checked", advice, retakes, checkedAt: Date.now() });
+  if (status !== "pending")
+    await advance(entry, { state: "checked", advice, retakes, checkedAt: Date.now() });
   return status === "pending";
 }
 
@@ -105,7 +106,10 @@ async function refuse(entry, detail) {
   // The copy comes first and has a fixed key, so that a closed tab neither loses the part nor doubles it.
   const key = `${entry.key}-${part.channel}`;
   const apart = { ...entry, key, parts: [part], queuedAt: entry.queuedAt - 0.5 };
-  await outbox.swap(key, (stored) => stored ?? (named ? { ...apart, state: "refused", reason } : apart));
+  await outbox.swap(
+    key,
+    (stored) => stored ?? (named ? { ...apart, state: "refused", reason, answers: {} } : apart),
+  );
   await advance(entry, {
     parts: entry.parts.filter((other) => other !== part),
     refused: [...(entry.refused ?? []), ...(named ? [part.channel] : [])],
@@ -164,7 +168,8 @@ async function retryWithoutDates() {
 
 /** Resolves to the seconds for which each of the others is still held. */
 async function releaseAbandoned() {
-  const [pairing, pauses] = [await currentPairing(), []];
+  const pairing = await currentPairing();
+  const pauses = [];
   for (const entry of (await entries()).filter(({ state }) => state === "held")) {
     const leftMs = HELD_MS - Math.abs(Date.now() - (entry.heldAt ?? 0));
     if (leftMs > 0 && entry.pairing.id === pairing?.id) pauses.push(leftMs / 1000);

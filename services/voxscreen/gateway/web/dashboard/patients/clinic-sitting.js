@@ -41,7 +41,7 @@ export async function clinicSittingView(page, id) {
   const patient = reply.body;
   const behindMs = Date.parse(reply.headers.get("Date") ?? "") - Date.now() || 0;
   const view = h("div.stack");
-  const draft = unsentSittings.get(id) ?? { files: new Map(), key: "" };
+  const draft = unsentSittings.get(id) ?? { files: new Map(), key: "", sitting: undefined };
   // An earlier visit's sitting goes on only while it has parts to send.
   if (!draft.files.size) draft.sitting = undefined;
   unsentSittings.set(id, draft);
@@ -108,6 +108,9 @@ export async function clinicSittingView(page, id) {
     "div.stack.clinic-sitting",
     h("p", "A sitting for ", h("strong", named(patient.name))),
     fill(view, steps(tasks, [], ["Discard this sitting", () => location.assign(`#/patients/${id}`)])),
-    h("p.hint", "Until they are sent, the recordings are only in this tab. Closing or reloading it loses them."),
+    h(
+      "p.hint",
+      "Until they are sent, the recordings are only in this tab. Closing or reloading it loses them.",
+    ),
   );
 }

@@ -110,7 +110,13 @@ export async function patientView(page, id) {
     h(
       "div.columns",
       h("div.stack", trends, card("Assessments", assessments.element)),
-      h("div.stack", devices, tasksCard(patient, redraw), careTeamCard(patient, { user, redraw }), dataCard(patient)),
+      h(
+        "div.stack",
+        devices,
+        tasksCard(patient, redraw),
+        careTeamCard(patient, { user, redraw }),
+        dataCard(patient),
+      ),
     ),
   ];
 }

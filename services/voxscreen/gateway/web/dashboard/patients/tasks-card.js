@@ -25,13 +25,19 @@ export function tasksCard(patient, redraw) {
     ask("Choose the tasks", {
       fields: [
         h("div.choices", PHONE_TASKS.map(choice)),
-        h("p.hint", "AVQI and ABI need both the vowel and the sentences. The longest phonation is only timed."),
+        h(
+          "p.hint",
+          "AVQI and ABI need both the vowel and the sentences. The longest phonation is only timed.",
+        ),
       ],
       action: "Save",
       async submit(values) {
         const tasks = PHONE_TASKS.filter((task) => values[task]);
         if (!tasks.length) throw new Error("Choose at least one task.");
-        await api.put("/v1/patients/{patient_id}/tasks", { path: { patient_id: patient.id }, json: { tasks } });
+        await api.put("/v1/patients/{patient_id}/tasks", {
+          path: { patient_id: patient.id },
+          json: { tasks },
+        });
         await redraw();
       },
     });

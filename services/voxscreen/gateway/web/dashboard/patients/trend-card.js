@@ -118,7 +118,9 @@ export function worseningNotice(trend, model) {
   /** @param {Api.Comparison} comparison */
   const change = ({ measure, texts }) => {
     const { label, unit } = describe(measure, model);
-    const [from, to, usual] = [texts.baseline, texts.latest, texts.ordinary_variation].map((text) => `${text} ${unit}`.trim());
+    const [from, to, usual] = [texts.baseline, texts.latest, texts.ordinary_variation].map((text) =>
+      `${text} ${unit}`.trim(),
+    );
     return h("li", `${label} went from ${from} to ${to}; ordinary variation is up to ${usual}.`);
   };
   return (

@@ -22,7 +22,10 @@ export function connectView({ pairing, go }, { code = "", revoked = false } = {}
   return [
     h("h1", "Connect to your clinic"),
     revoked && notice("warning", "This phone is no longer connected. Ask your clinic for a new code."),
-    h("p", "You record your voice, which takes about a minute. Your clinician looks at it and sends you a message here."),
+    h(
+      "p",
+      "You record your voice, which takes about a minute. Your clinician looks at it and sends you a message here.",
+    ),
     !code && h("p", "Scan your clinician’s QR code with the phone’s camera, or type the code."),
     replacing &&
       notice(

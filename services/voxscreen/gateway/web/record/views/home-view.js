@@ -59,7 +59,11 @@ function disconnect(go) {
 export function homeView({ pairing, go, signal }) {
   let continuing = false;
   const start = button("Record my voice", () => go(continuing ? "recorder" : "questions"), "primary");
-  const anew = button("Start from the beginning", () => closeSitting(pairing).then(() => go("questions")), "quiet");
+  const anew = button(
+    "Start from the beginning",
+    () => closeSitting(pairing).then(() => go("questions")),
+    "quiet",
+  );
   anew.hidden = true;
   const status = outboxStatus(pairing, signal, (all) => {
     const [latest, { sitting, tasks, recorded }] = [latestOf(pairing, all), nextRound(pairing, all)];

@@ -2,8 +2,8 @@
 
 import { PHONE_TASKS } from "../../rules.js";
 import { button, h, notice, saveFile } from "../../shared/dom.js";
-import { momentOf } from "../../shared/time.js";
 import { PARTS } from "../../shared/sitting/parts.js";
+import { momentOf } from "../../shared/time.js";
 import { hasWarningSign } from "../answers.js";
 import { release } from "../holding.js";
 import { discard } from "../outbox.js";
@@ -25,20 +25,13 @@ const held = (entry) =>
     button("Send it now", () => release(entry.pairing)),
   );
 
-/**
- * @param {Phone.Entry} entry
- * @param {Phone.Entry[]} own
- */
-function refused(entry, own) {
-  const carried = own.some(
-    ({ state, sitting }) => state !== "refused" && sitting && sitting.id === entry.sitting?.id,
-  );
+/** @param {Phone.Entry} entry */
+function refused(entry) {
   return notice(
     "danger",
     h("h2", "A recording was not sent"),
     entry.parts.map(({ channel }) => h("p", h("strong", PARTS[channel].name), `: ${entry.reason}`)),
     hasWarningSign(entry.answers) &&
-      !carried &&
       h("p", "The answers that went with it were not sent either. Record again, or call your clinic."),
     entry.parts.map(({ audio, fileName }) =>
       button("Save it as a file", () => saveFile(new Blob([audio]), fileName)),
@@ -79,7 +72,10 @@ function delivered(entry) {
     Date.now() - (entry.checkedAt ?? entry.queuedAt) < THANKS_MS &&
     notice(
       "good",
-      h("h2", entry.refused?.length ? "Your clinic has the rest." : "Thank you. Your clinic has your recording."),
+      h(
+        "h2",
+        entry.refused?.length ? "Your clinic has the rest." : "Thank you. Your clinic has your recording.",
+      ),
       h(
         "p.hint",
         recordedAt
@@ -97,7 +93,8 @@ function delivered(entry) {
  */
 function fromEarlierPairing(entry) {
   const text = "A recording from an earlier connection";
-  if (["held", "waiting"].includes(entry.state)) return notice("info", `${text} is still to be sent, under that connection.`);
+  if (["held", "waiting"].includes(entry.state))
+    return notice("info", `${text} is still to be sent, under that connection.`);
   const remove = button("Remove it", () => discard(entry));
   return entry.state === "refused" && notice("warning", h("p", `${text} could not be sent.`), remove);
 }
@@ -114,7 +111,7 @@ export function sendingStatus(pairing, entries) {
     own.filter((entry) => entry.state === "held").map(held),
     unsent.length > 0 && waiting(unsent),
     latest && ["sent", "checked"].includes(latest.state) && delivered(latest),
-    own.filter((entry) => entry.state === "refused").map((entry) => refused(entry, own)),
+    own.filter((entry) => entry.state === "refused").map(refused),
     entries.filter((entry) => !own.includes(entry)).map(fromEarlierPairing),
   ];
 }

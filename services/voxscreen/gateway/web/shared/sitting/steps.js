@@ -73,7 +73,7 @@ export function sittingSteps(host) {
       return h("p.kept", h("span", h("strong", PARTS[task].name), `: ${standing}`), open && change);
     }
 
-    /** @type {Ui.Form<unknown>["submit"]} */
+    /** @type {(values: unknown, element: HTMLFormElement) => Promise<void>} */
     async function submit(_, element) {
       const others = [...element.querySelectorAll("button[type=button]")];
       for (const other of others) other.toggleAttribute("disabled", true);
@@ -88,7 +88,8 @@ export function sittingSteps(host) {
 
     const list = h("div.card", tasks.map(row));
     const heading = h("h1", recorded.size ? "Ready to send" : "Nothing was recorded");
-    const sending = recorded.size > 0 ? form({ fields: list, action: "Send", submit, beside: leave() }) : null;
+    const sending =
+      recorded.size > 0 ? form({ fields: list, action: "Send", submit, beside: leave() }) : null;
     show(heading, sending ?? [list, host.otherwise(), h("div.actions", leave())]);
     return sending;
   }
@@ -98,6 +99,7 @@ export function sittingSteps(host) {
    * @param {Ui.Child} [news]
    */
   function introduce(task, news) {
+    /** @type {HTMLInputElement} */
     const picker = h("input", { type: "file", hidden: true, onchange: () => takeFile(task, picker) });
     const failure = h("div", { role: "alert" });
     const skip = () => {
@@ -174,7 +176,12 @@ export function sittingSteps(host) {
     } catch (error) {
       if (cancelling.signal.aborted) return;
       if (error instanceof LoudRoom) return warnOfNoise(task);
-      explain(task, "This part was not recorded", h("p", messageOf(error)), host.takesFiles && h("p", OR_A_FILE));
+      explain(
+        task,
+        "This part was not recorded",
+        h("p", messageOf(error)),
+        host.takesFiles && h("p", OR_A_FILE),
+      );
     }
   }
 
