@@ -5,8 +5,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from tests.support.compose_postgres import Postgres
-from tests.support.deployment import free_port
+from tests.support.compose_postgres import lone_postgres
 from voxscreen.clinic import tables
 from voxscreen.clinic.migrations import migrate_tables, require_migrated
 from voxscreen.errors import SettingsError
@@ -21,13 +20,7 @@ def database(request, tmp_path_factory):
     """Migrated by three starts at once."""
     folder, url = tmp_path_factory.mktemp("migrations"), None
     if request.param == "postgresql":
-        (password := folder / "password").write_text("for-this-test")
-        account = {"POSTGRES_USER": "clinic", "POSTGRES_DB": "clinic", "POSTGRES_PASSWORD_FILE": password}
-        postgres = Postgres(["postgres"], account, free_port(), folder / "postgres.log")
-        request.addfinalizer(postgres.remove)
-        request.addfinalizer(postgres.stop)
-        postgres.start()
-        postgres.wait_until(postgres.accepts)
+        postgres = lone_postgres(request, folder)
         url = postgres.url.render_as_string(hide_password=False)
     database = Database(Settings(data_dir=folder, database_url=url))
     request.addfinalizer(database.close)

@@ -10,8 +10,7 @@ from botocore.exceptions import ClientError
 
 from tests.support import sounds
 from tests.support.compose_file import SERVICES
-from tests.support.compose_postgres import Postgres
-from tests.support.deployment import free_port
+from tests.support.compose_postgres import lone_postgres
 from tests.support.privileges import missing
 from voxscreen.clinic import privileges, tables
 from voxscreen.clinic.migrations import migrate
@@ -169,13 +168,7 @@ def test_a_backup_asked_of_a_service_gives_the_command_that_works(composed):
 @pytest.mark.slow
 def test_an_owner_who_is_no_superuser_makes_the_roles_and_takes_back_a_stray_grant(tmp_path, request):
     """As on RDS."""
-    (password := tmp_path / "password").write_text("for-this-test")
-    account = {"POSTGRES_USER": "root", "POSTGRES_DB": "root", "POSTGRES_PASSWORD_FILE": password}
-    postgres = Postgres(["postgres"], account, free_port(), tmp_path / "postgres.log")
-    request.addfinalizer(postgres.remove)
-    request.addfinalizer(postgres.stop)
-    postgres.start()
-    postgres.wait_until(postgres.accepts)
+    postgres = lone_postgres(request, tmp_path)
     with sa.create_engine(
         postgres.url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool
     ).connect() as root:

@@ -14,7 +14,7 @@ import psycopg
 import sqlalchemy as sa
 
 from tests.support.compose_file import program
-from tests.support.deployment import Process, environment
+from tests.support.deployment import Process, environment, free_port
 
 
 class Postgres(Process):
@@ -88,3 +88,15 @@ class Postgres(Process):
         if self.folder.is_mount():
             subprocess.run(["umount", "--lazy", self.folder], check=True)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def lone_postgres(request, folder):
+    """One with no deployment around it, which runs until the test or fixture ends."""
+    (password := folder / "password").write_text("for-this-test")
+    account = {"POSTGRES_USER": "root", "POSTGRES_DB": "root", "POSTGRES_PASSWORD_FILE": password}
+    postgres = Postgres(["postgres"], account, free_port(), folder / "postgres.log")
+    request.addfinalizer(postgres.remove)
+    request.addfinalizer(postgres.stop)
+    postgres.start()
+    postgres.wait_until(postgres.accepts)
+    return postgres
