@@ -127,7 +127,7 @@ def _contrasts(envelope: Values, semitones: float, voiced_share: float) -> Value
     tops, hz = envelope[: len(_ENVELOPE_BINS)], _ENVELOPE_BINS * BIN_HZ
 
     def band(low_hz: float, high_hz: float) -> Values:
-        return tops[(hz >= low_hz) & (hz < high_hz)]
+        return np.asarray(tops[(hz >= low_hz) & (hz < high_hz)])
 
     hump, dip = band(550, 1500).max(), band(1550, 2600).min()
     return np.array(
@@ -208,4 +208,4 @@ def _tails(samples: Samples) -> Values:
     ordered = np.sort(samples)
     ranks = (_TAIL_SHARES * len(ordered)).astype(np.intp)
     heights = np.array([ordered[-1 - ranks], -ordered[ranks]]) / (samples.std() + _FLOOR)
-    return np.log(np.column_stack((np.abs(heights[:, 0]), -np.diff(heights))) + 0.005).ravel()
+    return np.asarray(np.log(np.column_stack((np.abs(heights[:, 0]), -np.diff(heights))) + 0.005).ravel())
