@@ -31,7 +31,7 @@ def features(vowel):
 def test_it_is_small_and_whole():
     model = load_model()
     assert BUNDLED.stat().st_size < 10_000_000
-    assert all((model.voice.wide, model.egg, model.severity, model.subtype))
+    assert all((model.voice.wide, model.egg, model.cape_v, model.subtype))
     assert {(limits.channel, limits.measure, limits.sex) for limits in model.facts.reference_ranges} >= {
         (measure.channel, measure.name, sex)
         for measure in MEASURES
