@@ -125,12 +125,12 @@ def _webrtc(samples: Samples, rate_hz: int, random: np.random.Generator) -> Degr
     pcm = suppression.webrtc(captured, gain_control=gain_control, high_pass=high_pass)
     if earlier:
         pcm = pcm[-round((len(samples) / rate_hz + _PAUSE_AFTER_S) * suppression.RATE_HZ) :]
-    return pcm.astype(np.float32) / 32768, suppression.RATE_HZ
+    return (pcm / 32768).astype(np.float32), suppression.RATE_HZ
 
 
 def _rnnoise(samples: Samples, rate_hz: int, random: np.random.Generator) -> Degraded:
     pcm = suppression.rnnoise(_captured(samples, rate_hz, random))
-    return pcm.astype(np.float32) / 32768, suppression.RATE_HZ
+    return (pcm / 32768).astype(np.float32), suppression.RATE_HZ
 
 
 def _captured(samples: Samples, rate_hz: int, random: np.random.Generator) -> suppression.Pcm:

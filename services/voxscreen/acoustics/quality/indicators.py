@@ -16,8 +16,8 @@ from voxscreen.acoustics.audio.framing import (
 )
 from voxscreen.acoustics.measures.spectrum import BIN_HZ, band_db
 from voxscreen.acoustics.measures.vowel import PitchTrack, Vowel
+from voxscreen.acoustics.restoration.hum import MAINS_HZ
 
-MAINS_HZ = (50, 60)
 OPEN_MOUTH_DB = 3.5
 """The least `formant_db` of a mouth that is open for "ah"."""
 

@@ -6,6 +6,7 @@ from voxscreen.acoustics.measures.pitch import CEILING_HZ
 from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.acoustics.measures.vowel_detection import VowelSegment
 from voxscreen.acoustics.quality import indicators, phonation
+from voxscreen.acoustics.restoration.hum import MAINS_HZ
 
 _BUZZ_GLIDE_SEMITONES = 0.08
 _BUZZ_OFF_MAINS_HZ = 0.1
@@ -72,7 +73,7 @@ def _is_mains(segment: VowelSegment, line_hz: float, wander_hz: float) -> bool:
     # In a buzz no single line is clear of the noise, but all of them together fix the pitch.
     buzzes = pitch.voiced.all() and indicators.glide_semitones(pitch) < _BUZZ_GLIDE_SEMITONES
     fixed_hz = float(median(pitch.f0_hz)) if buzzes else 0
-    for mains_hz in indicators.MAINS_HZ:
+    for mains_hz in MAINS_HZ:
         if min(abs(fixed_hz - mains_hz), abs(fixed_hz / 2 - mains_hz)) < _BUZZ_OFF_MAINS_HZ:
             return True
         harmonic = max(round(line_hz / mains_hz), 1)

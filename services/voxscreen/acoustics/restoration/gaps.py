@@ -36,7 +36,7 @@ _LEAST_MATCH = 0.85
 def zeroed_gaps(side: Samples, rate_hz: int, offset_s: float) -> list[Gap]:
     """Runs of exact zeros with sound right up to both ends. `side` is as decoded, and starts earlier."""
     size, flank = round(_ZEROS_S * rate_hz), _FLANK * rate_hz // RATE_HZ
-    empty = ~side[: len(side) // size * size].reshape(-1, size).any(axis=1)
+    empty = np.asarray(~side[: len(side) // size * size].reshape(-1, size).any(axis=1))
     gaps = []
     for first, last in runs(empty):
         start, end = first * size, last * size

@@ -132,7 +132,7 @@ def _steady(samples: Samples, hz: Values, worth_testing: NDArray[np.bool_]) -> N
     lines = np.vecdot(halves[:, None], np.cos(angles)) + 1j * np.vecdot(halves[:, None], np.sin(angles))
     steps = (lines[1:] + TINY) / (lines[:-1] + TINY)
     bend = np.abs(np.angle(steps[1] / steps[0])) / 2
-    return tested[np.maximum(np.abs(np.log(np.abs(steps))).max(axis=0), bend) < _STEADY]
+    return tested.compress(np.maximum(np.abs(np.log(np.abs(steps))).max(axis=0), bend) < _STEADY)
 
 
 def _family(found: list[float]) -> list[float]:
