@@ -11,6 +11,7 @@ from voxscreen.clinic.http.app import TOO_LARGE
 from voxscreen.clinic.joining import WINDOW
 from voxscreen.clinic.tasks import DEFAULT_TASKS, PHONE_TASKS, SENTENCES
 from voxscreen.results.measures import MAX_BYTES, MAX_DURATION_S
+from voxscreen.results.minors import ADULT_YEARS
 from voxscreen.results.readings import CHANNEL_NAMES
 from voxscreen.runtime.fields import SHORTEST_PASSWORD
 from voxscreen.runtime.settings import Settings
@@ -33,6 +34,7 @@ def rules_module(settings: Settings) -> str:
         "EFFORT": effort | {"most": MOST_EFFORT},
         "URGENT_ADVICE": {"headline": URGENT_HEADLINE, "action": URGENT_ACTION},
         "HEADLINES": HEADLINES,
+        "ADULT_YEARS": ADULT_YEARS,
         "CHANNELS": CHANNEL_NAMES,
         "DEFAULT_TASKS": DEFAULT_TASKS,
         "PHONE_TASKS": PHONE_TASKS,

@@ -18,6 +18,7 @@ _AXES = {
     ("voice", "jitter_local_pct"): ("Jitter", True),
     ("voice", "f0_sd_semitones"): ("F0 variation", True),
 }
+_SHORT_UNITS = {"semitones": "ST"}
 _FEWEST_AXES = 3
 _NEAREST, _BEST, _FARTHEST = 0.2, 0.35, 2.0
 
@@ -40,7 +41,7 @@ def voice_profile(readings: Sequence[Reading]) -> list[Axis]:
 
 
 def _axis(reading: Reading, label: str, higher_is_worse: bool) -> Axis:
-    value, limits = reading.value, reading.limits
+    value, limits, unit = reading.value, reading.limits, reading.measure.unit
     if value is None or limits is None or reading.unreliable:
         return Axis(
             label=label,
@@ -52,7 +53,7 @@ def _axis(reading: Reading, label: str, higher_is_worse: bool) -> Axis:
     reach = 1 + (1 - _BEST) * beyond / max(limits.high - limits.low, 1e-9)
     return Axis(
         label=label,
-        value_text=f"{reading.value_text} {reading.measure.unit}".strip(),
+        value_text=f"{reading.value_text} {_SHORT_UNITS.get(unit, unit)}".strip(),
         reach=round(min(max(reach, _NEAREST), _FARTHEST), 3),
         worse=beyond > 0,
     )

@@ -99,6 +99,9 @@ def test_an_assessment_shows_all_that_a_review_rests_on(desk, clinician):
     report = assessment["report"]
     model = ok(clinician.get(f"/v1/models/{report['model_version']}"))
     desk.sees(assessment["summary"]["error_rates"])
+    desk.sees(assessment["summary"]["explanation"])
+    expect(desk.page.get_by_role("img", name="Voice profile. Worse than the healthy range")).to_be_visible()
+    desk.does_not_see("Co-occurrence")
     assert assessment["thresholds"] == model["fused_thresholds"]
     shown = float(desk.page.locator(".result strong").inner_text().lstrip("<>"))
     assert abs(shown - report["probability"]) <= 0.01
@@ -123,6 +126,18 @@ def test_an_assessment_shows_all_that_a_review_rests_on(desk, clinician):
     desk.sees("Nothing is left to review")
     training = zipfile.ZipFile(io.BytesIO(desk.downloads("Export reviewed recordings for training")))
     assert any(name.endswith("manifest.csv") for name in training.namelist())
+
+
+def test_a_minor_and_an_unscored_recording_get_no_thresholds(desk, clinician, patient):
+    child = clinician.enrol(birth_date=f"{datetime.now(UTC).year - 9}-01-01")
+    minor = decided(clinician, child, voice=sounds.voice(hoarse=True))
+    desk.logs_in(clinician, f"/#/assessments/{minor['id']}")
+    desk.sees("A minor’s voice gets no definite outcome")
+    for adults_only in ("Pathological from", "Voice profile", minor["summary"]["error_rates"]):
+        desk.does_not_see(adults_only)
+    desk.page.goto(f"/#/assessments/{decided(clinician, patient, phonation=sounds.phonation())['id']}")
+    desk.sees("was measured, but not scored")
+    desk.does_not_see("probability of pathology")
 
 
 def test_a_review_is_bound_to_the_revision_on_screen_and_keeps_its_text(desk, clinician, patient):
@@ -169,6 +184,7 @@ def test_a_patient_s_trend_devices_team_audit_export_and_erasure(visit, clinic, 
     desk.logs_in(clinician, f"/#/patients/{patient}")
     desk.sees("Born 1 Jan 1970")
     desk.sees("This voice has worsened")
+    desk.sees(f"to {assessment['probability_text']}; ordinary variation")
     for measure in ("Probability of pathology", "CPPS", "Fundamental frequency"):
         trend = desk.page.get_by_role("group", name=measure)
         expect(trend.get_by_role("link")).to_have_count(3)

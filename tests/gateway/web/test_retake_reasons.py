@@ -51,6 +51,7 @@ def test_as_aac(clinician, sounds):
     assert reasons(clinician, memos) == [code for code, *_ in sounds]
 
 
+@pytest.mark.slow
 def test_through_the_microphone(visit, microphone, clinician, sounds):
     phone, pages = visit(permissions=["microphone"]), []
     # The pages record side by side, as each takes nine seconds.

@@ -22,6 +22,7 @@ def levels_db(wav):
     return 10 * np.log10((blocks**2).mean(axis=1) + 1e-12)
 
 
+@pytest.mark.slow
 def test_a_patient_records_a_clinician_reviews_and_the_patient_is_told(desk, phone, clinician, microphone):
     desk.logs_in(clinician)
     desk.follow("Patients")
@@ -128,15 +129,18 @@ def test_a_failed_recording_and_repeated_retakes_stay_in_sight(desk, phone, clin
     for _ in range(2):
         phone.press("Record again")
         phone.sends_file(sounds.silence())
+        phone.is_at("Your voice check")
         phone.sees("The recording is silent")
     desk.follow("Worklist")
-    expect(desk.page.locator("tbody tr")).to_contain_text(["Repeated retakes", "Failed"])
+    for flag in ("Repeated retakes", "A recording failed", "Changed since review"):
+        expect(desk.page.locator("tbody tr")).to_contain_text(flag)
     desk.follow("Test Patient")
     desk.sees("No channel passed the quality check")
     desk.sees("Voice: The recording is silent")
-    expect(desk.page.get_by_role("img", name="Waveform")).to_have_count(2)
+    expect(desk.page.get_by_role("img", name="Waveform")).to_have_count(3)
 
 
+@pytest.mark.slow
 def test_what_users_type_stays_text_on_every_screen(clinic, visit, phone):
     def shows_it_as_text(visitor, times):
         expect(visitor.page.locator("main").get_by_text(HOSTILE)).to_have_count(times)

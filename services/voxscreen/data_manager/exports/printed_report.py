@@ -11,6 +11,7 @@ from voxscreen.clinic.answers import Answers
 from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports import findings
 from voxscreen.data_manager.exports.lettering import Lettering
+from voxscreen.results.minors import is_minor
 from voxscreen.results.readings import CHANNEL_NAMES, Reading
 from voxscreen.results.report import ModelFacts
 from voxscreen.runtime.fields import now
@@ -34,6 +35,9 @@ def _content(
 ) -> dict[str, Any]:
     patient, report = assessment.patient, assessment.report
     heading, meaning = findings.outcome_in_words(assessment)
+    summary = assessment.summary and assessment.summary.model_dump()
+    if summary and is_minor(assessment.age_years):
+        summary["thresholds"] = ()
     years = "year" if assessment.age_years == 1 else "years"
     return {
         "name": lettering.prepare(patient.name),
@@ -53,7 +57,7 @@ def _content(
         "cautions": findings.cautions(assessment),
         "outcome": heading,
         "meaning": meaning,
-        "summary": assessment.summary and assessment.summary.model_dump(),
+        "summary": summary,
         "profile": [axis.model_dump() for axis in assessment.profile],
         "subtype": lettering.prepare(report.subtype.message)
         if subtype and report and report.subtype
@@ -111,7 +115,8 @@ def _not_reviewed(assessment: Assessment) -> str:
 def _model(assessment: Assessment, facts: ModelFacts | None) -> str:
     if assessment.report is None:
         return ""
-    error_rates = facts.for_report(assessment.report).error_rates if facts else ""
+    applies = assessment.report.probability is not None and not is_minor(assessment.age_years)
+    error_rates = facts.for_report(assessment.report).error_rates if facts and applies else ""
     return f"Model {assessment.report.model_version}. {error_rates}"
 
 

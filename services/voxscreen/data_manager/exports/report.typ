@@ -81,25 +81,25 @@
 
 // A radar chart. The disc is the healthy range, and further out is worse.
 #let profile = if content.profile != () {
-  let (width, height, unit) = (68mm, 47mm, 8.6mm)
+  let (width, height, unit) = (72mm, 48mm, 8.6mm)
   let spokes = content.profile.enumerate().map(((index, axis)) => (..axis, angle: 360deg * index / content.profile.len()))
   let at(axis, reach) = (width / 2 + unit * reach * calc.sin(axis.angle), height / 2 - unit * reach * calc.cos(axis.angle))
   let centred((x, y), body) = place(dx: x - 20mm, dy: y - 20mm, box(width: 40mm, height: 40mm, align(center + horizon, body)))
   let middle = (width / 2, height / 2)
   let known = spokes.filter(axis => axis.reach != none)
-  let tone = if known.any(axis => axis.worse) { alarm } else { accent }
+  let corners = known.map(axis => at(axis, axis.reach))
   stack(spacing: 3pt, box(width: width, height: height, {
     centred(middle, circle(radius: 2 * unit, fill: white, stroke: rule))
+    // Under the disc, so that only what lies beyond the healthy range is red.
+    if corners.len() > 2 { place(polygon(fill: alarm.lighten(70%), ..corners)) }
     centred(middle, circle(radius: unit, fill: rgb("#cfe9d8")))
     for axis in spokes {
       place(line(start: middle, end: at(axis, 2), stroke: rule))
-      let (x, y) = at(axis, 2.35)
+      let (x, y) = at(axis, 2.45)
       let value = text(weight: if axis.worse { 700 } else { 400 }, fill: if axis.worse { alarm } else { ink }, axis.value_text.replace("-", "−"))
-      centred((x + 6mm * calc.sin(axis.angle), y), text(size: 6.8pt, par(leading: 0.4em)[#text(fill: muted, axis.label)\ #value]))
+      centred((x + 5.5mm * calc.sin(axis.angle), y), text(size: 6.8pt, par(leading: 0.4em)[#text(fill: muted, axis.label)\ #value]))
     }
-    if known.len() > 1 {
-      place(polygon(fill: tone.transparentize(88%), stroke: 0.8pt + tone, ..known.map(axis => at(axis, axis.reach))))
-    }
+    if corners.len() > 1 { place(polygon(stroke: 0.6pt + muted, ..corners)) }
     for axis in known { centred(at(axis, axis.reach), circle(radius: 1.5pt, fill: if axis.worse { alarm } else { accent })) }
   }), box(width: width, align(center, text(size: 6.8pt, fill: muted)[Voice profile: green is healthy, and further out is worse])))
 }
@@ -136,7 +136,8 @@
   table(
     columns: (1fr, auto, auto, auto, auto), align: (left, right, left, right, left).map(side => side + bottom),
     ..for (channel, rows) in content.measures {
-      (text(weight: 700, channel), small[Value], [], small[Healthy range], [])
+      let range = if rows.any(row => row.range != "") { small[Healthy range] } else { [] }
+      (pad(top: 3pt, text(weight: 700, channel)), small[Value], [], range, [])
       for row in rows {
         let value = if row.flag == "unreliable" { text(fill: muted)[(#row.value)] } else if row.flag in flags {
           strong(row.value)
@@ -147,7 +148,7 @@
   )
   let rows = content.measures.values().flatten()
   block(above: 6pt, small({
-    [Ranges are the central 95% of healthy speakers, of the patient's sex where known.]
+    if rows.any(row => row.range != "") [Ranges are the central 95% of healthy speakers, of the patient's sex where known.]
     if rows.any(row => row.flag == "unreliable") [ Unreliable: this signal invalidates the measure.]
     if rows.any(row => row.value == "–") [ A dash: undefined for this recording.]
   }))
@@ -170,10 +171,7 @@
 #let quality = if content.has_report {
   heading[Recording quality]
   if content.problems == () { text(fill: muted)[No problems were found.] } else {
-    grid(
-      columns: 2, column-gutter: 6pt, row-gutter: 7pt,
-      ..for (channel, message) in content.problems { (strong(channel), lettered(message)) },
-    )
+    stack(spacing: 6pt, ..for (channel, message) in content.problems { (strong(channel), lettered(message)) })
   }
 }
 

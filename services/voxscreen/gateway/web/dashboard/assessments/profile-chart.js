@@ -2,7 +2,7 @@
 
 import { h, svg } from "../../shared/dom.js";
 
-const UNIT = 48;
+const UNIT = 42;
 
 /** @param {Api.Axis[]} axes */
 export function profileChart(axes) {
@@ -14,15 +14,18 @@ export function profileChart(axes) {
     return { ...axis, at, point: axis.reach === null ? null : at(axis.reach) };
   });
   const marks = spokes.map(({ label, value_text: value, worse, at, point }) => {
-    const [[x2, y2], [x, y]] = [at(2), at(2.35)];
-    const place = { x: 1.22 * x, "text-anchor": "middle" };
+    const [[x2, y2], [x, y]] = [at(2), at(2.45)];
+    // A label beside the circle grows away from it.
+    const side = Math.round(x) === 0 ? "middle" : x > 0 ? "start" : "end";
+    const place = { x: 0.89 * x, "text-anchor": side };
     return [
       svg("line.line.grid", { x2, y2 }),
-      svg("text", { ...place, y: y - 2 }, label),
+      svg("text", { ...place, y: y - 3 }, label),
       svg("text.value", { ...place, y: y + 11, class: worse ? "danger" : "own" }, value),
       point && svg("circle.point", { class: worse ? "danger" : "info", cx: point[0], cy: point[1], r: 4 }),
     ];
   });
+  const points = spokes.flatMap(({ point }) => point ?? []).join(" ");
   const worse = axes.filter((axis) => axis.worse).map((axis) => axis.label);
   const inWords =
     worse.length > 0
@@ -33,13 +36,12 @@ export function profileChart(axes) {
     h("figcaption", "Voice profile"),
     svg(
       "svg",
-      { role: "img", "aria-label": `Voice profile. ${inWords}`, viewBox: "-190 -132 380 264" },
+      { role: "img", "aria-label": `Voice profile. ${inWords}`, viewBox: "-178 -120 356 240" },
       svg("circle.line.grid", { r: 2 * UNIT }),
+      // Under the disc, so that only what lies beyond the healthy range is red.
+      svg("polygon.beyond-range", { points }),
       svg("circle.healthy-range", { r: UNIT }),
-      svg("polygon.line.shape", {
-        class: worse.length > 0 ? "danger" : "info",
-        points: spokes.flatMap(({ point }) => point ?? []).join(" "),
-      }),
+      svg("polygon.line.plain", { points }),
       marks,
     ),
     h("p.hint", "Green is the healthy range, and further out is worse."),

@@ -1,6 +1,6 @@
 // The model's decision, what it rests on, and how often it is wrong.
 
-import { CHANNELS } from "../../rules.js";
+import { ADULT_YEARS, CHANNELS } from "../../rules.js";
 import { h, notice } from "../../shared/dom.js";
 import { card, table } from "../parts.js";
 import { outcomeOf } from "../standing.js";
@@ -41,7 +41,7 @@ export function scoreTable({ scores, probability }) {
 const ratings = ({ cape_v: scales }) =>
   scales.length > 0 &&
   table(
-    ["Estimated CAPE-V", "From 0 to 100", "90% interval"],
+    ["Estimated CAPE-V", "Of 100", "90% interval"],
     scales.map(({ label, estimate, interval }) => [label, h("strong", estimate), interval]),
   );
 
@@ -71,7 +71,7 @@ export const qualityProblems = ({ problems }) =>
   problems.length > 0 &&
   notice(
     "warning",
-    h("h3", "Quality problems, as put to the patient"),
+    h("h3", "What the quality check found"),
     h(
       "ul",
       problems.map(({ channel, message }) => h("li", `${CHANNELS[channel]}: ${message}`)),
@@ -99,6 +99,9 @@ export function resultCard(assessment) {
   const [tone, label] = outcomeOf(assessment);
   const probability = report?.probability ?? null;
   const scored = probability !== null;
+  // The thresholds and the error rates are adults', and a marker in the red would contradict the outcome.
+  const adult = assessment.age_years >= ADULT_YEARS;
+  const [profile, capeV] = [profileChart(assessment.profile), summary && ratings(summary)];
   return card(
     "Screening result",
     h(
@@ -108,12 +111,13 @@ export function resultCard(assessment) {
       scored && h("p", h("strong", summary?.probability), " probability of pathology"),
     ),
     !scored && h("p", unscored(assessment)),
-    scored && thresholds && summary && gauge(probability, thresholds, summary),
+    scored && !adult && h("p", "A minor’s voice gets no definite outcome, whatever its score."),
+    scored && adult && thresholds && summary && gauge(probability, thresholds, summary),
+    (profile || capeV) && h("div.side-by-side", profile, capeV),
     summary?.explanation && h("p", summary.explanation),
-    profileChart(assessment.profile),
     report && qualityProblems(report),
-    summary && [scoreTable(summary), ratings(summary)],
-    summary?.error_rates && h("p.error-rates", summary.error_rates),
+    summary && scoreTable(summary),
+    adult && summary?.error_rates && h("p.error-rates", summary.error_rates),
     report && subtypeQuestion(report),
     summary && publishedMethods(summary),
     report &&

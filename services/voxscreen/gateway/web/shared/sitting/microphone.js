@@ -130,7 +130,7 @@ function listen(context, track, { withRoom, inLoudRoom, lengthS }, { signal, end
         begun,
         leftS: (begun ? length * (1 - done) : beepAt - heard) / rateHz,
         done,
-        peak: block.reduce((most, sample) => Math.max(most, Math.abs(sample)), 0),
+        peak: done > 0 ? block.reduce((most, sample) => Math.max(most, Math.abs(sample)), 0) : 0,
       });
     };
   }).finally(() => {

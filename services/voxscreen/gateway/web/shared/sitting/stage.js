@@ -12,10 +12,11 @@ const DECAY = 0.85;
 const DOUBLE_TAP_MS = 800;
 const WARN_FROM_S = 20;
 
-function levelMeter() {
+/** @param {boolean} withRests whether a silence after some sound is to be expected */
+function levelMeter(withRests) {
   const bar = h("div.level", { role: "meter", "aria-label": "Loudness", "aria-valuenow": 0 }, h("div"));
   const words = h("p.level-words");
-  let held = 0;
+  let [held, heard] = [0, false];
 
   /**
    * @param {number} peak
@@ -23,11 +24,12 @@ function levelMeter() {
    */
   function show(peak, begun) {
     held = Math.max(peak, held * DECAY);
+    heard ||= withRests && begun && peak >= QUIET_BELOW;
     const level = Math.min(Math.max(1 + (20 * Math.log10(held)) / METER_RANGE_DB, 0), 1);
     const [tone, text] =
       peak >= LOUD_FROM
         ? ["danger", "Too loud. Move further away."]
-        : held < QUIET_BELOW
+        : held < QUIET_BELOW && !heard
           ? ["plain", "Very quiet. Move closer."]
           : ["good", "We can hear you."];
     bar.className = `level ${tone}`;
@@ -36,7 +38,7 @@ function levelMeter() {
     words.textContent = begun ? text : "";
   }
 
-  return { element: [bar, words], show };
+  return { bar, words, show };
 }
 
 export const sentences = () =>
@@ -68,9 +70,20 @@ export function stage(task, { end, cancel }) {
   const cue = h("h1", { hidden: true }, part.cue);
   const count = h("div.countdown", { "aria-hidden": "true" });
   const limit = h("p.time-left");
-  const meter = levelMeter();
-  const stop = steadyButton("Cancel", cancel);
-  const element = h("div.stack.stage", heading, cue, prompt, count, meter.element, h("div.actions", stop));
+  const meter = levelMeter(!part.lengthS);
+  const stop = steadyButton("Cancel", cancel, "quiet");
+  // Words that change come last, or they would move the buttons under a finger.
+  const element = h(
+    "div.stack.stage",
+    heading,
+    cue,
+    prompt,
+    count,
+    meter.bar,
+    h("div.actions", stop),
+    limit,
+    meter.words,
+  );
 
   function begin() {
     element.classList.add("begun");
@@ -79,7 +92,7 @@ export function stage(task, { end, cancel }) {
     cue.hidden = false;
     if (part.lengthS) return;
     count.replaceWith(task === "speech" ? sentences() : "");
-    stop.before(limit, steadyButton("I have finished", end, "primary"));
+    stop.before(steadyButton("I have finished", end, "primary"));
   }
 
   /** @param {Sitting.Progress} progress */
@@ -89,7 +102,7 @@ export function stage(task, { end, cancel }) {
     count.textContent = String(Math.ceil(leftS));
     count.style.setProperty("--done", String(done));
     limit.textContent = leftS < WARN_FROM_S ? `It ends by itself in ${Math.ceil(leftS)} s.` : "";
-    meter.show(peak, begun);
+    meter.show(peak, done > 0);
   }
 
   return { element, show };
