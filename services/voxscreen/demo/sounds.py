@@ -12,6 +12,7 @@ from voxscreen.demo.stories import Story, Visit
 _DURATION_S = 2.5
 _QUIET_S = 0.3
 _LONGEST_S = 8.5
+_ROOM_LEVEL = 3e-4
 _RATE_HZ = 32_000
 # Each setting for a clear voice and for a very hoarse one.
 _ENDS = {
@@ -34,7 +35,9 @@ def visit_files(story: Story, visit: Visit, seed: int) -> dict[str, bytes]:
     both = np.pad(np.stack([np.clip(gain * vowel.voice, -1, 1), vowel.egg]), ((0, 0), (quiet, quiet)))
     sides = {"stereo": both} if visit.sender == "clinic" else {"voice": both[0], "egg": both[1]}
     if "phonation" in visit.tasks:
-        sides["phonation"] = np.pad(synthesise(duration_s=_LONGEST_S, **settings).voice, quiet)
+        held = np.pad(synthesise(duration_s=_LONGEST_S, **settings).voice, quiet)
+        # Exact zeros count as padding, so without a room the recording would seem to end in mid-breath.
+        sides["phonation"] = held + _ROOM_LEVEL * np.random.default_rng(seed).standard_normal(len(held))
     if "speech" in visit.tasks:
         del settings["contact_quotient"]
         sides["speech"] = synthesise_sentences(**settings)

@@ -29,18 +29,25 @@ function gauge(probability, { healthy_below: healthy, pathological_from: patholo
   );
 }
 
+/** @param {Parameters<typeof table>} content */
+function figures(...content) {
+  const element = table(...content);
+  element.classList.add("figures");
+  return element;
+}
+
 /** @param {Api.Summary} summary */
 export function scoreTable({ scores, probability }) {
   /** @type {Ui.Child[][]} */
   const rows = scores.map((score) => [score.label, score.probability, score.weight]);
   if (rows.length > 1) rows.push([h("strong", "Fused"), h("strong", probability), ""]);
-  return rows.length > 0 && table(["Channel", "Probability", "Weight"], rows);
+  return rows.length > 0 && figures(["Channel", "Probability", "Weight"], rows);
 }
 
 /** @param {Api.Summary} summary */
 const ratings = ({ cape_v: scales }) =>
   scales.length > 0 &&
-  table(
+  figures(
     ["Estimated CAPE-V", "Of 100", "90% interval"],
     scales.map(({ label, estimate, interval }) => [label, h("strong", estimate), interval]),
   );

@@ -47,6 +47,8 @@ export async function clinicSittingView(page, id) {
   unsentSittings.set(id, draft);
 
   async function upload() {
+    // An upload goes on when its view is left, and may have ended since this one was drawn.
+    if (!draft.files.size) throw new Error("These recordings have been sent already.");
     const recordedAt = Math.min(...[...draft.files.values()].map((file) => file.lastModified)) + behindMs;
     const fields = { sitting: String(draft.sitting?.id), recorded_at: new Date(recordedAt).toISOString() };
     const assessmentId = await sendFiles(id, [...draft.files], fields, draft.key);
