@@ -25,7 +25,9 @@ def _insert(connection, table_, rows):
         return
     with connection.connection.cursor().copy(f"COPY {table_.name} ({', '.join(rows[0])}) FROM STDIN") as copy:
         for row in rows:
-            copy.write_row(tuple(row.values()))
+            copy.write_row(
+                [json.dumps(value) if isinstance(value, list) else value for value in row.values()]
+            )
 
 
 def _history(chance, template, patient_id):

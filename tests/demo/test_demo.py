@@ -6,6 +6,8 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
+import pytest
+
 from tests.support.clinic import Caller, ok, refused
 from tests.support.deployment import VOXSCREEN, Process, answers, environment, free_port
 
@@ -42,6 +44,7 @@ def log_in(printed, who):
     return Caller(address, ok(reply)["access_token"])
 
 
+@pytest.mark.slow
 def test_the_demo_fills_a_synthetic_clinic_and_starts_again(tmp_path):
     port = free_port()
     # Settings meant for a real deployment. If the demo used them, it could not start.

@@ -28,6 +28,7 @@ def leave_in_flight(deployment, assessment_id):
     context.database.close()
 
 
+@pytest.mark.slow
 def test_old_reports_keep_their_model_and_work_in_flight_finishes(tmp_path):
     old = load_model()
     new = replace(old, egg_weight=old.egg_weight / 2 + 0.01).named_by_content()

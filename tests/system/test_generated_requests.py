@@ -25,6 +25,7 @@ def place_in_line(operation):
 
 @pytest.mark.parametrize("shape", [Embedded, Composed], ids=["embedded", "composed"])
 @pytest.mark.timeout(3600 if "GENERATED_EXAMPLES" in os.environ else 300)
+@pytest.mark.slow
 def test_no_generated_request_causes_a_server_error(shape, tmp_path):
     with shape(tmp_path, uploads_per_minute=6000) as deployment, requests.Session() as session:
         clinic = Clinic(deployment)

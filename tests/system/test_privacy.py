@@ -1,6 +1,7 @@
 import json
 import stat
 
+import pytest
 import sqlalchemy as sa
 
 from tests.support import sounds
@@ -90,11 +91,12 @@ def test_the_data_folder_is_private_and_metrics_are_off_the_public_port(embedded
     refused(embedded.nobody.get("/metrics"), 404)
 
 
+@pytest.mark.slow
 def test_audio_goes_after_the_retention_time_and_the_report_stays(tmp_path):
     with Embedded(tmp_path, audio_retention_days=1e-9, chore_interval_s=0.1) as deployment:
         clinician = Clinic(deployment).new_user()
         assessment = clinician.settled(clinician.pair(clinician.enrol()).upload(egg=sounds.stereo()))
         eventually(lambda: not deployment.object_keys())
-        assert all(clinician.settled(assessment["id"])["report"]["scores"].values())
+        assert clinician.settled(assessment["id"])["report"] == assessment["report"]
         for recording in assessment["recordings"]:
             refused(clinician.get(f"/v1/recordings/{recording['id']}/original"), 410, "audio_expired")

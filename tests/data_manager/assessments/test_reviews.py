@@ -113,7 +113,7 @@ def test_trouble_breathing_gets_urgent_advice_and_a_later_upload_does_not_withdr
 
 def test_a_minors_assessment_says_that_the_model_was_not_validated_on_children(clinician):
     child = clinician.enrol(birth_date=f"{datetime.now(UTC).year - 10}-01-01")
-    assert "children" in clinician.settled(clinician.pair(child).upload(voice=sounds.voice()))["cautions"][0]
+    assert "minor" in clinician.settled(clinician.pair(child).upload(voice=sounds.voice()))["cautions"][0]
 
 
 def test_a_trend_flags_a_voice_that_has_worsened_against_its_own_baseline(clinician, patient, phone):

@@ -45,7 +45,9 @@ def add_assessments(engine, clinician, patient, count):
         for number in range(count)
     ]
     with engine.begin() as connection:
-        connection.execute(sa.insert(tables.assessments).values(revision=0, priority="routine"), rows)
+        connection.execute(
+            sa.insert(tables.assessments).values(revision=0, channels=["voice"], priority="routine"), rows
+        )
         listed = [alike | {"assessment_id": row["id"], "user_id": clinician.id} for row in rows]
         connection.execute(sa.insert(tables.worklist), listed)
     return [row["id"] for row in rows]

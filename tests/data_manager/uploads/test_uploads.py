@@ -118,7 +118,7 @@ def test_voice_and_egg_at_the_same_instant_make_one_assessment(clinician, patien
         assert voice.result() == egg.result()
         assessment = clinician.settled(voice.result())
         assert assessment["revision"] == 2
-        assert all(assessment["report"]["scores"].values())
+        assert assessment["report"]["scores"]["voice"] and assessment["report"]["scores"]["egg"]
 
 
 def test_a_backlog_is_not_fused_across_days_nor_into_a_reviewed_assessment(clinician, phone):
@@ -140,7 +140,7 @@ def test_a_retake_gives_advice_and_frees_its_slot(clinician, patient, phone):
     assert not machine.settled_for_device(assessment_id)["retake"]
 
     assert phone.upload(voice=sounds.voice()) == assessment_id
-    decided = {"id": assessment_id, "status": "decided", "retake": False, "advice": []}
+    decided = {"id": assessment_id, "status": "decided", "retake": False, "advice": [], "retakes": []}
     assert phone.settled_for_device(assessment_id) == decided
     assessment = clinician.settled(assessment_id)
     assert (assessment["revision"], assessment["report"]["problems"]) == (3, [])

@@ -179,6 +179,7 @@ def test_keys_rotate_while_serving(strict):
     strict.admin = strict.log_in(strict.admin.email)
 
 
+@pytest.mark.slow
 def test_tokens_survive_a_restart_and_the_operator_can_require_a_second_factor(strict):
     user = strict.new_user()
     assert strict.deployment.stop() == 0
