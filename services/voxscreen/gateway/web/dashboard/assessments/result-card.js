@@ -48,7 +48,7 @@ export function scoreTable({ scores, probability }) {
 const ratings = ({ cape_v: scales }) =>
   scales.length > 0 &&
   figures(
-    ["Estimated CAPE-V", "Of 100", "90% interval"],
+    ["Estimated CAPE\u2011V", "Of 100", "90% interval"],
     scales.map(({ label, estimate, interval }) => [label, h("strong", estimate), interval]),
   );
 
