@@ -3,6 +3,7 @@
 import time
 
 import pyotp
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.clinic import PASSWORD, Clinic, ok, refused
@@ -123,6 +124,7 @@ def test_a_login_left_alone_for_an_hour_ends(desk, clinician):
     desk.is_at("Log in")
 
 
+@pytest.mark.slow
 def test_settings_a_second_factor_and_a_reset_that_keeps_it(desk, visit, clinic, clinician):
     desk.expects_failed_requests("400", "401")
     desk.logs_in(clinician, "/#/account")
@@ -166,6 +168,7 @@ def test_settings_a_second_factor_and_a_reset_that_keeps_it(desk, visit, clinic,
     ok(clinic.ask_token(clinician.email))
 
 
+@pytest.mark.slow
 def test_an_operator_can_require_a_second_factor(visit, tmp_path):
     deployment, email = Embedded(tmp_path, require_second_factor=True), "first@clinic.example"
     with deployment:
@@ -214,7 +217,13 @@ def test_an_admin_adds_users_and_webhooks_and_hands_patients_over(desk, visit, c
 
     desk.follow("Audit trail")
     desk.type("Patient’s whole id", patient)
-    handover = ["read patient", "deactivate user", "hand over: Test Successor", "enrol patient"]
+    handover = [
+        "read patient",
+        "deactivate user",
+        "hand over: Test Successor",
+        "choose tasks",
+        "enrol patient",
+    ]
     expect(desk.page.locator("tbody tr")).to_have_count(len(handover))
     expect(desk.page.locator("tbody tr")).to_contain_text(handover)
     desk.does_not_see("Test Patient")
