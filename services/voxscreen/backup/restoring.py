@@ -28,8 +28,8 @@ from voxscreen.backup.contents import (
 from voxscreen.backup.upgrading import upgraded_rows
 from voxscreen.clinic import audit, jobs
 from voxscreen.clinic.callers import OPERATOR
-from voxscreen.clinic.deliveries import requeue_all
 from voxscreen.clinic.migrations import revisions
+from voxscreen.clinic.notices.deliveries import requeue_all
 from voxscreen.clinic.sealed import seal_rows
 from voxscreen.clinic.tables import events, loose_objects, messages, models, recordings, reviews
 from voxscreen.runtime.context import Context

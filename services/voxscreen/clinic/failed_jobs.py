@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from voxscreen.clinic import audit
 from voxscreen.clinic.assessments import reopen_recordings
 from voxscreen.clinic.callers import Caller
-from voxscreen.clinic.deliveries import start_again
 from voxscreen.clinic.errors import NotFound
 from voxscreen.clinic.jobs import DELETE_AUDIO, DELIVERY_JOBS, EXTRACT, JOBS, SCORE
+from voxscreen.clinic.notices.deliveries import start_again
 from voxscreen.clinic.tables import deliveries
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.jobs.tables import failed_jobs

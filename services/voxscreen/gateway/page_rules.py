@@ -5,11 +5,17 @@ It is one of the patient's page's files, so the offline copy holds it too.
 
 import json
 
-from voxscreen.clinic.answers import MOST_EFFORT, URGENT_ACTION, URGENT_HEADLINE, URGENT_SIGNS, Answers
-from voxscreen.clinic.headlines import HEADLINES
 from voxscreen.clinic.http.app import TOO_LARGE
-from voxscreen.clinic.joining import WINDOW
-from voxscreen.clinic.tasks import DEFAULT_TASKS, PHONE_TASKS, SENTENCES
+from voxscreen.clinic.notices.headlines import HEADLINES
+from voxscreen.clinic.sittings.answers import (
+    MOST_EFFORT,
+    URGENT_ACTION,
+    URGENT_HEADLINE,
+    URGENT_SIGNS,
+    Answers,
+)
+from voxscreen.clinic.sittings.joining import WINDOW
+from voxscreen.clinic.sittings.tasks import DEFAULT_TASKS, PHONE_TASKS, SENTENCES
 from voxscreen.results.measures import MAX_BYTES, MAX_DURATION_S
 from voxscreen.results.minors import ADULT_YEARS
 from voxscreen.results.readings import CHANNEL_NAMES

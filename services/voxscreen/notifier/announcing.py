@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.assessments import add_event, change, is_worrying, lock_assessment, tell_care_team
 from voxscreen.clinic.care_teams import team_of
-from voxscreen.clinic.deliveries import queue_delivery
+from voxscreen.clinic.notices.deliveries import queue_delivery
 from voxscreen.clinic.tables import (
     assessments,
     events,

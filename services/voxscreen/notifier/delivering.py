@@ -7,7 +7,7 @@ from typing import Protocol
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.deliveries import reschedule
+from voxscreen.clinic.notices.deliveries import reschedule
 from voxscreen.clinic.tables import deliveries
 from voxscreen.errors import VoxscreenError
 from voxscreen.runtime.context import Context

@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from sqlalchemy.exc import IntegrityError
 
 from voxscreen.clinic.care_teams import cares_for
-from voxscreen.clinic.mail_server import configured_route
-from voxscreen.clinic.password_resets import new_reset_link
+from voxscreen.clinic.notices.mail_server import configured_route
+from voxscreen.clinic.notices.password_resets import new_reset_link
 from voxscreen.clinic.tables import deliveries, events, mail_server, notifications, users
 from voxscreen.errors import SettingsError
 from voxscreen.notifier import smtp, wording

@@ -13,7 +13,7 @@ from standardwebhooks.webhooks import Webhook
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from voxscreen.clinic.deliveries import start_again
+from voxscreen.clinic.notices.deliveries import start_again
 from voxscreen.clinic.tables import deliveries, events, webhooks
 from voxscreen.notifier import wording
 from voxscreen.notifier.delivering import NotDelivered, is_stale

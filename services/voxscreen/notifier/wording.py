@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from voxscreen.clinic.headlines import HEADLINES
-from voxscreen.clinic.password_resets import LIFETIME
+from voxscreen.clinic.notices.headlines import HEADLINES
+from voxscreen.clinic.notices.password_resets import LIFETIME
 from voxscreen.results.summary import probability_text
 from voxscreen.runtime.storage.database import Row
 

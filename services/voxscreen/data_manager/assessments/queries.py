@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.answers import Answers
+from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.clinic.tables import models, patients, recordings, reviews, revisions, uploads, users
 from voxscreen.data_manager.assessments.schemas import Assessment, Recording, Review, Revision
 from voxscreen.data_manager.patients.schemas import Patient

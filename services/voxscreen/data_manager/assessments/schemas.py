@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from voxscreen.clinic.answers import Answers
 from voxscreen.clinic.assessments import Verdict
+from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.data_manager.patients.schemas import Patient
 from voxscreen.data_manager.worklist.schemas import Standing
 from voxscreen.results.measures import Channel, MeasureName

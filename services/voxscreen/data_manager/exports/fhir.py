@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID, uuid5
 
-from voxscreen.clinic.answers import Answers
+from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports import findings
 from voxscreen.results.readings import CHANNEL_NAMES, Reading

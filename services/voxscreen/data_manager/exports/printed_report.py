@@ -7,7 +7,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from voxscreen.clinic.answers import Answers
+from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports import findings
 from voxscreen.data_manager.exports.lettering import Lettering

@@ -10,8 +10,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.answers import Answers
 from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.clinic.tables import assessments, patients, reviews, revisions, uploads
 from voxscreen.data_manager.assessments.queries import REVIEWS
 from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment

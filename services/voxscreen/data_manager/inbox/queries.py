@@ -5,7 +5,7 @@ from pydantic import TypeAdapter
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import cares_for
-from voxscreen.clinic.mail_server import mail_state
+from voxscreen.clinic.notices.mail_server import mail_state
 from voxscreen.clinic.tables import events, notifications, patients
 from voxscreen.data_manager.inbox.schemas import MOST_COUNTED, Inbox, Notification
 from voxscreen.runtime.http.paging import Number, read_cursor, split_page

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import Field
 
 from voxscreen.clinic.assessments import EventKind, Priority
-from voxscreen.clinic.mail_server import MailState
+from voxscreen.clinic.notices.mail_server import MailState
 from voxscreen.results.report import Outcome
 from voxscreen.results.summary import ShowsProbability
 from voxscreen.runtime.fields import Sent

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from voxscreen.clinic.assessments import Status, Verdict
-from voxscreen.clinic.tasks import Tasks
+from voxscreen.clinic.sittings.tasks import Tasks
 from voxscreen.results.measures import Channel
 
 

@@ -6,8 +6,8 @@ from pydantic import TypeAdapter
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import add_member, hold_clinician, patients_of, resort, team_of
 from voxscreen.clinic.jobs import REVISE_FOR_AGE
+from voxscreen.clinic.sittings.tasks import PHONE_TASKS
 from voxscreen.clinic.tables import assessments, patients, recordings, users
-from voxscreen.clinic.tasks import PHONE_TASKS
 from voxscreen.data_manager.patients.name_search import index_name, ordered_matches
 from voxscreen.data_manager.patients.schemas import (
     Member,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from voxscreen.clinic.tasks import PHONE_TASKS, PhoneTask, Tasks
+from voxscreen.clinic.sittings.tasks import PHONE_TASKS, PhoneTask, Tasks
 from voxscreen.runtime.fields import Day, Name, Sent, now
 
 Sex = Literal["female", "male", "other", "unknown"]

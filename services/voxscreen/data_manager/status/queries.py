@@ -6,9 +6,9 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from voxscreen.clinic.callers import OPERATOR, Caller
-from voxscreen.clinic.deliveries import IS_MAIL, Backlog, Trial
 from voxscreen.clinic.failed_jobs import IS_MOOT
-from voxscreen.clinic.mail_server import last_report, mail_state
+from voxscreen.clinic.notices.deliveries import IS_MAIL, Backlog, Trial
+from voxscreen.clinic.notices.mail_server import last_report, mail_state
 from voxscreen.clinic.tables import audit, deliveries, users, webhooks
 from voxscreen.data_manager.status.schemas import MOST_LISTED, Backup, Disk, FailedJob, FailedJobs, Mail
 from voxscreen.errors import VoxscreenError

@@ -4,9 +4,10 @@ from contextlib import suppress
 
 from fastapi import APIRouter
 
-from voxscreen.clinic import audit, deliveries, failed_jobs
+from voxscreen.clinic import audit, failed_jobs
 from voxscreen.clinic.errors import NotFound
 from voxscreen.clinic.http.admission import Admin
+from voxscreen.clinic.notices import deliveries
 from voxscreen.data_manager.status import queries
 from voxscreen.data_manager.status.schemas import Retried, Status
 from voxscreen.runtime.fields import Id

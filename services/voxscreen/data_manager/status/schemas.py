@@ -4,8 +4,8 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from voxscreen.clinic.deliveries import Backlog, Trial
-from voxscreen.clinic.mail_server import MailState
+from voxscreen.clinic.notices.deliveries import Backlog, Trial
+from voxscreen.clinic.notices.mail_server import MailState
 
 MOST_LISTED = 50
 

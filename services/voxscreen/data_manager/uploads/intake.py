@@ -10,14 +10,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from voxscreen.clinic import audit
-from voxscreen.clinic.answers import PRIORITIES, Answers
 from voxscreen.clinic.assessments import Priority, change, open_assessment, tell_care_team
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
-from voxscreen.clinic.dating import Dating, date_upload
 from voxscreen.clinic.errors import Invalid, NotFound, TooLarge
 from voxscreen.clinic.jobs import EXTRACT
-from voxscreen.clinic.joining import assessment_to_join
+from voxscreen.clinic.sittings.answers import PRIORITIES, Answers
+from voxscreen.clinic.sittings.dating import Dating, date_upload
+from voxscreen.clinic.sittings.joining import assessment_to_join
 from voxscreen.clinic.tables import recordings, uploads
 from voxscreen.data_manager.recordings.loose_objects import adopt_objects, delete_objects, expect_objects
 from voxscreen.data_manager.uploads.schemas import UploadFields

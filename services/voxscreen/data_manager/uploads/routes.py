@@ -3,10 +3,10 @@
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request
 
-from voxscreen.clinic.answers import URGENT_ADVICE
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.http.admission import Clinician, Device
+from voxscreen.clinic.sittings.answers import URGENT_ADVICE
 from voxscreen.data_manager.state import InSandbox
 from voxscreen.data_manager.uploads.form import upload_form
 from voxscreen.data_manager.uploads.intake import Upload, take_upload

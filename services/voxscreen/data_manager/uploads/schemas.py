@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Header
 from pydantic import BaseModel, ConfigDict, Field, Json
 
-from voxscreen.clinic.answers import Answers
+from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.results.measures import CHANNELS
 from voxscreen.runtime.fields import Instant, Name
 

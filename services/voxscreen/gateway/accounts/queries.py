@@ -6,10 +6,10 @@ from sqlalchemy.exc import IntegrityError
 from voxscreen.clinic import audit
 from voxscreen.clinic.callers import OPERATOR, Caller
 from voxscreen.clinic.care_teams import leave_all
-from voxscreen.clinic.deliveries import queue_delivery
 from voxscreen.clinic.errors import Conflict, NotFound
-from voxscreen.clinic.mail_server import has_mail_server
-from voxscreen.clinic.password_resets import cancel_resets, new_reset_link
+from voxscreen.clinic.notices.deliveries import queue_delivery
+from voxscreen.clinic.notices.mail_server import has_mail_server
+from voxscreen.clinic.notices.password_resets import cancel_resets, new_reset_link
 from voxscreen.clinic.tables import users
 from voxscreen.errors import VoxscreenError
 from voxscreen.gateway.accounts.schemas import Account, Colleague, NewAccount, NewUser, PasswordReset

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.callers import Caller
-from voxscreen.clinic.password_resets import cancel_resets, link_owner
+from voxscreen.clinic.notices.password_resets import cancel_resets, link_owner
 from voxscreen.clinic.tables import users
 from voxscreen.gateway.auth import throttles, tokens
 from voxscreen.gateway.auth.passwords import hash_password

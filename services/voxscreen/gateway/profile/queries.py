@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from voxscreen.clinic.callers import Caller
-from voxscreen.clinic.mail_server import has_mail_server
+from voxscreen.clinic.notices.mail_server import has_mail_server
 from voxscreen.clinic.tables import users
 from voxscreen.gateway.accounts.queries import account
 from voxscreen.gateway.auth import throttles

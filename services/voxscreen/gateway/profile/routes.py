@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from voxscreen.clinic import audit
 from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.http.admission import User
-from voxscreen.clinic.password_resets import cancel_resets
+from voxscreen.clinic.notices.password_resets import cancel_resets
 from voxscreen.gateway.accounts.queries import update_user
 from voxscreen.gateway.auth.passwords import hash_password, password_matches
 from voxscreen.gateway.auth.second_factor import spend_code

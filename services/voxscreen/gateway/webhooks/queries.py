@@ -6,8 +6,8 @@ import secrets
 import sqlalchemy as sa
 from sqlalchemy.exc import IntegrityError
 
-from voxscreen.clinic.deliveries import Backlog, Trial, hurry, queue_test
 from voxscreen.clinic.errors import Conflict, Invalid, NotFound
+from voxscreen.clinic.notices.deliveries import Backlog, Trial, hurry, queue_test
 from voxscreen.clinic.tables import deliveries, webhooks
 from voxscreen.gateway.webhooks.schemas import CreatedWebhook, Webhook
 from voxscreen.runtime.context import Context

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from voxscreen.clinic.deliveries import Backlog, Trial
+from voxscreen.clinic.notices.deliveries import Backlog, Trial
 from voxscreen.runtime.fields import Sent
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from voxscreen.clinic.assessments import State
-from voxscreen.clinic.dating import Dating
+from voxscreen.clinic.sittings.dating import Dating
 from voxscreen.clinic.tables import assessments, recordings
 from voxscreen.results.measures import TASKS, Channel
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.deliveries import IS_GIVEN_UP, IS_MAIL, IS_WAITING
+from voxscreen.clinic.notices.deliveries import IS_GIVEN_UP, IS_MAIL, IS_WAITING
 from voxscreen.clinic.tables import deliveries, mail_server
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.settings import Settings

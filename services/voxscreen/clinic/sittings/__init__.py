@@ -1,0 +1,1 @@
+"""What a patient is asked, and which assessment and date an upload gets."""
