@@ -9,18 +9,25 @@ NODE_MODULES := node_modules/.package-lock.json
 
 export PATH := $(abspath $(SERVERS))/bin:$(PATH)
 
-.PHONY: help demo test lint lint-pages model benchmark faults image servers constraints
+.PHONY: help demo test test-all lint lint-pages model benchmark faults image servers constraints
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
 
 demo: .venv/.base ## Serve a demonstration clinic on port 8000
 	-$(BIN)/voxscreen fetch-encoder
 	$(BIN)/voxscreen demo $(ARGS)
 
-test: .venv/.test $(if $(shell command -v npm),$(NODE_MODULES)) ## Run the tests; those that need a missing server, browser or Node.js are skipped
+TESTING := .venv/.test $(if $(shell command -v npm),$(NODE_MODULES))
+PYTEST := $(BIN)/pytest -ra --numprocesses=auto --dist=loadfile
+
+test: $(TESTING) ## Run the quick tests; those that need a missing server, browser or Node.js are skipped
 	-$(BIN)/voxscreen fetch-encoder
-	$(BIN)/pytest -ra $(ARGS)
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+test-all: $(TESTING) ## Run the slow tests too: the compose shape, faults, upgrades and the corpora
+	-$(BIN)/voxscreen fetch-encoder
+	$(PYTEST) $(ARGS)
 
 lint: .venv/.test .venv/.lint lint-pages ## Check the code and everything in infra/; needs `make servers` and promtool
 	$(BIN)/ruff check .

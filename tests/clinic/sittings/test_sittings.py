@@ -123,3 +123,31 @@ def test_a_clinician_chooses_the_tasks(clinician, patient, phone):
     assert ok(phone.get("/v1/me"))["tasks"] == ["voice", "phonation"]
     for tasks in ([], ["egg"]):
         refused(clinician.put(f"/v1/patients/{patient}/tasks", json={"tasks": tasks}), 422)
+
+
+def test_what_joins_a_reviewed_sitting_is_unreviewed_at_once(clinic, clinician, phone, monkeypatch):
+    sent = phone.upload(sitting="a", voice=sounds.voice())
+    ok(clinician.review(clinician.settled(sent)), 201)
+    monkeypatch.setattr(clinic.deployment, "paused", True)
+    phone.upload(sitting="a", speech=sounds.speech(), answers={"trouble_breathing": True})
+    assert sent in [item["id"] for item in clinician.items("/v1/assessments", worrying=True)]
+
+
+def test_a_retake_that_was_asked_for_counts_in_the_trend(clinician, patient, phone):
+    phone.upload(voice=sounds.voice(), recorded_at=NOW - DAY)
+    sent = phone.upload(sitting="a", voice=sounds.silence())
+    ok(clinician.review(clinician.settled(sent), "retake"), 201)
+    assert phone.upload(sitting="a", voice=sounds.voice(hoarse=True)) == sent
+    trend = ok(clinician.get(f"/v1/patients/{patient}/trend"))
+    assert trend["worsened"] and trend["points"][-1]["verdict"] is None
+
+
+@pytest.mark.parametrize("days", [(0, 800), (800, 0)])
+def test_a_dated_and_an_undated_recording_stay_apart(phone, days):
+    first = phone.upload(sitting="a", voice=sounds.voice(), recorded_at=NOW - days[0] * DAY)
+    assert phone.upload(sitting="a", egg=sounds.egg(), recorded_at=NOW - days[1] * DAY) != first
+
+
+def test_a_repeated_field_cannot_hide_a_warning_sign(phone):
+    answers = ['{"trouble_breathing": true}', '{"smoking": false}']
+    refused(phone.post("/v1/recordings", files={"voice": sounds.voice()}, data={"answers": answers}), 422)

@@ -4,6 +4,7 @@ import asyncio
 import socket
 import threading
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import httpx
@@ -13,6 +14,7 @@ from fastapi import Request, Response
 from tests.support.deployment import eventually
 from voxscreen.runtime.http import deadlines, server
 from voxscreen.runtime.http.app import Limits, create_app
+from voxscreen.runtime.http.downloads import Download
 from voxscreen.runtime.settings import Settings
 
 IDLE_S = 0.5
@@ -45,6 +47,18 @@ def served(monkeypatch):
     @app.get("/large")
     async def large():
         return Response(bytes(64 * 2**20))
+
+    @app.get("/endless")
+    def endless():
+        def pieces():
+            running.add("file")
+            try:
+                while True:
+                    yield bytes(2**20)
+            finally:
+                running.remove("file")
+
+        return Download(pieces(), "audio/wav", {})
 
     listener, http = server.listen("127.0.0.1", 0, "PORT"), server.new_server(app, Settings())
     address = listener.getsockname()
@@ -89,6 +103,23 @@ def test_headers_that_never_end_are_dropped(served):
     with served.connect() as link:
         link.sendall(UPLOAD[:30])
         assert link.recv(1) == b""
+
+
+def test_a_client_that_was_answered_early_and_goes_silent_is_dropped(served, monkeypatch):
+    monkeypatch.setattr(server, "_KEEP_ALIVE_S", IDLE_S)
+    with served.connect() as link:
+        link.sendall(UPLOAD.replace(b"/echo", b"/absent"))
+        assert link.recv(10_000).startswith(b"HTTP/1.1 404")
+        link.sendall(bytes(1000))
+        with suppress(ConnectionResetError):
+            link.makefile("rb").read()
+
+
+def test_a_dropped_download_lets_go_of_what_it_holds(served):
+    with served.connect() as link:
+        link.sendall(b"GET /endless HTTP/1.1\r\nHost: x\r\n\r\n")
+        eventually(lambda: "file" in served.running)
+        eventually(lambda: not served.running, timeout_s=5)
 
 
 def test_a_download_that_nobody_reads_is_dropped(served):

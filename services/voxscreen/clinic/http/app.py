@@ -13,11 +13,12 @@ from voxscreen.runtime.http.app import Limits, create_app
 from voxscreen.runtime.http.problems import Refusal, problem_response
 
 TOO_LARGE = f"The file is too large: the limit is {MAX_BYTES // 2**20} MB. Send a shorter recording."
+_TOO_MUCH = f"The upload is too large: the limit is {MAX_BYTES // 2**20} MB a file, and twice that in all."
 LONGEST_WAIT_S = 60
 _ORDINARY = Limits(128 * 1024, "The request is too large.", reply_s=20)
 _WAITING = replace(_ORDINARY, reply_s=_ORDINARY.reply_s + LONGEST_WAIT_S)
 # A large file may wait its turn to be decoded.
-_UPLOAD = Limits(2 * MAX_BYTES + _ORDINARY.size_bytes, TOO_LARGE, reply_s=80)
+_UPLOAD = Limits(2 * MAX_BYTES + _ORDINARY.size_bytes, _TOO_MUCH, reply_s=80)
 _STATUSES = {NotFound: 404, Conflict: 409, Gone: 410, TooLarge: 413, Invalid: 422}
 
 

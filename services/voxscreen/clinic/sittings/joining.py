@@ -18,9 +18,9 @@ _OCCUPIED = sa.exists().where(
     recordings.c.state.in_(("pending", "scored")),
 )
 _WITH_ROOM = sa.select(assessments).where(assessments.c.patient_id == sa.bindparam("patient"), ~_OCCUPIED)
-_NAMED = _WITH_ROOM.where(assessments.c.sitting == sa.bindparam("sitting")).order_by(
-    assessments.c.created_at.desc()
-)
+_NAMED = _WITH_ROOM.filter_by(
+    sitting=sa.bindparam("sitting"), date_uncertain=sa.bindparam("uncertain")
+).order_by(assessments.c.created_at.desc())
 _NEAR = _WITH_ROOM.where(
     assessments.c.recorded_at.between(sa.bindparam("earliest"), sa.bindparam("latest")),
     assessments.c.verdict.is_(None),
@@ -38,7 +38,9 @@ def assessment_to_join(
     """One with these channels' slots free: of this sitting, or else the nearest within ten minutes that has
     no review and is not another sitting. Lock the patient first."""
     wanted = {"patient": patient_id, "channels": list(channels)}
-    if sitting and (named := connection.execute(_NAMED, wanted | {"sitting": sitting}).mappings().first()):
+    # An undated recording must not take on the date of a dated one, nor cost it its own.
+    same = {"sitting": sitting, "uncertain": dating.date_uncertain}
+    if sitting and (named := connection.execute(_NAMED, wanted | same).mappings().first()):
         return named
     # An upload from both sensors has no other device to wait for.
     if len({TASKS[channel].sensor for channel in channels}) > 1 or dating.date_uncertain:

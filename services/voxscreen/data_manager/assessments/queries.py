@@ -47,7 +47,9 @@ def _revision(connection: sa.Connection, row: Row) -> Revision:
 def _date_caution(received: Sequence[Row]) -> str:
     claimed = next((row.claimed_at for row in received if row.claimed_at), None)
     said = f" It came dated {claimed.day} {claimed:%b %Y}." if claimed else ""
-    return f"The date of this recording is uncertain, so it is left out of fusion and trends.{said}"
+    return (
+        f"The date of this recording is uncertain, so it joins no dated one and is left out of trends.{said}"
+    )
 
 
 def _cautions(report: Report | None, received: Sequence[Row], age_years: int) -> list[str]:

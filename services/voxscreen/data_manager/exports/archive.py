@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from voxscreen.runtime.http.downloads import Pieces
+
 _CHUNK_BYTES = 512 * 1024
 
 
@@ -32,7 +34,7 @@ class _Outbox(io.RawIOBase):
         return taken
 
 
-def zipped(members: Iterable[Member]) -> Iterator[bytes]:
+def zipped(members: Iterable[Member]) -> Pieces:
     """The directory goes out only after the last member, so an archive that was cut short does not open."""
     outbox = _Outbox()
     # Level 0 rather than ZIP_STORED: some readers refuse a stored member whose size comes after it.

@@ -1,13 +1,11 @@
 """The routes that hand out files. Every download has its own entry in the audit trail."""
 
 import asyncio
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Response
-from fastapi.responses import JSONResponse, StreamingResponse
+from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
 from voxscreen.clinic import audit
@@ -27,6 +25,7 @@ from voxscreen.results.report import ModelFacts
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id, now
 from voxscreen.runtime.http.app import InContext
+from voxscreen.runtime.http.downloads import Download, Pieces
 
 router = APIRouter(prefix="/v1", tags=["exports"])
 _PDF, _FHIR, _CSV, _ZIP = "application/pdf", "application/fhir+json", "text/csv", "application/zip"
@@ -48,10 +47,8 @@ def _saved_as(name: str) -> dict[str, str]:
     return {"Content-Disposition": f'attachment; filename="voxscreen-{name}"'}
 
 
-def _streamed(chunks: Iterator[bytes], media_type: str, name: str) -> Response:
-    """The first chunk is made before the status is sent, so that an outage is a 503. A later failure
-    breaks the connection before the body's end."""
-    return StreamingResponse(chain([next(chunks)], chunks), media_type=media_type, headers=_saved_as(name))
+def _streamed(chunks: Pieces, media_type: str, name: str) -> Response:
+    return Download(chunks, media_type, _saved_as(name))
 
 
 def _exported(

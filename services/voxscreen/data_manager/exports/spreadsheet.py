@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -19,6 +19,7 @@ from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.results.measures import MEASURES, VOWEL_CHANNELS
 from voxscreen.results.minors import age_on
 from voxscreen.results.report import CapeV, Rating
+from voxscreen.runtime.http.downloads import Pieces
 from voxscreen.runtime.storage.database import Database, Row
 
 INCOMPLETE = "INCOMPLETE: the export failed here. Download it again."
@@ -85,7 +86,7 @@ def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
     return text.getvalue().encode()
 
 
-def assessments_csv(database: Database, clinician: Caller, filters: Filters) -> Iterator[bytes]:
+def assessments_csv(database: Database, clinician: Caller, filters: Filters) -> Pieces:
     # Without the byte-order mark, Excel reads UTF-8 as a legacy code page.
     header = codecs.BOM_UTF8 + csv_bytes([COLUMNS])
     batches = assessment_batches(database, clinician, filters, _ASSESSMENTS)

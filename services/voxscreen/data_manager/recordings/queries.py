@@ -1,7 +1,9 @@
 """Fetching a recording's audio for a clinician, with its entry in the audit trail."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from tempfile import TemporaryFile
 
 import sqlalchemy as sa
 
@@ -12,16 +14,13 @@ from voxscreen.clinic.errors import Gone, Invalid, NotFound
 from voxscreen.clinic.tables import recordings
 from voxscreen.errors import Unavailable, UnreadableAudio
 from voxscreen.runtime.context import Context
+from voxscreen.runtime.http.downloads import Download, Pieces
 from voxscreen.runtime.sandbox import HelperLost, HelperStalled, Sandbox
 from voxscreen.runtime.storage.database import Row
-from voxscreen.runtime.storage.objects import MissingObject, ObjectStore
-
-Audio = TypeVar("Audio")
+from voxscreen.runtime.storage.objects import CHUNK_BYTES, MissingObject
 
 
-def read_original(
-    context: Context, clinician: Caller, recording_id: str, read: Callable[[ObjectStore, str], Audio]
-) -> tuple[Row, Audio]:
+def _audible(context: Context, clinician: Caller, recording_id: str) -> Row:
     own = sa.select(
         *recordings.c[
             "patient_id", "assessment_id", "channel", "object_key", "media_type", "extension", "size_bytes"
@@ -36,18 +35,47 @@ def read_original(
     audit.record_read(
         context.database, clinician, "read_audio", [recording.patient_id], recording.assessment_id
     )
+    return recording
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
     try:
-        return recording, read(context.store, recording.object_key)
+        yield
     except MissingObject:
         raise Gone(
             "audio_missing", "The audio is missing from the store, or damaged. Tell the operator."
         ) from None
 
 
+def download_of(context: Context, clinician: Caller, recording_id: str) -> Download:
+    recording = _audible(context, clinician, recording_id)
+    disposition = f'attachment; filename="{recording_id}.{recording.extension.lstrip(".")}"'
+    headers = {"Content-Disposition": disposition, "Content-Length": str(recording.size_bytes)}
+    with _reading():
+        return Download(context.store.stream(recording.object_key), recording.media_type, headers)
+
+
+def playback_of(context: Context, sandbox: Sandbox, clinician: Caller, recording_id: str) -> Download:
+    """It waits in a temporary file, since the listener may be slow."""
+    wav = read_converted(context, sandbox, clinician, recording_id, "playback")
+    file = TemporaryFile()  # noqa: SIM115
+    size_bytes = file.write(wav)
+
+    def pieces() -> Pieces:
+        with file:
+            file.seek(0)
+            yield from iter(partial(file.read, CHUNK_BYTES), b"")
+
+    return Download(pieces(), "audio/wav", {"Content-Length": str(size_bytes)})
+
+
 def read_converted(
     context: Context, sandbox: Sandbox, clinician: Caller, recording_id: str, form: str
 ) -> bytes:
-    recording, data = read_original(context, clinician, recording_id, ObjectStore.get)
+    recording = _audible(context, clinician, recording_id)
+    with _reading():
+        data = context.store.get(recording.object_key)
     try:
         converted: bytes = sandbox.call(f"voxscreen.data_manager.sandboxed:{form}", data, recording.channel)
     except HelperStalled as error:

@@ -72,7 +72,9 @@ def backup(connection: sa.Connection) -> Backup:
         sa.select(*audit.c["id", "created_at"]).filter_by(actor_id=OPERATOR.id).order_by(audit.c.id.desc())
     )
     finished = connection.execute(newest.filter_by(action="finish_backup").limit(1)).first()
-    later = newest.filter_by(action="back_up").where(audit.c.id > (finished.id if finished else 0))
+    # A restored trail ends with the start of the very backup that it came from.
+    ended = newest.where(audit.c.action.in_(("finish_backup", "restore")))
+    later = newest.filter_by(action="back_up").where(audit.c.id > (connection.scalar(ended.limit(1)) or 0))
     started = connection.execute(later.limit(1)).first()
     return Backup(
         finished_at=finished.created_at if finished else None,

@@ -37,10 +37,13 @@ def _compare(
 
 
 def trend_of(connection: sa.Connection, patient_id: str, limit: int) -> Trend:
-    theirs = sa.select(*assessments.c[tuple(TrendPoint.model_fields)]).filter_by(patient_id=patient_id)
+    # A verdict is about the revision that was reviewed, and a retake may have joined since.
+    verdict = sa.case((assessments.c.reviewed, assessments.c.verdict))
+    shown = assessments.c[tuple(name for name in TrendPoint.model_fields if name != "verdict")]
+    theirs = sa.select(*shown, verdict.label("verdict")).where(assessments.c.patient_id == patient_id)
     oldest, newest = assessments.c.recorded_at, assessments.c.recorded_at.desc()
     # A recording that a clinician sent back is no evidence of how the voice was.
-    voices = theirs.where(assessments.c.voice_scored, assessments.c.verdict.is_distinct_from("retake"))
+    voices = theirs.where(assessments.c.voice_scored, verdict.is_distinct_from("retake"))
     # Without a date, it is not known to be either among the first or the latest.
     voices = voices.where(~assessments.c.date_uncertain)
     comparisons = []

@@ -88,6 +88,8 @@ async def _files_and_fields(form: _Form) -> tuple[dict[Channel, UploadFile], Upl
     for name, part in form.parts:
         await part.seek(0)
         if part.filename is None and part.size:
+            if name in texts:
+                raise Invalid("invalid", f"{name[:40]}: is given more than once")
             texts[name] = (await part.read()).decode(errors="replace")
         elif part.filename or part.size:
             # Ignoring a file would acknowledge a recording that was never stored.

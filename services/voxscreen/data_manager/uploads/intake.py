@@ -106,7 +106,9 @@ def _commit(
         "minor": is_minor(age_on(before["recorded_at"].date(), born)),
     }
     if joined:
-        state = change(context, connection, joined, status="pending", priority=priority, **present)
+        state = change(
+            context, connection, joined, status="pending", priority=priority, reviewed=False, **present
+        )
     else:
         opening: dict[str, Any] = {"patient_id": upload.patient_id, "priority": priority}
         opening |= {"recorded_at": dating.recorded_at, "date_uncertain": dating.date_uncertain}

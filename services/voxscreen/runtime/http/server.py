@@ -17,21 +17,36 @@ _KEEP_ALIVE_S = 150
 
 
 class _Connection(HttpToolsProtocol):
-    """uvicorn would wait for ever for a request's headers."""
+    """uvicorn would wait for ever for a request's headers, or for the rest of one that it has answered."""
+
+    _hanging_up: asyncio.TimerHandle | None = None
+
+    def _hang_up_after(self, delay_s: float | None) -> None:
+        if self._hanging_up:
+            self._hanging_up.cancel()
+        if delay_s:
+            self._hanging_up = asyncio.get_running_loop().call_later(delay_s, self._abort)
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._hang_up = transport.abort
-        self._headers_due = asyncio.get_running_loop().call_later(_KEEP_ALIVE_S, self._hang_up)
+        self._abort = transport.abort
+        self._hang_up_after(_KEEP_ALIVE_S)
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
-        self._headers_due.cancel()
-        self._headers_due = asyncio.get_running_loop().call_later(IDLE_S, self._hang_up)
+        self._hang_up_after(IDLE_S)
 
     def on_headers_complete(self) -> None:
-        self._headers_due.cancel()
+        self._hang_up_after(None)
         super().on_headers_complete()
+
+    def on_response_complete(self) -> None:
+        self._hang_up_after(_KEEP_ALIVE_S)
+        super().on_response_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._hang_up_after(None)
+        super().connection_lost(exc)
 
 
 def new_server(app: ASGIApp, settings: Settings) -> uvicorn.Server:

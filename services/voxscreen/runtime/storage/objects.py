@@ -3,10 +3,9 @@
 import os
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from voxscreen.errors import Unavailable, VoxscreenError
@@ -48,17 +47,12 @@ class ObjectStore(ABC):
         """Returns once the object is durable."""
 
     @abstractmethod
-    def stream(self, key: str) -> Iterator[bytes]:
+    def stream(self, key: str) -> Generator[bytes, None, None]:
         """The object in pieces. Any of them may raise MissingObject."""
 
     @abstractmethod
     def delete(self, key: str) -> None:
         """Leaves no version of it. Does nothing if it is already gone, and may raise DamagedObject."""
-
-    def open(self, key: str) -> Iterator[bytes]:
-        """The same pieces, but what is wrong from the start is raised here."""
-        pieces = self.stream(key)
-        return chain([next(pieces, b"")], pieces)
 
     def get(self, key: str) -> bytes:
         return b"".join(self.stream(key))
@@ -140,7 +134,7 @@ class FolderStore(ObjectStore):
                 raise MissingObject(key) from None
             raise DamagedObject(key, error.strerror) from None
 
-    def stream(self, key: str) -> Iterator[bytes]:
+    def stream(self, key: str) -> Generator[bytes, None, None]:
         with self._file(key) as path, path.open("rb", buffering=0) as file:
             yield from iter(partial(file.read, CHUNK_BYTES), b"")
 

@@ -1,7 +1,7 @@
 """The object store on S3 or MinIO."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import boto3
@@ -116,7 +116,7 @@ class S3Store(ObjectStore):
         except DamagedObject as error:
             raise Unavailable(f"the object store takes no new recording: {error}") from None
 
-    def stream(self, key: str) -> Iterator[bytes]:
+    def stream(self, key: str) -> Generator[bytes, None, None]:
         done, size, body = 0, None, None
 
         def read() -> bytes:
