@@ -13,7 +13,7 @@ from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.extraction import extract_samples
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.errors import ModelError, UnreadableAudio
-from voxscreen.results.measures import MEASURES, VOWEL_CHANNELS, WITHOUT_NORM
+from voxscreen.results.measures import MEASURES, WITHOUT_NORM
 from voxscreen.screening.model import BUNDLED, load_model
 from voxscreen.screening.scoring import score_channel
 
@@ -36,7 +36,7 @@ def test_it_is_small_and_whole():
         (measure.channel, measure.name, sex)
         for measure in MEASURES
         for sex in ("female", "male", "any")
-        if measure.channel in VOWEL_CHANNELS and measure.name not in WITHOUT_NORM
+        if measure.channel != "phonation" and measure.name not in WITHOUT_NORM
     }
 
 

@@ -30,9 +30,7 @@ FIRST_RELEASE: Mapping[str, int] = dict.fromkeys(
 )
 """What release 0.1.0 called feature version 1.2. Its files name no blocks."""
 
-SPEECH = tuple(
-    f"speech.{name}" for name in ("state0.spread", "state1.mean", "state2.mean", "units2.mean", "units3.mean")
-)
+SPEECH = tuple(f"speech.{name}" for name in ("state0.spread", "state2.mean", "units2.mean", "units3.mean"))
 """A layer of the speech encoder, and how its frames are summed up."""
 
 VERSIONS: Mapping[str, int] = {

@@ -6,13 +6,15 @@ import numpy as np
 
 from voxscreen.acoustics import blocks
 from voxscreen.acoustics.audio.decoding import decode
+from voxscreen.acoustics.audio.framing import RATE_HZ, Samples
+from voxscreen.acoustics.audio.resampling import resample
 from voxscreen.acoustics.extraction import extract_samples
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.speech.checks import best_side
 from voxscreen.training import suppression
 from voxscreen.training.augmentation import DEGRADATIONS
 
-# Each copy costs a run of the encoder, so a recording goes through one change from three of these groups.
+# Each copy costs a run of the encoder, so a recording gets one change from three of these, and noise.
 _GROUPS = (
     ("room_far",),
     ("aac", "opus", "mp3", "voice_note", "voice_note"),
@@ -21,6 +23,7 @@ _GROUPS = (
 )
 # The corpora's sentences are trimmed. At home the room is heard before them, and their echo after.
 _ROOM_PAUSE_S = 0.3
+_NOISE_DB = (13, 32)
 
 
 def is_encoded(features: ChannelFeatures | None) -> bool:
@@ -40,4 +43,16 @@ def degraded_speech(data: bytes, recording: str) -> dict[str, ChannelFeatures]:
         padded = np.pad(side - side.mean(), round(_ROOM_PAUSE_S * sound.rate_hz))
         degraded = DEGRADATIONS[name](padded if name.startswith("room") else side, sound.rate_hz, random)
         variants[name] = extract_samples(*degraded, "speech")
-    return variants
+    noisy = _noisy(side, sound.rate_hz, np.random.default_rng([seed, len(_GROUPS)]))
+    return variants | {"noise": extract_samples(noisy, RATE_HZ, "speech")}
+
+
+def _noisy(side: Samples, rate_hz: int, random: np.random.Generator) -> Samples:
+    """A fan or traffic, from white to darker than pink."""
+    said = resample(side - side.mean(), rate_hz, RATE_HZ)
+    heard = np.pad(said, round(_ROOM_PAUSE_S * RATE_HZ))
+    colour = np.maximum(np.fft.rfftfreq(len(heard), 1 / RATE_HZ), 50) ** -random.uniform(0, 0.8)
+    noise = np.fft.irfft(np.fft.rfft(random.standard_normal(len(heard))) * colour, len(heard))
+    return np.asarray(
+        heard + noise * said.std() / noise.std() * 10 ** (-random.uniform(*_NOISE_DB) / 20), np.float32
+    )

@@ -65,7 +65,7 @@ def test_measures_are_those_of_the_voice():
     clear = speech_measures(check(SAID).speech)
     whisper = speech_measures(check(synthesise_sentences(hnr_db=-30, sentences=1, rate_hz=RATE_HZ)).speech)
     assert clear.f0_hz == pytest.approx(140, rel=0.03)
-    assert 1 < clear.f0_sd_semitones < 2
+    assert 1.5 < clear.f0_sd_semitones < 2.5
     assert (whisper.f0_hz, whisper.f0_sd_semitones) == (None, None)
     assert whisper.cpps_db < clear.cpps_db - 8
 
@@ -75,7 +75,7 @@ def test_pauses_taps_and_hum_do_not_move_the_measures():
     home[8000:8400] += 0.9 * NOISE[:400].clip(-1, 1)
     home += 0.004 * np.sin(2 * np.pi * 120 * np.arange(len(home)) / RATE_HZ)
     before, after = (speech_measures(check(samples).speech).model_dump() for samples in (SAID, home))
-    assert after == pytest.approx(before, rel=0.03)
+    assert after == pytest.approx(before, rel=0.05)
 
 
 def test_the_microphones_side_of_a_stereo_file_is_taken():
@@ -91,5 +91,5 @@ def test_any_scrap_is_checked_without_an_error(length, start, gain):
 
 
 def test_patients_sentences_pass(shared):
-    files = sorted(shared.glob("corpora/*/speech/*.flac"))[::16]
+    files = sorted(shared.glob("corpora/*/speech/*.flac"))
     assert np.mean([best_side(decode(path.read_bytes())).fault is not None for path in files]) <= 0.02

@@ -82,7 +82,7 @@ def test_the_two_together_decide_more_often_than_either(cases):
 def test_intervals_hold_what_they_claim_and_a_guess_is_not_given(cases):
     rows = tables.ratings(cases).as_json()
     assert {name.rpartition(" ")[2] for name in rows} == {"severity", "breathiness"}
-    assert all(0.82 < row["covered"] < 0.98 for row in rows.values())
+    assert [row["covered"] for row in rows.values()] == pytest.approx([0.92] * 6, abs=0.07)
     both = rows["vowel and speech: severity"]
     assert both["width"] < rows["vowel: severity"]["width"]
     assert both["worst_estimated"] == pytest.approx(both["worst_rated"], abs=10)

@@ -14,27 +14,32 @@ _HOP_S = _HOP / _RATE_HZ
 # A sound is a man's first three formants in Hz, the level of its voicing and that of its hiss.
 _VOWELS = np.array(
     [
-        (700, 1150, 2600, 1.0, 0),
+        (680, 1250, 2600, 1.0, 0),
         (520, 1800, 2500, 0.9, 0),
         (300, 2200, 2900, 0.6, 0),
-        (480, 850, 2500, 0.9, 0),
-        (330, 900, 2300, 0.6, 0),
+        (460, 920, 2500, 0.9, 0),
+        (320, 970, 2300, 0.6, 0),
     ]
 )
 _CONSONANTS = np.array(
     [
-        (250, 1100, 2400, 0.3, 0),  # m
-        (340, 1300, 2700, 0.4, 0),  # l
-        (300, 700, 2300, 0.35, 0),  # w
-        (250, 1700, 2600, 0.03, 0),  # d
-        (350, 1600, 2600, 0, 0.08),  # s
+        (250, 1100, 2400, 0.7, 0),  # m
+        (340, 1300, 2700, 0.7, 0),  # l
+        (300, 700, 2300, 0.9, 0),  # w
+        (250, 1700, 2600, 0.1, 0),  # d
+        (350, 1600, 2600, 0, 0.02),  # s
     ]
 )
-_SYLLABLES = 7
-_CONSONANT_S, _VOWEL_S = (0.07, 0.1), (0.1, 0.2)
-_GLIDE = np.hanning(7) / 3
-_FALL_SEMITONES, _ACCENT_SEMITONES = 3.0, 1.5
-_HISS_FROM_HZ = 4000
+# Brisk, with a voice that falls and fades to each full stop, or the bundled model hears a disorder.
+_SYLLABLES = 12
+_CONSONANT_S, _VOWEL_S = (0.045, 0.07), (0.05, 0.1)
+_GLIDE = np.hanning(5) / 2
+_FALL_SEMITONES, _ACCENT_SEMITONES, _ACCENTS = 5.5, 2.0, 2.5
+_FADE_DB = 14
+# A hoarse voice labours: at the first HNR in dB, a syllable lasts twice as long as at the second.
+_SLOWING = ((6, 25), (2, 1))
+_COLOUR_HZ, _COLOUR_DB = (3000, 6000), (0, -12)
+_HISS_FROM_HZ = 5500
 _ROOM_NOISE = 1e-4
 _PEAK = 0.5
 
@@ -55,7 +60,7 @@ def synthesise_sentences(
     pause = np.zeros(round(pause_s * _RATE_HZ))
     parts: list[Values] = [pause]
     for _ in range(sentences):
-        sounds = _sounds(random)
+        sounds = _sounds(random, float(np.interp(hnr_db, *_SLOWING)))
         held = synthesise(
             f0_hz=f0_hz,
             duration_s=((len(sounds) - 1) * _HOP + _WINDOW) / _RATE_HZ,
@@ -71,12 +76,11 @@ def synthesise_sentences(
     return np.asarray(whole + _ROOM_NOISE * random.standard_normal(len(whole)), np.float32)
 
 
-def _sounds(random: np.random.Generator) -> Values:
+def _sounds(random: np.random.Generator, slowing: float) -> Values:
     """One row for each hop, gliding from sound to sound."""
-    consonants, vowels = (
-        np.resize(random.permutation(kind), (_SYLLABLES, 5)) for kind in (_CONSONANTS, _VOWELS)
-    )
-    lengths_s = np.column_stack([random.uniform(*span, _SYLLABLES) for span in (_CONSONANT_S, _VOWEL_S)])
+    count = round(_SYLLABLES / slowing)
+    consonants, vowels = (np.resize(random.permutation(kind), (count, 5)) for kind in (_CONSONANTS, _VOWELS))
+    lengths_s = np.column_stack([slowing * random.uniform(*span, count) for span in (_CONSONANT_S, _VOWEL_S)])
     rows = np.hstack((consonants, vowels)).reshape(-1, 5).repeat((lengths_s.ravel() / _HOP_S).astype(int), 0)
     return np.apply_along_axis(np.convolve, 0, rows, _GLIDE, "valid")
 
@@ -88,11 +92,12 @@ def _articulated(held: Samples, sounds: Values, f0_hz: float, random: np.random.
     hiss = random.standard_normal(len(held))
     hiss_rows = frames(hiss.astype(np.float32), _WINDOW, _HOP)
     hiss_shape = 2 / (1 + (_HISS_FROM_HZ / (hz + 1)) ** 4) / (1 + (hz / (3 * _HISS_FROM_HZ)) ** 4)
+    colour = 10 ** (np.interp(hz, _COLOUR_HZ, _COLOUR_DB) / 20)
     said = np.zeros(len(held))
     for index, (row, noise, (*formants_hz, voicing, hissing)) in enumerate(
         zip(rows, hiss_rows, sounds, strict=False)
     ):
-        voice = np.fft.rfft(row * taper) * vocal_tract(hz, f0_hz, formants_hz) / ah
+        voice = np.fft.rfft(row * taper) * vocal_tract(hz, f0_hz, formants_hz) * colour / ah
         breath = np.fft.rfft(noise * taper) * hiss_shape
         mixed = voicing * voice / np.linalg.norm(voice) + hissing * breath / np.linalg.norm(breath)
         said[index * _HOP :][:_WINDOW] += np.fft.irfft(mixed) * taper
@@ -103,5 +108,6 @@ def _intoned(said: Values, random: np.random.Generator) -> Values:
     """Played faster and slower, so that the pitch falls through the sentence and rises on its accents."""
     progress = np.linspace(0, 1, len(said))
     semitones = _FALL_SEMITONES * (0.5 - progress)
-    semitones += _ACCENT_SEMITONES * np.sin(2 * np.pi * (2 * progress + random.random()))
-    return np.interp(np.cumsum(2 ** (semitones / 12)), np.arange(len(said)), said, right=0)
+    semitones += _ACCENT_SEMITONES * np.sin(2 * np.pi * (_ACCENTS * progress + random.random()))
+    fading = said * 10 ** (-_FADE_DB * progress / 20)
+    return np.interp(np.cumsum(2 ** (semitones / 12)), np.arange(len(said)), fading, right=0)

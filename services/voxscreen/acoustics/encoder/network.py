@@ -22,15 +22,13 @@ _CACHED_VALUES = 1 << 15
 
 
 def activations(weights: Weights, samples: Samples) -> Iterator[tuple[str, Samples]]:
-    """Each layer's name and its (frames, units), from (samples,) at 16 kHz. The last have a frame in 20 ms.
+    """Each layer's name and its (frames, units), from (samples,) at 16 kHz. A frame is 20 ms.
 
     Memory grows by 10 MB for each second, so give it a few seconds at a time.
     """
     signal = _first_convolution(weights, (samples - samples.mean()) / np.sqrt(samples.var() + 1e-7))
     for layer in range(1, _CONVOLUTIONS):
         signal = _halved(signal, weights[f"feature_extractor.conv_layers.{layer}.conv.weight"])
-        if layer in (2, 4, 6):
-            yield f"convolution{layer}", signal
     signal = _normalised(weights, "feature_projection.layer_norm", signal)
     state = _dense(weights, "feature_projection.projection", signal)
     state = _normalised(weights, "encoder.layer_norm", state + _positions(weights, state))

@@ -11,7 +11,6 @@ from voxscreen.acoustics.audio.framing import (
     RATE_HZ,
     Samples,
     decibels,
-    median,
     moving_mean,
     runs,
 )
@@ -31,10 +30,13 @@ _LONGEST_SYLLABLE_S = 0.8
 # Log odds. They were fitted on "ah", and the nasals of speech have as few formants as an EGG.
 _SURELY_EGG = 8
 _FLAT_SHARE, _PILED_SHARE = 0.02, 0.05
-_LOUDEST_FLOOR_DB = -15
+# In louder noise the probability moves by over 0.1.
+_LOUDEST_FLOOR_DB = -20
 _FLOOR_SHARE = 0.03
 _HUM_SOUGHT_S, _MAINS_SHARE = 4, 0.1
-_HIGHEST_SPEAKING_HZ = 420
+# A phrase's pitch is told from this many frames, this clear. One reader's phrases overlap in pitch.
+_TURN_FRAMES, _CLEAR_STRENGTH = 50, 0.8
+_OTHER_TALKER_SEMITONES, _APART_SEMITONES = 7, 1
 _UNVOICED_CODES = ("silence", "no_voice", "hum", "tone", "wrong_channel")
 
 
@@ -83,9 +85,7 @@ def fault(speech: Speech | None, side: Samples) -> str | None:
         return "wrong_channel"
     if floor_db(speech) > _LOUDEST_FLOOR_DB:
         return "hum" if _hums(speech) else "background"
-    f0_hz = speech.pitch.f0_hz[speech.pitch.voiced & speech.loud]
-    shrill = len(f0_hz) > speech.loud.sum() / 2 and median(f0_hz) > _HIGHEST_SPEAKING_HZ
-    return "no_voice" if shrill else None
+    return "second_talker" if _takes_turns(speech) else None
 
 
 def steady_fault(speech: Speech) -> str | None:
@@ -105,6 +105,22 @@ def _is_unchanging(speech: Speech) -> bool:
     holds = runs(speech.loud & (speech.departure_db < _HELD_DB))
     is_held = any((end - start) * HOP_S > _LONGEST_SYLLABLE_S for start, end in holds)
     return bool(changed < (_LEAST_CHANGED_BESIDE_A_HOLD_SHARE if is_held else _LEAST_CHANGED_SHARE))
+
+
+def _takes_turns(speech: Speech) -> bool:
+    """Clear phrases at two far pitches, as a man's and a woman's. Two like voices are not told apart."""
+    clear = speech.loud & speech.pitch.voiced & (speech.pitch.strength > _CLEAR_STRENGTH)
+    ranges = np.array(
+        [
+            np.quantile(12 * np.log2(speech.pitch.f0_hz[phrase][clear[phrase]]), (0.15, 0.5, 0.85))
+            for phrase in speech.phrases
+            if clear[phrase].sum() >= max(_TURN_FRAMES, speech.loud[phrase].sum() / 2)
+        ]
+    )
+    if len(ranges) < 2:
+        return False
+    low, high = ranges[ranges[:, 1].argsort()[[0, -1]]]
+    return bool(high[1] - low[1] > _OTHER_TALKER_SEMITONES and high[0] - low[2] > _APART_SEMITONES)
 
 
 def _hums(speech: Speech) -> bool:

@@ -44,16 +44,18 @@ def describe_pieces(weights: network.Weights, speech: Speech) -> dict[str, Sampl
             _pooled(weights, samples[start * HOP : end * HOP], heard[start:end].astype(np.float32))
             for start, end in zip(edges[chosen], edges[chosen + 1], strict=True)
         ]
-    return {name: np.stack([piece[name] for piece in pieces]) for name in pieces[0]}
+    return {name: np.stack([piece[name] for piece in pieces]) for name in blocks.SPEECH}
 
 
 def _pooled(weights: network.Weights, samples: Samples, heard: Samples) -> dict[str, Samples]:
+    layers = dict(network.activations(weights, _low_passed(samples)))
+    shares = np.interp(np.linspace(0, 1, len(layers["state0"])), np.linspace(0, 1, len(heard)), heard)
+    shares = (shares / shares.sum()).astype(np.float32)
     pooled = {}
-    for name, rows in network.activations(weights, _low_passed(samples)):
-        shares = np.interp(np.linspace(0, 1, len(rows)), np.linspace(0, 1, len(heard)), heard)
-        shares = (shares / shares.sum()).astype(np.float32)
-        pooled[f"speech.{name}.mean"] = mean = shares @ rows
-        pooled[f"speech.{name}.spread"] = np.sqrt(shares @ np.square(rows - mean))
+    for block in blocks.SPEECH:
+        _, layer, summary = block.split(".")
+        mean = shares @ layers[layer]
+        pooled[block] = mean if summary == "mean" else np.sqrt(shares @ np.square(layers[layer] - mean))
     return pooled
 
 

@@ -9,6 +9,7 @@ from voxscreen.acoustics.speech.checks import CheckedSpeech
 from voxscreen.acoustics.speech.descriptors import describe
 from voxscreen.acoustics.speech.longest_phonation import find_tries
 from voxscreen.acoustics.speech.measures import speech_measures
+from voxscreen.acoustics.speech.recognition import recognised_fault
 from voxscreen.results.measures import Channel, PhonationMeasures
 
 
@@ -20,6 +21,8 @@ def speech_features(checked: CheckedSpeech) -> ChannelFeatures:
     weights, arrays = load_weights(), {}
     if weights:
         arrays = describe(weights, speech)
+        if code := recognised_fault(arrays):
+            return _retake("speech", code)
     else:
         codes.append("no_encoder")
     return ChannelFeatures(

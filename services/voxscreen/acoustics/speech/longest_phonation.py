@@ -25,7 +25,7 @@ _SHORTEST_SOUND_FRAMES = 4
 _LONGEST_BREAK_FRAMES = 50
 _SHORTEST_TRY_FRAMES = 30
 _ROOM_FRAMES = 30
-_LAST_FRAMES = 5
+_LAST_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,12 @@ class Tries:
 
 def find_tries(sound: Sound) -> Tries:
     """Of the first side that can be timed."""
-    sides = [_tries(side, find_speech(sound.sides[side], sound.rate_hz)) for side in distinct_sides(sound)]
+    sides = [_tries(sound, side) for side in distinct_sides(sound)]
     return min(sides, key=lambda tries: tries.fault is not None)
 
 
-def _tries(side: int, heard: Speech | None) -> Tries:
+def _tries(sound: Sound, side: int) -> Tries:
+    heard = find_speech(sound.sides[side], sound.rate_hz)
     if heard is None:
         return Tries(side, fault="silence")
     if code := steady_fault(heard):
@@ -59,12 +60,8 @@ def _tries(side: int, heard: Speech | None) -> Tries:
     if len(room_db) >= _ROOM_FRAMES and np.quantile(room_db, 0.1) > _STRONG_DB:
         return Tries(side, fault="background")
     held.sort(key=lambda span: span[0] - span[1])
-    ends_loud = heard.level_db[-_LAST_FRAMES] > _STRONG_DB if len(phonating) > _LAST_FRAMES else False
-    return Tries(
-        side,
-        tuple((heard.start_s + start * HOP_S, heard.start_s + end * HOP_S) for start, end in held),
-        cut_off=bool(ends_loud and held[0][1] > len(phonating) - _LAST_FRAMES),
-    )
+    spans_s = tuple((heard.start_s + start * HOP_S, heard.start_s + end * HOP_S) for start, end in held)
+    return Tries(side, spans_s, cut_off=spans_s[0][1] > sound.duration_s - _LAST_S)
 
 
 def _phonating(heard: Speech) -> NDArray[np.bool_]:

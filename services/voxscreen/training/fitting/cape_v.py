@@ -28,7 +28,8 @@ _VOWEL_INPUTS = (
     *(blocks.MEASURES, blocks.CPPS, "low.periodicity", "low.tremor", "low.clarity", "low.skirts"),
     *("low.first_level_change", "low.pulse_spread", "high.spectrum", "high.levels"),
 )
-_RIDGE = {"voice": 2.0, "speech": 0.3}
+_SPEECH_INPUTS = tuple(name for name in blocks.SPEECH if name.endswith(".mean"))
+_RIDGE = {"voice": 1.0, "speech": 0.15}
 
 # For each scale, the estimate of each recording that is rated on it.
 _HeldOut = list[Mapping[Entry, float]]
@@ -37,7 +38,7 @@ _HeldOut = list[Mapping[Entry, float]]
 def fit_cape_v(voices: Sequence[Example], readings: Sequence[Example]) -> CapeVModel | None:
     """From examples that have a usable vowel, and those that have encoded speech."""
     voice, of_voice = _fit_regressor(voices, "voice", _VOWEL_INPUTS, degraded_copies)
-    speech, of_speech = _fit_regressor(readings, "speech", blocks.SPEECH, speech_copies)
+    speech, of_speech = _fit_regressor(readings, "speech", _SPEECH_INPUTS, speech_copies)
     weights, offsets = np.zeros((len(RATED), len(SCALES), 2)), np.full((len(RATED), len(SCALES), 3), np.nan)
     for row, channels in enumerate(RATED):
         for column, scale in enumerate(SCALES):

@@ -8,7 +8,6 @@ import numpy as np
 from voxscreen.results.measures import Channel
 from voxscreen.results.report import Combination
 from voxscreen.training.fitting import facts
-from voxscreen.training.fitting.channel import FEWEST_SPEAKERS
 from voxscreen.training.fitting.thresholds import (
     SPEECH_LIMITS,
     VOWEL_LIMITS,
@@ -25,7 +24,8 @@ HeldOut = Mapping[Entry, float]
 _RECORDINGS = {"voice": "voices", "speech": "read speech", "egg": "EGGs"}
 # In each class. With fewer, thresholds of their own would be noisier than those without the EGG.
 _FEWEST_SPEAKERS_FOR_EGG_THRESHOLDS = 100
-_FEWEST_SPEAKERS_FOR_RATES = 2 * FEWEST_SPEAKERS
+# With fewer, no error may have happened yet, and "0%" would be read as a promise.
+_FEWEST_SPEAKERS_FOR_RATES = 30
 
 
 class WithEgg(NamedTuple):

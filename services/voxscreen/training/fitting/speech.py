@@ -1,5 +1,6 @@
 """Fits the speech's regressors, and their blend with the vowel."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -23,11 +24,20 @@ from voxscreen.training.fitting.weighting import balanced_weights, fold_numbers,
 from voxscreen.training.manifests.entries import Entry
 from voxscreen.training.speech_copies import is_encoded
 
-_RIDGE = 0.5
+_RIDGE = 0.7
 # An encoder hears age, and the corpora's patients are far older than their healthy speakers.
-_AGE_BALANCE = 1.0
-# How hard a degraded copy's score is tied to its original's.
-_TIE, _NARROW_TIE = 0.5, 1.0
+_AGE_BALANCE = 0.7
+# How hard a degraded copy's score is tied to its original's. Harder ties cost accuracy on clean audio.
+_TIES = {
+    "room_near": 0.8,
+    "room_far": 0.8,
+    "webrtc": 0.5,
+    "rnnoise": 0.5,
+    "noise": 0.8,
+    "narrowband": 1,
+    "telephone": 1,
+}
+_OTHER_TIE = 0.25
 # With this many speakers in the smaller class, the fitted share counts as much as an even one.
 _HALF_TRUSTED_SPEAKERS = 30
 
@@ -68,9 +78,9 @@ def fit_speech(examples: Sequence[Example], vowels: Mapping[Entry, float]) -> Fi
 
 def speech_copies(examples: Sequence[Example], *, wide: bool) -> list[Copy]:
     return [
-        Copy(index, features, _TIE if is_wide(features) else _NARROW_TIE)
+        Copy(index, features, _TIES.get(name, _OTHER_TIE))
         for index, example in enumerate(examples)
-        for features in example.speech_variants.values()
+        for name, features in example.speech_variants.items()
         if is_encoded(features) and (is_wide(features) or not wide)
     ]
 
@@ -81,7 +91,7 @@ def _fit_regressor(examples: Sequence[Example], *, wide: bool) -> tuple[Linear, 
     recordings = [example.features["speech"] for example in examples]
     regressor, scores = LinearDesign.of(blocks.SPEECH, recordings, speech_copies(examples, wide=wide)).fit(
         2.0 * labels(entries)[:, None] - 1,
-        balanced_weights(entries, age_balance=_AGE_BALANCE),
+        _weights(entries),
         fold_numbers(entries, INNER_FOLDS, seed=0),
         ridge=_RIDGE,
     )
@@ -92,6 +102,13 @@ def _fit_regressor(examples: Sequence[Example], *, wide: bool) -> tuple[Linear, 
         intercepts=slope * regressor.intercepts + offset,
     )
     return calibrated, logistic(slope * scores[:, 0] + offset)
+
+
+def _weights(entries: Sequence[Entry]) -> Values:
+    """A corpus counts as the root of its size: a small one is still another clinic, and other words."""
+    sizes = Counter(entry.corpus for entry in entries)
+    weights = balanced_weights(entries, age_balance=_AGE_BALANCE) * [sizes[e.corpus] ** -0.5 for e in entries]
+    return np.asarray(weights / weights.mean())
 
 
 def _fit_blend(pairs: Values, entries: Sequence[Entry]) -> Blend:
