@@ -29,7 +29,7 @@ class Acknowledged:
 
 
 class Traffic:
-    """Each sitting is a day apart: a voice alone, both channels at once, or one from each device."""
+    """Each sitting is an hour apart: a voice alone, both channels at once, or one from each device."""
 
     def __init__(self, clinic):
         self.clinic, self.clinicians = clinic, [clinic.new_user() for _ in range(2)]
@@ -57,23 +57,23 @@ class Traffic:
 
     def _keep_recording(self, patient):
         phone, machine = self.devices[patient]
-        today = datetime.now(UTC)
-        for day in count(1):
-            hoarse = day % 2 == 0
+        start = datetime.now(UTC)
+        for hour in count(1):
+            hoarse = hour % 2 == 0
             # Changing the last sample makes each file unique, so that a mix-up would show.
             voice, egg = (
-                make(hoarse)[:-2] + day.to_bytes(2, "little") for make in (sounds.voice, sounds.egg)
+                make(hoarse)[:-2] + hour.to_bytes(2, "little") for make in (sounds.voice, sounds.egg)
             )
             uploads = (
                 [(phone, {"voice": voice})],
                 [(machine, {"voice": voice, "egg": egg})],
                 [(phone, {"voice": voice}), (machine, {"egg": egg})],
-            )[day % 3]
+            )[hour % 3]
             for number, (device, files) in enumerate(uploads):
-                key = f"{patient}-{day}-{number}"
-                assessment_id = self._send(device, key, today - timedelta(days=day), files)
+                key = f"{patient}-{hour}-{number}"
+                assessment_id = self._send(device, key, start - timedelta(hours=hour), files)
                 checksums = {channel: sha256(data).hexdigest() for channel, data in files.items()}
-                self.acknowledged.append(Acknowledged(key, (patient, day), assessment_id, checksums))
+                self.acknowledged.append(Acknowledged(key, (patient, hour), assessment_id, checksums))
                 if self._stopping.wait(_PAUSE_S):
                     return
 
