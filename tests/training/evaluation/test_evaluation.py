@@ -146,3 +146,19 @@ def test_the_report_never_overwrites_a_manifest(tmp_path):
     manifest = write_manifest(tmp_path / "few", [0]) / "manifest.csv"
     assert isinstance(evaluate(manifest, "--out", manifest).exception, VoxscreenError)
     assert manifest.read_text().startswith("speaker,")
+
+
+def test_read_speech_is_fitted_and_reported_beside_the_vowel(encoder, tmp_path):
+    manifest = write_manifest(tmp_path / "clinic", range(20)) / "manifest.csv"
+    header, *rows = manifest.read_text(encoding="utf-8").splitlines()
+    for number in range(len(rows)):
+        manifest.with_name(f"{number}-read.wav").write_bytes(sounds.speech(number % 2 == 1, number))
+    rows = [f"{row},{number}-read.wav" for number, row in enumerate(rows)]
+    manifest.write_text("\n".join([f"{header},speech", *rows]), encoding="utf-8")
+    result = evaluate(manifest, "--json", "--folds", 3, "--out", tmp_path / "report.html")
+    assert result.exit_code == 0, result.exception
+    figures = json.loads(result.stdout)
+    assert figures["speech"]["clinic: speech"]["auc"] > 0.95
+    assert figures["speech"]["clinic: vowel and speech"]["speakers"] == 20
+    assert "speech: room_far" in figures["speech_robustness"]
+    assert 'id="speech"' in (tmp_path / "report.html").read_text(encoding="utf-8")
