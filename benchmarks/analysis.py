@@ -22,6 +22,12 @@ from voxscreen.acoustics.descriptors.correntropy import SCREEN_LENGTH, SCREEN_SI
 RATE_HZ = 16_000
 
 
+def _egemaps(smile, path):
+    """At our own rate, which is its fastest fair setting. Reading and resampling count, as they do for us."""
+    sound = decode(path.read_bytes())
+    return smile.process_signal(resample(sound.sides[0], sound.rate_hz, RATE_HZ), RATE_HZ)
+
+
 def _pairs(path, smile):
     sound = decode(path.read_bytes())
     samples = resample(sound.sides[0], sound.rate_hz, RATE_HZ)
@@ -33,7 +39,7 @@ def _pairs(path, smile):
     return {
         ("the whole report", "openSMILE eGeMAPS", 2): (
             whole,
-            cpu_ms(partial(smile.process_file, str(path)), 3),
+            cpu_ms(partial(_egemaps, smile, path), 3),
         ),
         ("the whole report", "Praat's five measures", 40): (
             whole,

@@ -116,6 +116,8 @@ def readings(
         if problem.code == "narrow_band":
             # The range is of wide-band recordings, and CPPS reads lower without the high frequencies.
             ranges.pop((problem.channel, "cpps_db"), None)
+    # With speech, `cape_v` has a better estimate than the vowel's own. Neither is for a child.
+    superseded = minor or bool(report and report.cape_v and report.scores.speech)
     return [
         _reading(
             measure,
@@ -125,4 +127,5 @@ def readings(
         )
         for measure in MEASURES
         if (measured := getattr(report, measure.group, None))
+        and not (superseded and measure.name == "cape_v_severity")
     ]
