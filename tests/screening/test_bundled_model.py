@@ -1,7 +1,9 @@
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -141,3 +143,13 @@ def test_other_forms_of_a_real_recording_score_alike(shared, folder, tolerance):
         report = voxscreen.analyze(path)
         assert report.probability == pytest.approx(reference.probability, abs=tolerance), path.name
         assert report.outcome == reference.outcome or folder == "close", path.name
+
+
+@pytest.mark.parametrize(
+    ("row", "channels"),
+    [("vowel and speech", ("voice", "speech")), ("speech alone", ("speech",)), ("vowel alone", ("voice",))],
+)
+def test_the_readme_gives_the_error_rates_that_reports_state(row, channels):
+    readme = (Path(__file__).parents[2] / "README.md").read_text().replace("*", "")
+    stated = re.findall(r"\d+%(?= of)", load_model().facts.for_channels(channels).error_rates)
+    assert re.findall(r"\d+%", re.search(rf"(?m)^\| {row} \|.*", readme)[0]) == stated
