@@ -9,7 +9,7 @@ NODE_MODULES := node_modules/.package-lock.json
 
 export PATH := $(abspath $(SERVERS))/bin:$(PATH)
 
-.PHONY: help demo test test-all lint lint-pages model benchmark faults image servers constraints
+.PHONY: help demo test test-all test-browser test-served test-others lint lint-pages model benchmark faults image servers constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -19,15 +19,23 @@ demo: .venv/.base ## Serve a demonstration clinic on port 8000
 	$(BIN)/voxscreen demo $(ARGS)
 
 TESTING := .venv/.test $(if $(shell command -v npm),$(NODE_MODULES))
-PYTEST := $(BIN)/pytest -ra --numprocesses=auto --dist=loadfile
+PYTEST := $(BIN)/pytest -ra
+IN_PARALLEL := --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
-test: $(TESTING) ## Run the quick tests; those that need a missing server, browser or Node.js are skipped
+test: $(TESTING) ## Run the quick tests; those that need a missing server or Node.js are skipped
 	-$(BIN)/voxscreen fetch-encoder
-	$(PYTEST) -m 'not slow' $(ARGS)
+	$(PYTEST) $(IN_PARALLEL) -m 'not slow' $(ARGS)
 
-test-all: $(TESTING) ## Run the slow tests too: the compose shape, faults, upgrades and the corpora
+# Each kind has processes of its own, since every process keeps the deployments that it has started.
+test-all: $(TESTING) ## Run the slow tests too: the pages, the compose shape, faults, upgrades and the corpora
 	-$(BIN)/voxscreen fetch-encoder
-	$(PYTEST) $(ARGS)
+	$(MAKE) --no-print-directory --jobs=3 --keep-going --output-sync test-browser test-served test-others
+
+test-browser test-served: test-%:
+	$(PYTEST) -m $* $(ARGS)
+
+test-others:
+	$(PYTEST) $(IN_PARALLEL) -m 'not browser and not served' $(ARGS)
 
 lint: .venv/.test .venv/.lint lint-pages ## Check the code and everything in infra/; needs `make servers` and promtool
 	$(BIN)/ruff check .

@@ -12,12 +12,16 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The compose shape takes long to start, and the corpora take long to read."""
+    """The compose shape and the browser take long to start, and the corpora take long to read."""
     for item in items:
         chosen = item.callspec.params.values() if hasattr(item, "callspec") else ()
         names = {*getattr(item, "fixturenames", ()), *(value for value in chosen if isinstance(value, str))}
-        if names & {"composed", "shared"}:
+        if names & {"composed", "chromium", "shared"}:
             item.add_marker("slow")
+        if "chromium" in names:
+            item.add_marker("browser")
+        elif names & {"composed", "embedded"}:
+            item.add_marker("served")
 
 
 @pytest.fixture(scope="session")

@@ -107,6 +107,7 @@ def evaluate(*arguments):
         return CliRunner().invoke(app, ["evaluate", *map(str, arguments)])
 
 
+@pytest.mark.slow
 def test_the_whole_report(tmp_path):
     corpora = (
         write_manifest(tmp_path / "large", range(22)),
@@ -148,6 +149,7 @@ def test_the_report_never_overwrites_a_manifest(tmp_path):
     assert manifest.read_text().startswith("speaker,")
 
 
+@pytest.mark.slow
 def test_read_speech_is_fitted_and_reported_beside_the_vowel(encoder, tmp_path):
     manifest = write_manifest(tmp_path / "clinic", range(20)) / "manifest.csv"
     header, *rows = manifest.read_text(encoding="utf-8").splitlines()
