@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from voxscreen.cli import analyze, backup, demo, device, encoder, evaluate, jobs, secrets, serve, train, users
+from voxscreen.cli import analyze, demo, device, encoder, evaluate, serve, train
+from voxscreen.cli.operator import backup, jobs, secrets, users
 from voxscreen.errors import VoxscreenError
 
 app = typer.Typer(
