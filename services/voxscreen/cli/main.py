@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from voxscreen.cli import analyze, demo, device, encoder, evaluate, serve, train
+from voxscreen.cli import demo, device, serve
+from voxscreen.cli.offline import analyze, encoder, evaluate, train
 from voxscreen.cli.operator import backup, jobs, secrets, users
 from voxscreen.errors import VoxscreenError
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from voxscreen.cli.encoder import fetch_if_missing
+from voxscreen.cli.offline.encoder import fetch_if_missing
 from voxscreen.cli.terminal import printable, progress_bars
 from voxscreen.errors import VoxscreenError
 
@@ -59,8 +59,8 @@ def analyze(
     recordings = _recordings(files or [], {"egg": egg, "speech": speech, "phonation": phonation}, manifest)
     recordings = [item if item.age is not None else replace(item, age=age) for item in recordings]
 
-    from voxscreen.cli import report_text
-    from voxscreen.cli.batch import analyze_each
+    from voxscreen.cli.offline import report_text
+    from voxscreen.cli.offline.batch import analyze_each
     from voxscreen.screening.model import load_model
 
     facts = load_model(model).facts

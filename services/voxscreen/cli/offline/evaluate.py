@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voxscreen.cli.encoder import fetch_if_missing
+from voxscreen.cli.offline.encoder import fetch_if_missing
 from voxscreen.cli.terminal import printable, progress_bars
 from voxscreen.errors import VoxscreenError
 
@@ -65,7 +65,7 @@ def _check_writable(out: Path) -> None:
 
 
 def _as_text(table: "Table") -> str:
-    from voxscreen.cli import report_text
+    from voxscreen.cli.offline import report_text
 
     if not table.has_results:
         return f"{table.title}\nNot measured: this needs {table.needs}."

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voxscreen.cli.encoder import fetch_if_missing
+from voxscreen.cli.offline.encoder import fetch_if_missing
 from voxscreen.cli.terminal import printable, progress_bars
 from voxscreen.errors import VoxscreenError
 
@@ -83,7 +83,7 @@ def train(
 
 
 def _beside_the_bundled(model: "Model", examples: Sequence["Example"], *, force: bool) -> "Model":
-    from voxscreen.cli.report_text import table
+    from voxscreen.cli.offline.report_text import table
     from voxscreen.screening.model import load_model
     from voxscreen.training.comparison import performance, with_better_norms
 

@@ -1,0 +1,1 @@
+"""The commands about recordings and models, which need no server."""
