@@ -151,3 +151,10 @@ def test_a_dated_and_an_undated_recording_stay_apart(phone, days):
 def test_a_repeated_field_cannot_hide_a_warning_sign(phone):
     answers = ['{"trouble_breathing": true}', '{"smoking": false}']
     refused(phone.post("/v1/recordings", files={"voice": sounds.voice()}, data={"answers": answers}), 422)
+
+
+@pytest.mark.parametrize(("more", "priority"), [({}, "routine"), ({"neck_lump": True}, "raised")])
+def test_smoking_is_shown_and_is_no_warning_sign(clinician, phone, more, priority):
+    assessment = clinician.settled(phone.upload(voice=sounds.voice(), answers={"smoking": True} | more))
+    assert (assessment["priority"], assessment["answers"]["smoking"]) == (priority, True)
+    assert ("warning_sign" in kinds_of_news(clinician, assessment["id"])) == bool(more)

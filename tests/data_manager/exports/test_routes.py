@@ -209,7 +209,7 @@ def test_a_patients_export_holds_everything_but_secrets(clinic, clinician):
     assess(clinician, neighbour, voice=sounds.voice())
     phone, machine = clinician.pair(patient), clinician.pair(patient, "egg")
     clinician.offer_pairing(patient)
-    clinician.settled(phone.upload(voice=sounds.voice(), answers={"smoking": True}))
+    clinician.settled(phone.upload(voice=sounds.voice(), answers={"neck_lump": True}))
     fused = clinician.settled(machine.upload(egg=sounds.egg()))
     for verdict in ("pathological", "healthy"):
         ok(clinician.review(fused, verdict, message=f"It is {verdict}."), 201)
@@ -229,7 +229,7 @@ def test_a_patients_export_holds_everything_but_secrets(clinic, clinician):
     assert [(each["audio"], each["file"]) for each in old["recordings"]] == [("expired", None)] * 2
     assert [each["report"] for each in new["revisions"]] == [each["report"] for each in fused["revisions"]]
     assert [each["message"] for each in new["reviews"]] == ["It is pathological.", "It is healthy."]
-    assert [each["answers"] for each in new["uploads"]] == [{"smoking": True}, None]
+    assert [each["answers"] for each in new["uploads"]] == [{"neck_lump": True}, None]
     assert "warning_sign" in {each["kind"] for each in new["notifications"]}
     assert [files[each["file"]] for each in new["recordings"]] == [sounds.voice(), sounds.egg()]
     assert new["recordings"][0]["sha256"] == hashlib.sha256(sounds.voice()).hexdigest()

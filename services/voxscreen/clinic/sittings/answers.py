@@ -8,6 +8,8 @@ from voxscreen.clinic.assessments import Priority
 
 PRIORITIES: tuple[Priority, ...] = ("routine", "raised", "urgent")
 URGENT_SIGNS = ("trouble_breathing",)
+# True at every sitting, so they would bury the signs that are news. The clinician sees them all the same.
+RISK_FACTORS = ("smoking",)
 URGENT_HEADLINE = "Trouble breathing needs urgent care now."
 URGENT_ACTION = "Call your emergency number or go to an emergency department."
 URGENT_ADVICE = f"{URGENT_HEADLINE} {URGENT_ACTION}"
@@ -20,7 +22,7 @@ def _asked(label: str, question: str) -> Any:
 
 
 class Answers(BaseModel):
-    """Null is a question left unanswered. A yes to any of them is a warning sign."""
+    """Null is a question left unanswered. A yes is a warning sign, except to a standing risk factor."""
 
     # A misspelt warning sign must be refused, not dropped.
     model_config = ConfigDict(extra="forbid")
@@ -48,9 +50,9 @@ class Answers(BaseModel):
 
     @property
     def warning_signs(self) -> set[str]:
-        return {name for name, answer in self if answer is True}
+        return {name for name, answer in self if answer is True and name not in RISK_FACTORS}
 
     def then(self, later: "Answers") -> "Answers":
-        """Both sets as one. A warning sign stands even if a later upload leaves it out or says no."""
+        """Both sets as one. A yes stands even if a later upload leaves it out or says no."""
         kept = {name: answer for name, answer in self if answer is True or getattr(later, name) is None}
         return later.model_copy(update=kept)
