@@ -21,12 +21,16 @@ TABLES: dict[str, tuple[str, str, str, str, str]] = {
     "assessments":     ("S",     "SIU",   "SU",    "SU",    "SU"),
     "audit":           ("sI",    "SI",    "",      "",      ""),
     "care_teams":      ("SID",   "SIUD",  "",      "",      "s"),
+    "corrections":     ("",      "SI",    "",      "",      ""),
     "deliveries":      ("SIUD",  "SIUD",  "",      "",      "SIUD"),
     "devices":         ("SIU",   "s",     "",      "",      ""),
-    "events":          ("",      "SI",    "SI",    "SI",    "SIU"),
+    "events":          ("",      "SIU",   "SI",    "SI",    "SIU"),
     "failed_jobs":     ("S",     "SID",   "SID",   "SID",   "SID"),
+    "findings":        ("",      "SIU",   "",      "",      ""),
+    "former_ids":      ("",      "SIU",   "",      "",      ""),
     "guesses":         ("SIUD",  "",      "",      "",      ""),
-    "inbox":           ("",      "SU",    "",      "",      "SIU"),
+    "identifiers":     ("",      "SIUD",  "",      "",      ""),
+    "inbox":           ("",      "SUD",   "",      "",      "SIU"),
     "logins":          ("SIDL",  "",      "",      "",      ""),
     "loose_objects":   ("",      "SIUD",  "",      "",      ""),
     "mail_server":     ("S",     "S",     "",      "",      "SIUD"),
@@ -43,7 +47,7 @@ TABLES: dict[str, tuple[str, str, str, str, str]] = {
     "users":           ("SIU",   "sL",    "",      "",      "s"),
     "webhooks":        ("SIUD",  "s",     "",      "",      "SU"),
     "workers":         ("",      "",      "SIUD",  "SIUD",  "SIUD"),
-    "worklist":        ("SIU",   "SIU",   "SU",    "SU",    "SU"),
+    "worklist":        ("SIU",   "SIUD",  "SU",    "SU",    "SU"),
 }
 # fmt: on
 PRIVATE = {

@@ -94,6 +94,27 @@ patients = sa.Table(
     _one_of("sex", "female", "male", "other", "unknown"),
     # What their page asks them to record. Null until a clinician chooses.
     sa.Column("tasks", Json),
+    # Counts the corrections of their details, so that one cannot undo another unseen.
+    required("version", sa.Integer, server_default="1"),
+    created_column(),
+)
+
+# A number by which another system knows the patient. `folded` is the system and the value, as compared.
+identifiers = sa.Table(
+    "identifiers",
+    metadata,
+    sa.Column("folded", Key, primary_key=True),
+    _part_of("patient", index=True),
+    required("system", sa.Text),
+    required("value", sa.Text),
+)
+
+# The ids of patients who were merged into this one. The audit trail and other systems still hold them.
+former_ids = sa.Table(
+    "former_ids",
+    metadata,
+    sa.Column("id", Key, primary_key=True),
+    _part_of("patient", index=True),
     created_column(),
 )
 
@@ -159,10 +180,15 @@ assessments = sa.Table(
     required("rank", sa.BigInteger),
     sa.Column("escalate_at", Moment),
     _flag("escalated"),
+    # From the latest findings: what an examination showed.
+    _one_of("confirmed", "healthy", "pathological", nullable=True),
+    # Once set, the assessment counts nowhere and is on no worklist. `corrections` says who and why.
+    sa.Column("withdrawn_at", Moment),
     created_column(),
     sa.Index(None, "patient_id", "recorded_at"),
     _partial("ix_assessments_sitting", "patient_id", "sitting", where="sitting IS NOT NULL"),
     _partial("ix_assessments_due", "escalate_at", where="escalate_at IS NOT NULL"),
+    _partial("ix_assessments_withdrawn", "patient_id", "withdrawn_at", where="withdrawn_at IS NOT NULL"),
 )
 
 # Each clinician's assessments in worklist order, so that a page costs the same however many exist.
@@ -224,6 +250,7 @@ recordings = sa.Table(
     sa.Column("result", Json),
     created_column(),
     sa.Index(None, "patient_id", "channel", "created_at"),
+    sa.Index(None, "sha256", "patient_id"),
     _partial("uq_slot", "assessment_id", "channel", where="state IN ('pending', 'scored')", unique=True),
     _partial("ix_recordings_with_audio", "created_at", where="object_key IS NOT NULL"),
 )
@@ -261,6 +288,38 @@ reviews = sa.Table(
     required("therapy", sa.Text),
     created_column(),
     sa.UniqueConstraint("assessment_id", "number"),
+)
+
+# What a clinician found for themselves. Each change adds a row, and the highest number stands.
+findings = sa.Table(
+    "findings",
+    metadata,
+    _part_of("assessment", primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    required("clinician_id", Key, sa.ForeignKey("users.id")),
+    required("diagnoses", Json),
+    required("laryngoscopy", sa.Text),
+    _one_of("confirmed", "healthy", "pathological", nullable=True),
+    sa.Column("grbas", Json),
+    sa.Column("cape_v", Json),
+    sa.Column("vhi_10", sa.Integer),
+    required("note", sa.Text),
+    _flag("after_score"),
+    created_column(),
+)
+
+# How an assessment was mended. A move withdraws it and opens another, whose id is `moved_to`.
+corrections = sa.Table(
+    "corrections",
+    metadata,
+    id_column(),
+    _part_of("assessment", index=True),
+    _one_of("kind", "withdrawn", "moved_away", "moved_here", "redated", "audio_erased"),
+    required("clinician_id", Key, sa.ForeignKey("users.id")),
+    required("reason", sa.Text),
+    sa.Column("moved_to", Key),
+    sa.Column("former_recorded_at", Moment),
+    created_column(),
 )
 
 # A review that the notifier has put in front of the patient.
