@@ -1,11 +1,11 @@
 """The kinds of value that users type, checked once for every route and command."""
 
+from collections.abc import Callable
 from datetime import UTC, date, datetime
 from typing import Annotated
 from uuid import UUID, uuid4
 
 from pydantic import (
-    AfterValidator,
     AwareDatetime,
     BaseModel,
     BeforeValidator,
@@ -14,20 +14,39 @@ from pydantic import (
     StringConstraints,
 )
 
-_ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
-_LINES = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
+from voxscreen.runtime.pasted import as_line, as_paragraphs
+
+
+def _cleaned(clean: Callable[[str], str]) -> BeforeValidator:
+    return BeforeValidator(lambda value: clean(value) if isinstance(value, str) else value)
+
+
+def _written_as(parse: Callable[[str], object], what: str) -> BeforeValidator:
+    def read(value: object) -> object:
+        try:
+            return parse(as_line(str(value)))
+        except ValueError:
+            raise ValueError(f"must be {what}") from None
+
+    return BeforeValidator(read)
+
+
+# Any text but a password takes one of these, after its constraints.
+ONE_LINE, _LINES = _cleaned(as_line), _cleaned(as_paragraphs)
 _MAILBOX = r"^[^\x00-\x20\x7f@<>(),;:\\\"\[\]]+@[\w.-]+$"
 
-Id = Annotated[str, AfterValidator(lambda text: str(UUID(text))), Field(json_schema_extra={"format": "uuid"})]
-Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=_ONE_LINE)]
-Name = Annotated[Line, Field(min_length=1)]
-Paragraphs = Annotated[str, StringConstraints(strip_whitespace=True, max_length=10_000, pattern=_LINES)]
-Email = Annotated[
-    str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=254, pattern=_MAILBOX)
+Id = Annotated[
+    str, _written_as(lambda text: str(UUID(text)), "a whole id"), Field(json_schema_extra={"format": "uuid"})
 ]
+Line = Annotated[str, StringConstraints(max_length=200), ONE_LINE]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200), ONE_LINE]
+Paragraphs = Annotated[str, StringConstraints(max_length=10_000), _LINES]
+Email = Annotated[str, StringConstraints(to_lower=True, max_length=254, pattern=_MAILBOX), ONE_LINE]
 # Parsed as ISO 8601 first: pydantic alone would read 20261231 as seconds since 1970.
-Day = Annotated[date, BeforeValidator(lambda value: date.fromisoformat(str(value).strip()))]
-Instant = Annotated[AwareDatetime, BeforeValidator(lambda value: datetime.fromisoformat(str(value).strip()))]
+Day = Annotated[date, _written_as(date.fromisoformat, "a date, such as 1960-04-01")]
+Instant = Annotated[
+    AwareDatetime, _written_as(datetime.fromisoformat, "a time, such as 2027-01-01T09:30:00Z")
+]
 SHORTEST_PASSWORD = 12
 Password = Annotated[str, StringConstraints(min_length=SHORTEST_PASSWORD, max_length=1024)]
 
