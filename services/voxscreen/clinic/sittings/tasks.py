@@ -9,13 +9,3 @@ PHONE_TASKS: tuple[PhoneTask, ...] = get_args(PhoneTask)
 DEFAULT_TASKS: tuple[PhoneTask, ...] = ("voice", "speech")
 Tasks = Annotated[list[PhoneTask], BeforeValidator(lambda chosen: chosen or DEFAULT_TASKS)]
 """In the order of the sitting. A patient for whom nobody has chosen has the default."""
-
-# In turn they try the vowels, a soft onset, unbroken voicing, a hard onset, nasals, and voiceless stops.
-SENTENCES = (
-    "The green boat is moving past the farm.",
-    "Who has hidden her heavy hat?",
-    "We will all be living near your river.",
-    "Every autumn, Anna eats apples.",
-    "Nine men are mending my mill.",
-    "Katie took a cup of tea to Pat.",
-)

@@ -1,8 +1,9 @@
 // The patient's answers for the sitting in hand, and the urgent advice that one of them calls for.
 
-import { QUESTIONS, URGENT_ADVICE } from "../rules.js";
+import { QUESTIONS } from "../rules.js";
 import { byId, fill, h, notice } from "../shared/dom.js";
 import { SITTING_MS } from "../shared/sitting/identity.js";
+import { say } from "../shared/words.js";
 
 const KEY = "answers";
 
@@ -49,6 +50,6 @@ export function showUrgentAdvice(answers) {
   const needed = isUrgent(answers);
   const banner = byId("urgent");
   if (needed === banner.hasChildNodes()) return;
-  const { headline, action } = URGENT_ADVICE;
-  fill(banner, needed && notice("danger", h("strong", headline), `${action} Do not wait for a reply here.`));
+  const action = `${say("urgent.action")} ${say("urgent.do_not_wait")}`;
+  fill(banner, needed && notice("danger", h("strong", say("urgent.headline")), action));
 }

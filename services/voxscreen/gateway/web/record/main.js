@@ -1,6 +1,7 @@
 // The patient's page: which screen shows, and for whom.
 
 import { byId, fill, focusHeading, h, named, notice } from "../shared/dom.js";
+import { say, sayAround } from "../shared/words.js";
 import { answersOf, showUrgentAdvice, wasJustAsked } from "./answers.js";
 import { keepOfflineCopy } from "./offline.js";
 import { entries, flush } from "./outbox.js";
@@ -18,7 +19,7 @@ let leaving = new AbortController();
 let shownFor;
 
 /** @param {string} [name] */
-const showName = (name) => fill(byId("whose"), name && ["For ", named(name)]);
+const showName = (name) => fill(byId("whose"), name && sayAround("page.whose", { name: named(name) }));
 
 /** @type {Phone.Go} */
 async function go(name, options) {
@@ -65,8 +66,6 @@ try {
   // With no connection, the copy from an earlier visit stays as it is.
   keepOfflineCopy().catch(() => {});
 } catch (error) {
-  const advice =
-    "It needs to store recordings on this phone. Allow cookies and site data for it, then reload.";
-  fill(view, notice("danger", h("h1", "This page cannot start"), h("p", advice)));
+  fill(view, notice("danger", h("h1", say("page.cannot_start")), h("p", say("page.needs_storage"))));
   throw error;
 }

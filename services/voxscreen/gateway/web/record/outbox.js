@@ -8,6 +8,7 @@
 import { hasCode, Problem } from "../shared/http.js";
 import { shelf } from "../shared/store.js";
 import { uploadTimeoutS } from "../shared/uploads.js";
+import { say } from "../shared/words.js";
 import { dateOf } from "./clock.js";
 import { askTheTime, callsAs, currentPairing, isRevoked } from "./pairing.js";
 
@@ -141,7 +142,7 @@ async function attempt(entry) {
       await advance(entry, UNDATED);
       return AT_ONCE_S;
     }
-    const reason = isRevoked(problem) ? "This phone is no longer connected to your clinic." : problem.message;
+    const reason = isRevoked(problem) ? say("sending.revoked") : problem.message;
     if (entry.state === "sent") await discard(entry);
     else if (await refuse(entry, reason)) return AT_ONCE_S;
   }

@@ -2,6 +2,7 @@
 
 import { grant, hasCode, Problem, request, send } from "../shared/http.js";
 import { shelf } from "../shared/store.js";
+import { say } from "../shared/words.js";
 import { noteContact } from "./clock.js";
 
 /** @type {import("../shared/store.js").Shelf<Phone.Pairing>} */
@@ -17,7 +18,7 @@ export const forgetPairing = () => state.delete("pairing");
 export async function pair(code) {
   const { body } = await request("POST", "/v1/devices/pair", { json: { pairing_code: code, consent: true } });
   if (body.kind !== "phone") {
-    throw new Error("That code was for an EGG machine. Ask your clinic for a code for a phone.");
+    throw new Error(say("connect.egg_code"));
   }
   const pairing = { id: body.client_id, secret: body.client_secret };
   await state.put("pairing", pairing);

@@ -1,14 +1,15 @@
 // A file that a person has chosen to send.
 
-import { MAX_BYTES, TOO_LARGE } from "../rules.js";
+import { MAX_BYTES } from "../rules.js";
 import { CLOCK_ERROR_MS } from "./uploads.js";
+import { say } from "./words.js";
 
 const YEAR_MS = 365 * 24 * 3600 * 1000;
 
 /** @param {File} file */
 export function checkSize(file) {
-  if (file.size === 0) throw new Error("That file is empty. Choose another.");
-  if (file.size > MAX_BYTES) throw new Error(TOO_LARGE);
+  if (file.size === 0) throw new Error(say("shared.empty_file"));
+  if (file.size > MAX_BYTES) throw new Error(say("shared.too_large", { megabytes: MAX_BYTES / 2 ** 20 }));
 }
 
 /**

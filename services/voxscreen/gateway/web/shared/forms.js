@@ -1,6 +1,7 @@
 // Labelled fields, and forms that show why they failed and keep what was typed.
 
 import { button, fill, h, messageOf, notice } from "./dom.js";
+import { say } from "./words.js";
 
 let idCount = 0;
 
@@ -111,7 +112,7 @@ export const ask = (title, { submit, ...options }) =>
   dialog(title, (close) =>
     form({
       ...options,
-      beside: button("Cancel", close),
+      beside: button(say("shared.cancel"), close),
       /** @param {Values} values */
       async submit(values, element) {
         await submit(values, element);

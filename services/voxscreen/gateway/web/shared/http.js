@@ -1,5 +1,7 @@
 // Calling the API. Every failure becomes a Problem whose message can be shown to a person.
 
+import { say } from "./words.js";
+
 export class Problem extends Error {
   /**
    * @param {number} status
@@ -27,7 +29,7 @@ export const hasCode = (error, ...codes) => error instanceof Problem && codes.in
 /** @param {unknown} error */
 export const isGone = (error) => hasCode(error, "not_found");
 
-const UNREACHABLE = { detail: "The server cannot be reached. Check the connection and try again." };
+const unreachable = () => ({ detail: say("shared.unreachable") });
 
 /**
  * @param {string} route
@@ -62,13 +64,13 @@ export const send = async (method, route, options = {}) => {
     const isJson = reply.status !== 204 && reply.headers.get("Content-Type")?.includes("json");
     content = await (isJson && !(blob && reply.ok) ? reply.json() : reply.blob());
   } catch {
-    throw new Problem(0, UNREACHABLE);
+    throw new Problem(0, unreachable());
   }
   if (reply.ok || reply.status === 304)
     return { status: reply.status, headers: reply.headers, body: content };
   throw new Problem(
     reply.status,
-    content.code ? content : UNREACHABLE,
+    content.code ? content : unreachable(),
     Number(reply.headers.get("Retry-After")),
   );
 };

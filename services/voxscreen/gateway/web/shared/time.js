@@ -1,11 +1,13 @@
 // Dates as people read them, and work that repeats. Months are named, as 01/02 means two different days.
 
+import { LOCALE } from "../rules.js";
+
 /** @type {Intl.DateTimeFormatOptions} */
 const DAY = { day: "numeric", month: "short", year: "numeric" };
 const NOW = "pollnow";
-const days = new Intl.DateTimeFormat(undefined, DAY);
-const moments = new Intl.DateTimeFormat(undefined, { ...DAY, hour: "numeric", minute: "2-digit" });
-const calendarDays = new Intl.DateTimeFormat(undefined, { ...DAY, timeZone: "UTC" });
+const days = new Intl.DateTimeFormat(LOCALE, DAY);
+const moments = new Intl.DateTimeFormat(LOCALE, { ...DAY, hour: "numeric", minute: "2-digit" });
+const calendarDays = new Intl.DateTimeFormat(LOCALE, { ...DAY, timeZone: "UTC" });
 
 /** @param {string | number} moment */
 export const dayOf = (moment) => days.format(new Date(moment));

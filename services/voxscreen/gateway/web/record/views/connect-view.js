@@ -2,9 +2,8 @@
 
 import { button, h, named, notice } from "../../shared/dom.js";
 import { form, input } from "../../shared/forms.js";
+import { say, sayAround } from "../../shared/words.js";
 import { pair } from "../pairing.js";
-
-const CONSENT = "I agree that my clinic stores my recordings and answers, and that my care team uses them.";
 
 /**
  * @param {{pairing?: Phone.Pairing, go: Phone.Go}} page
@@ -12,34 +11,40 @@ const CONSENT = "I agree that my clinic stores my recordings and answers, and th
  */
 export function connectView({ pairing, go }, { code = "", revoked = false } = {}) {
   const replacing = pairing && !revoked;
-  const codeField = input("Pairing code", "code", {
+  const codeField = input(say("connect.code"), "code", {
     value: code,
     autocapitalize: "characters",
     spellcheck: "false",
     maxlength: 40,
-    hint: !code && "Twelve letters and digits, from your clinician’s screen.",
+    hint: !code && say("connect.code_hint"),
   });
   return [
-    h("h1", "Connect to your clinic"),
-    revoked && notice("warning", "This phone is no longer connected. Ask your clinic for a new code."),
-    h(
-      "p",
-      "You record your voice, which takes about a minute. Your clinician looks at it and sends you a message here.",
-    ),
-    !code && h("p", "Scan your clinician’s QR code with the phone’s camera, or type the code."),
+    h("h1", say("connect.title")),
+    revoked && notice("warning", say("connect.revoked")),
+    h("p", say("connect.about")),
+    !code && h("p", say("connect.how")),
     replacing &&
       notice(
         "warning",
-        h("p", "This phone is already connected", pairing.name && [" for ", named(pairing.name)], "."),
-        h("p", "If you go on, new recordings and messages belong to the person with the new code."),
+        h(
+          "p",
+          pairing.name
+            ? sayAround("connect.already_for", { name: named(pairing.name) })
+            : say("connect.already"),
+        ),
+        h("p", say("connect.replacing")),
       ),
     form({
       fields: [
         h("div.code", codeField),
-        h("label.choice", h("input", { type: "checkbox", name: "consent", required: true }), CONSENT),
+        h(
+          "label.choice",
+          h("input", { type: "checkbox", name: "consent", required: true }),
+          say("connect.consent"),
+        ),
       ],
-      action: "Agree and connect",
-      beside: replacing && button("Keep the present connection", () => go("home")),
+      action: say("connect.agree"),
+      beside: replacing && button(say("connect.keep"), () => go("home")),
       async submit(values) {
         await pair(values.code);
         await go("home");

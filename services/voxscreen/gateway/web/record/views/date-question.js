@@ -3,13 +3,14 @@
 import { fill, h } from "../../shared/dom.js";
 import { ageOf } from "../../shared/files.js";
 import { ask, choices, input } from "../../shared/forms.js";
+import { say } from "../../shared/words.js";
 import { ago, tellsAge } from "../clock.js";
 
 /** @type {Ui.Choice[]} */
 const ANSWERS = [
-  ["now", "In the last few minutes"],
-  ["earlier", "Earlier, and I know when"],
-  ["unknown", "I am not sure"],
+  ["now", say("dating.now")],
+  ["earlier", say("dating.earlier")],
+  ["unknown", say("dating.unknown")],
 ];
 
 /**
@@ -20,18 +21,21 @@ const ANSWERS = [
 export async function whenRecorded(file) {
   const ageMs = ageOf(file);
   if (ageMs !== null && tellsAge(ageMs)) return ago(ageMs);
-  const [question, exactly] = [choices("It was recorded", "answer", ANSWERS, { required: true }), h("div")];
+  const [question, exactly] = [
+    choices(say("dating.question"), "answer", ANSWERS, { required: true }),
+    h("div"),
+  ];
   question.addEventListener("change", () => {
     const earlier = question.querySelector("[value=earlier]:checked");
     fill(
       exactly,
-      earlier && input("Day and time", "time", { type: "datetime-local", max: "9999-12-31T00:00" }),
+      earlier && input(say("dating.time"), "time", { type: "datetime-local", max: "9999-12-31T00:00" }),
     );
   });
   return new Promise((resolve) => {
-    const asking = ask("When did you record this?", {
-      fields: [h("p", "The file’s own date may be wrong."), question, exactly],
-      action: "Use this file",
+    const asking = ask(say("dating.title"), {
+      fields: [h("p", say("dating.why")), question, exactly],
+      action: say("dating.use"),
       submit: ({ answer, time }) =>
         resolve(answer === "now" ? ago() : { settled: answer === "earlier" ? Date.parse(time) : null }),
     });

@@ -3,6 +3,7 @@
 import { button, fill, h } from "../../shared/dom.js";
 import { ask } from "../../shared/forms.js";
 import { poll } from "../../shared/time.js";
+import { say } from "../../shared/words.js";
 import { forgetAnswers } from "../answers.js";
 import { changes, entries, flush } from "../outbox.js";
 import { callsAs, forgetPairing, isRevoked } from "../pairing.js";
@@ -42,9 +43,9 @@ export function outboxStatus(pairing, signal, onChange) {
 
 /** @param {Phone.Go} go */
 function disconnect(go) {
-  ask("Disconnect this phone?", {
-    fields: h("p", "You will need a new code from your clinic to record or to read messages again."),
-    action: "Disconnect",
+  ask(say("disconnect.title"), {
+    fields: h("p", say("disconnect.warning")),
+    action: say("disconnect.confirm"),
     look: "destructive",
     async submit() {
       await forgetPairing();
@@ -58,9 +59,9 @@ function disconnect(go) {
 /** @param {Phone.Page} page */
 export function homeView({ pairing, go, signal }) {
   let continuing = false;
-  const start = button("Record my voice", () => go(continuing ? "recorder" : "questions"), "primary");
+  const start = button(say("home.record"), () => go(continuing ? "recorder" : "questions"), "primary");
   const anew = button(
-    "Start from the beginning",
+    say("home.start_anew"),
     () => closeSitting(pairing).then(() => go("questions")),
     "quiet",
   );
@@ -69,7 +70,7 @@ export function homeView({ pairing, go, signal }) {
     const [latest, { sitting, tasks, recorded }] = [latestOf(pairing, all), nextRound(pairing, all)];
     const again = needsRetake(latest) || (sitting && latest?.refused?.length);
     continuing = Boolean(sitting || again);
-    start.textContent = again ? "Record again" : sitting ? "Go on with the recording" : "Record my voice";
+    start.textContent = say(again ? "home.record_again" : sitting ? "home.go_on" : "home.record");
     anew.hidden = recorded.length > 0 || tasks.length >= nextRound(pairing, []).tasks.length;
   });
   const messages = h("div.stack", { "aria-live": "polite" });
@@ -81,7 +82,7 @@ export function homeView({ pairing, go, signal }) {
       if (signal.aborted) return;
       if (isRevoked(problem)) go("connect", { revoked: true });
       else if (!messages.querySelector("article")) {
-        update(messages, h("p.hint", "Messages will show when your clinic can be reached."));
+        update(messages, h("p.hint", say("messages.unreachable")));
       }
     }
   }
@@ -89,12 +90,12 @@ export function homeView({ pairing, go, signal }) {
   readMessages();
   poll(MESSAGES_EVERY_S, signal, readMessages);
   return [
-    h("h1", "Your voice check"),
+    h("h1", say("page.title")),
     status,
     h("div.actions", start, anew),
-    h("h2", "Messages from your clinic"),
+    h("h2", say("messages.title")),
     messages,
-    h("p.hint", "Bookmark this page, and come back to it in the same browser."),
-    button("Not you? Disconnect this phone", () => disconnect(go), "quiet"),
+    h("p.hint", say("home.bookmark")),
+    button(say("disconnect.offer"), () => disconnect(go), "quiet"),
   ];
 }

@@ -3,19 +3,23 @@
 import { EFFORT, QUESTIONS } from "../../rules.js";
 import { button, h } from "../../shared/dom.js";
 import { choices, form, select, valuesOf } from "../../shared/forms.js";
+import { numberOf, say } from "../../shared/words.js";
 import { answersOf, keepAnswers } from "../answers.js";
 import { amendAnswers } from "../holding.js";
 
 /** @type {Ui.Choice[]} */
 const YES_OR_NO = [
-  ["true", "Yes"],
-  ["false", "No"],
+  ["true", say("questions.yes")],
+  ["false", say("questions.no")],
 ];
 /** @type {Record<number, string>} */
-const ENDS = { 0: ", no effort", [EFFORT.most]: ", the most effort" };
+const ENDS = {
+  0: say("questions.least_effort", { number: 0 }),
+  [EFFORT.most]: say("questions.most_effort", { number: EFFORT.most }),
+};
 /** @type {Ui.Choice[]} */
-const EFFORTS = [["", "No answer"]];
-for (let n = 0; n <= EFFORT.most; n++) EFFORTS.push([String(n), `${n}${ENDS[n] ?? ""}`]);
+const EFFORTS = [["", say("questions.no_answer")]];
+for (let n = 0; n <= EFFORT.most; n++) EFFORTS.push([String(n), ENDS[n] ?? numberOf(n)]);
 
 /**
  * @param {Record<string, string>} values
@@ -36,15 +40,15 @@ export function questionsView({ pairing, go }) {
   }
   const questions = form({
     fields: [
-      QUESTIONS.map(({ name, question }) =>
-        choices(question, name, YES_OR_NO, { value: String(answers[name]), look: "across" }),
+      QUESTIONS.map(({ name }) =>
+        choices(say(`question.${name}`), name, YES_OR_NO, { value: String(answers[name]), look: "across" }),
       ),
-      select(EFFORT.question, "vocal_effort", EFFORTS, {
+      select(say("question.vocal_effort", { most: EFFORT.most }), "vocal_effort", EFFORTS, {
         value: String(answers.vocal_effort),
       }),
     ],
-    action: "Go on to the recording",
-    beside: button("Back", () => go("home"), "quiet"),
+    action: say("questions.go_on"),
+    beside: button(say("page.back"), () => go("home"), "quiet"),
     async submit(values) {
       await keep(values);
       await go("recorder");
@@ -52,9 +56,5 @@ export function questionsView({ pairing, go }) {
   });
   questions.classList.add("questions");
   questions.addEventListener("change", () => keep(valuesOf(questions)));
-  return [
-    h("h1", "A few questions"),
-    h("p", "They help your clinician. You may leave any of them out."),
-    questions,
-  ];
+  return [h("h1", say("questions.title")), h("p", say("questions.about")), questions];
 }

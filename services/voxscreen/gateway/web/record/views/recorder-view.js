@@ -3,6 +3,7 @@
 import { h } from "../../shared/dom.js";
 import { sittingFor } from "../../shared/sitting/identity.js";
 import { sittingSteps } from "../../shared/sitting/steps.js";
+import { say } from "../../shared/words.js";
 import { answersOf, hasWarningSign } from "../answers.js";
 import { heldFor, hold, release } from "../holding.js";
 import { whenRecorded } from "./date-question.js";
@@ -21,9 +22,7 @@ export function recorderView({ pairing, go, signal, round }) {
     takesFiles: true,
     signal,
     otherwise: () =>
-      hasWarningSign(answers) &&
-      done.size === 0 &&
-      h("p", "Your answers go only with a recording. If you cannot send one, call your clinic."),
+      hasWarningSign(answers) && done.size === 0 && h("p", say("sitting.answers_need_recording")),
     async keep(channel, file) {
       const when = await whenRecorded(file);
       if (!when) return false;
@@ -35,6 +34,6 @@ export function recorderView({ pairing, go, signal, round }) {
     },
     unsent: async () => (await heldFor(pairing)).flatMap(({ parts }) => parts.map(({ channel }) => channel)),
     send: () => release(pairing).then(() => go("home")),
-    leave: ["Back", () => go("questions")],
+    leave: [say("page.back"), () => go("questions")],
   });
 }

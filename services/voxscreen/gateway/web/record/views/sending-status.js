@@ -4,6 +4,7 @@ import { PHONE_TASKS } from "../../rules.js";
 import { button, h, notice, saveFile } from "../../shared/dom.js";
 import { PARTS } from "../../shared/sitting/parts.js";
 import { momentOf } from "../../shared/time.js";
+import { say } from "../../shared/words.js";
 import { hasWarningSign } from "../answers.js";
 import { release } from "../holding.js";
 import { discard } from "../outbox.js";
@@ -17,26 +18,25 @@ export const needsRetake = (entry) => entry?.state === "refused" || Boolean(entr
 const held = (entry) =>
   notice(
     "warning",
-    h("h2", "Recorded, but not sent"),
+    h("h2", say("sending.held")),
     h(
       "ul",
       entry.parts.map(({ channel }) => h("li", PARTS[channel].name)),
     ),
-    button("Send it now", () => release(entry.pairing)),
+    button(say("sending.send_now"), () => release(entry.pairing)),
   );
 
 /** @param {Phone.Entry} entry */
 function refused(entry) {
   return notice(
     "danger",
-    h("h2", "A recording was not sent"),
+    h("h2", say("sending.refused")),
     entry.parts.map(({ channel }) => h("p", h("strong", PARTS[channel].name), `: ${entry.reason}`)),
-    hasWarningSign(entry.answers) &&
-      h("p", "The answers that went with it were not sent either. Record again, or call your clinic."),
+    hasWarningSign(entry.answers) && h("p", say("sending.answers_refused")),
     entry.parts.map(({ audio, fileName }) =>
-      button("Save it as a file", () => saveFile(new Blob([audio]), fileName)),
+      button(say("sending.save"), () => saveFile(new Blob([audio]), fileName)),
     ),
-    button("Remove it", () => discard(entry)),
+    button(say("sending.remove"), () => discard(entry)),
   );
 }
 
@@ -48,22 +48,22 @@ function retakeAdvice({ channel, advice }) {
 
 /** @param {Phone.Entry[]} all */
 function waiting(all) {
-  if (!all.some((entry) => entry.delayed)) return notice("info", h("h2", "Sending your recording…"));
+  if (!all.some((entry) => entry.delayed)) return notice("info", h("h2", say("sending.under_way")));
   return notice(
     "warning",
-    h("h2", all.length > 1 ? `${all.length} recordings are not sent yet` : "Not sent yet"),
-    h("p", "Your clinic cannot be reached just now. What you recorded is safe on this phone."),
-    h("p", "It is sent by itself when this page is open and the connection is back."),
+    h("h2", all.length > 1 ? say("sending.several_waiting", { count: all.length }) : say("sending.waiting")),
+    h("p", say("sending.safe")),
+    h("p", say("sending.by_itself")),
   );
 }
 
 /** @param {Phone.Entry} entry */
 function delivered(entry) {
-  if (entry.state === "sent") return notice("info", h("h2", "Sent. Checking the sound…"));
+  if (entry.state === "sent") return notice("info", h("h2", say("sending.checking")));
   if (needsRetake(entry)) {
     return notice(
       "warning",
-      h("h2", "Please record again"),
+      h("h2", say("sending.retake")),
       entry.retakes?.map(retakeAdvice) ?? entry.advice?.map((advice) => h("p", advice)),
     );
   }
@@ -72,17 +72,12 @@ function delivered(entry) {
     Date.now() - (entry.checkedAt ?? entry.queuedAt) < THANKS_MS &&
     notice(
       "good",
-      h(
-        "h2",
-        entry.refused?.length ? "Your clinic has the rest." : "Thank you. Your clinic has your recording.",
-      ),
+      h("h2", entry.refused?.length ? say("sending.the_rest") : say("sending.thanks")),
       h(
         "p.hint",
-        recordedAt
-          ? `Recorded ${momentOf(recordedAt)}`
-          : "It was sent without a date, as that is not known for sure.",
+        recordedAt ? say("sending.recorded_at", { moment: momentOf(recordedAt) }) : say("sending.undated"),
       ),
-      h("p", "This is not a result. Your clinician will look at it and reply here."),
+      h("p", say("sending.no_result")),
     )
   );
 }
@@ -92,11 +87,9 @@ function delivered(entry) {
  * @param {Phone.Entry} entry
  */
 function fromEarlierPairing(entry) {
-  const text = "A recording from an earlier connection";
-  if (["held", "waiting"].includes(entry.state))
-    return notice("info", `${text} is still to be sent, under that connection.`);
-  const remove = button("Remove it", () => discard(entry));
-  return entry.state === "refused" && notice("warning", h("p", `${text} could not be sent.`), remove);
+  if (["held", "waiting"].includes(entry.state)) return notice("info", say("sending.earlier_waiting"));
+  const remove = button(say("sending.remove"), () => discard(entry));
+  return entry.state === "refused" && notice("warning", h("p", say("sending.earlier_refused")), remove);
 }
 
 /**

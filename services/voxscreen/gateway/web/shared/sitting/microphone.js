@@ -1,6 +1,7 @@
 // Capturing one part of a sitting, losslessly.
 
 import { MAX_BYTES, MAX_DURATION_S } from "../../rules.js";
+import { say } from "../words.js";
 import { wavFile } from "./wav.js";
 
 export const WORKLET = "/static/shared/sitting/capture-worklet.js";
@@ -27,11 +28,9 @@ const UNPROCESSED = {
 
 /** @type {Record<string, string>} */
 const EXPLANATIONS = {
-  NotAllowedError:
-    "This page is not allowed to use the microphone. Tap the icon beside the web address, open its settings, " +
-    "and set Microphone to Allow. Then try again.",
-  NotFoundError: "No microphone was found. Connect one and try again.",
-  NotReadableError: "The microphone is in use. End any call, close other apps, and try again.",
+  NotAllowedError: say("microphone.not_allowed"),
+  NotFoundError: say("microphone.not_found"),
+  NotReadableError: say("microphone.in_use"),
 };
 
 export class LoudRoom extends Error {}
@@ -41,9 +40,7 @@ async function openMicrophone() {
   try {
     stream = await navigator.mediaDevices.getUserMedia({ audio: { ...UNPROCESSED, channelCount: 1 } });
   } catch (error) {
-    throw new Error(
-      (error instanceof Error && EXPLANATIONS[error.name]) || "The microphone could not be started.",
-    );
+    throw new Error((error instanceof Error && EXPLANATIONS[error.name]) || say("microphone.failed"));
   }
   return stream.getAudioTracks()[0];
 }
@@ -100,8 +97,7 @@ function listen(context, track, { withRoom, inLoudRoom, lengthS }, { signal, end
   let [heard, begun, watchdog, begunAt] = [0, false, 0, 0];
 
   return new Promise((resolve, reject) => {
-    const interrupted = () =>
-      reject(new Error("The recording was interrupted. Keep this page open and try again."));
+    const interrupted = () => reject(new Error(say("microphone.interrupted")));
     const finish = () => resolve(wavFile(kept, rateHz, begunAt));
     watchdog = setTimeout(interrupted, STALL_MS);
     track.onended = track.onmute = interrupted;
@@ -146,9 +142,9 @@ function listen(context, track, { withRoom, inLoudRoom, lengthS }, { signal, end
  */
 export async function capture(plan, controls) {
   if (!window.isSecureContext) {
-    throw new Error("A browser offers its microphone only to an https:// address. Please tell your clinic.");
+    throw new Error(say("microphone.needs_https"));
   }
-  if (!window.AudioWorkletNode) throw new Error("This browser is too old to record here.");
+  if (!window.AudioWorkletNode) throw new Error(say("microphone.too_old"));
   // An iPhone lets sound start only during the tap, so this comes before asking for the microphone.
   const context = new AudioContext();
   // A screen that locks itself would end a long recording.
@@ -158,7 +154,7 @@ export async function capture(plan, controls) {
     await context.audioWorklet.addModule(WORKLET);
     track = await openMicrophone();
     if (Object.entries(track.getSettings()).some(([name, on]) => name in UNPROCESSED && on)) {
-      throw new Error("This browser filters the sound, which would change the result. Try another browser.");
+      throw new Error(say("microphone.filtered"));
     }
     await context.resume();
     controls.signal.throwIfAborted();

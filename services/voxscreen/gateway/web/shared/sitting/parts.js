@@ -1,5 +1,7 @@
 // What the patient is told in each part of a sitting.
 
+import { say } from "../words.js";
+
 const HOLD_S = 5;
 
 /**
@@ -13,35 +15,22 @@ const HOLD_S = 5;
  * @property {number} [lengthS] Without it, the patient ends the recording.
  */
 
+/**
+ * @param {Sitting.Task} task
+ * @param {string} steps one a line
+ */
+const told = (task, steps) => ({
+  name: say(`part.${task}.name`),
+  title: say(`part.${task}.title`),
+  steps: steps.split("\n"),
+  hint: say(`part.${task}.hint`),
+  cue: say(`part.${task}.cue`),
+  prompt: task === "speech" ? "" : say(`part.${task}.prompt`),
+});
+
 /** @type {Record<Sitting.Task, Part>} */
 export const PARTS = {
-  voice: {
-    name: "The “aaah”",
-    title: "Hold an “aaah”",
-    steps: [`At the beep, say “aaah” in your everyday voice until the next beep, ${HOLD_S} seconds later.`],
-    hint: "If you cannot hold it that long, do what you can.",
-    cue: "Say “aaah”",
-    prompt: "Keep it steady until the next beep.",
-    lengthS: HOLD_S,
-  },
-  speech: {
-    name: "The sentences",
-    title: "Read some sentences",
-    steps: ["At the beep, read the sentences aloud in your everyday voice.", "Then press “I have finished”."],
-    hint: "A slip does not matter. Just read on.",
-    cue: "Read aloud",
-    prompt: "",
-  },
-  phonation: {
-    name: "The longest “aaah”",
-    title: "Your longest “aaah”",
-    steps: [
-      "At the beep, take a deep breath and hold “aaah” for as long as you can.",
-      "Rest without talking, and try again, up to three times in all.",
-      "Then press “I have finished”.",
-    ],
-    hint: "Stay seated, and stop if you feel dizzy. One try is enough.",
-    cue: "Hold “aaah” as long as you can",
-    prompt: "Up to three tries, with a rest between them.",
-  },
+  voice: { ...told("voice", say("part.voice.steps", { seconds: HOLD_S })), lengthS: HOLD_S },
+  speech: told("speech", say("part.speech.steps")),
+  phonation: told("phonation", say("part.phonation.steps")),
 };

@@ -2,6 +2,7 @@
 
 import { SENTENCES } from "../../rules.js";
 import { button, h } from "../dom.js";
+import { numberOf, say } from "../words.js";
 import { PARTS } from "./parts.js";
 
 const METER_RANGE_DB = 60;
@@ -14,7 +15,11 @@ const WARN_FROM_S = 20;
 
 /** @param {boolean} withRests whether a silence after some sound is to be expected */
 function levelMeter(withRests) {
-  const bar = h("div.level", { role: "meter", "aria-label": "Loudness", "aria-valuenow": 0 }, h("div"));
+  const bar = h(
+    "div.level",
+    { role: "meter", "aria-label": say("stage.loudness"), "aria-valuenow": 0 },
+    h("div"),
+  );
   const words = h("p.level-words");
   let [held, heard] = [0, false];
 
@@ -28,10 +33,10 @@ function levelMeter(withRests) {
     const level = Math.min(Math.max(1 + (20 * Math.log10(held)) / METER_RANGE_DB, 0), 1);
     const [tone, text] =
       peak >= LOUD_FROM
-        ? ["danger", "Too loud. Move further away."]
+        ? ["danger", say("stage.too_loud")]
         : held < QUIET_BELOW && !heard
-          ? ["plain", "Very quiet. Move closer."]
-          : ["good", "We can hear you."];
+          ? ["plain", say("stage.too_quiet")]
+          : ["good", say("stage.heard")];
     bar.className = `level ${tone}`;
     bar.style.setProperty("--level", String(level));
     bar.setAttribute("aria-valuenow", (100 * level).toFixed(0));
@@ -65,13 +70,13 @@ export function steadyButton(...settings) {
  */
 export function stage(task, { end, cancel }) {
   const part = PARTS[task];
-  const prompt = h("p", { "aria-hidden": "true" }, "If you are asked, allow the microphone.");
-  const heading = h("h1", "Stay quiet");
+  const prompt = h("p", { "aria-hidden": "true" }, say("stage.allow"));
+  const heading = h("h1", say("stage.stay_quiet"));
   const cue = h("h1", { hidden: true }, part.cue);
   const count = h("div.countdown", { "aria-hidden": "true" });
   const limit = h("p.time-left");
   const meter = levelMeter(!part.lengthS);
-  const stop = steadyButton("Cancel", cancel, "quiet");
+  const stop = steadyButton(say("stage.cancel"), cancel, "quiet");
   // Words that change come last, or they would move the buttons under a finger.
   const element = h(
     "div.stack.stage",
@@ -92,16 +97,16 @@ export function stage(task, { end, cancel }) {
     cue.hidden = false;
     if (part.lengthS) return;
     count.replaceWith(task === "speech" ? sentences() : "");
-    stop.before(steadyButton("I have finished", end, "primary"));
+    stop.before(steadyButton(say("stage.finished"), end, "primary"));
   }
 
   /** @param {Sitting.Progress} progress */
   function show({ begun, leftS, done, peak }) {
     if (begun && cue.hidden) begin();
-    prompt.textContent = begun ? part.prompt : "Start when you hear the beep.";
-    count.textContent = String(Math.ceil(leftS));
+    prompt.textContent = begun ? part.prompt : say("stage.wait_for_beep");
+    count.textContent = numberOf(Math.ceil(leftS));
     count.style.setProperty("--done", String(done));
-    limit.textContent = leftS < WARN_FROM_S ? `It ends by itself in ${Math.ceil(leftS)} s.` : "";
+    limit.textContent = leftS < WARN_FROM_S ? say("stage.ends_in", { seconds: Math.ceil(leftS) }) : "";
     meter.show(peak, done > 0);
   }
 

@@ -1,13 +1,13 @@
 // Leads through a sitting, part by part. The page that shows it says where the recordings go.
 
+import { LANGUAGE } from "../../rules.js";
 import { button, fill, focusHeading, h, messageOf, notice, saveFile } from "../dom.js";
 import { checkSize } from "../files.js";
 import { form } from "../forms.js";
+import { say, sayAround } from "../words.js";
 import { capture, LoudRoom } from "./microphone.js";
 import { PARTS } from "./parts.js";
 import { sentences, stage } from "./stage.js";
-
-const OR_A_FILE = "You can also record with your phone’s voice recorder and send the file below.";
 
 /**
  * @param {Sitting.Task} task
@@ -16,10 +16,7 @@ const OR_A_FILE = "You can also record with your phone’s voice recorder and se
  */
 function guidance(task, { device, retakes }, first) {
   const { steps, hint } = PARTS[task];
-  const preparation = [
-    `Sit in a quiet room, with the ${device} a hand’s width from your mouth.`,
-    "Press Start, and stay quiet until the beep.",
-  ];
+  const preparation = [say(`sitting.sit_with_${device}`), say("sitting.press_start")];
   return [
     retakes.map(({ channel, advice }) => channel === task && notice("warning", advice.join(" "))),
     h(
@@ -29,7 +26,7 @@ function guidance(task, { device, retakes }, first) {
         [...(first ? preparation : []), ...steps].map((step) => h("li", step)),
       ),
       h("p.hint", hint),
-      task === "speech" && h("details", h("summary", "See the sentences first"), sentences()),
+      task === "speech" && h("details", h("summary", say("sitting.preview")), sentences()),
     ),
   ];
 }
@@ -37,7 +34,7 @@ function guidance(task, { device, retakes }, first) {
 /** @param {Sitting.Host} host */
 export function sittingSteps(host) {
   const { tasks, signal } = host;
-  const view = h("div.stack.sitting");
+  const view = h("div.stack.sitting", { lang: LANGUAGE, dir: say("page.direction") });
   const [recorded, skipped] = [new Set(host.recorded), new Set()];
   const leave = () => button(...host.leave, "quiet");
   let [roomHeard, inLoudRoom] = [false, false];
@@ -53,8 +50,12 @@ export function sittingSteps(host) {
     const task = tasks.find((each) => !recorded.has(each) && !skipped.has(each));
     const unsent = await host.unsent();
     if (task) {
-      const again = kept && unsent.includes(kept) && button("Redo it", () => introduce(kept), "quiet");
-      return introduce(task, kept && h("p.kept", h("span", `${PARTS[kept].name}: recorded.`), again));
+      const again =
+        kept && unsent.includes(kept) && button(say("sitting.redo_it"), () => introduce(kept), "quiet");
+      return introduce(
+        task,
+        kept && h("p.kept", h("span", say("sitting.kept", { part: PARTS[kept].name })), again),
+      );
     }
     // One part needs no list, and parts that have left can no longer be changed.
     const plain = kept && (tasks.length === 1 || (unsent.length === 0 && skipped.size === 0));
@@ -66,30 +67,32 @@ export function sittingSteps(host) {
   function review(unsent) {
     /** @param {Sitting.Task} task */
     function row(task) {
-      const [label, standing] = recorded.has(task) ? ["Redo", "recorded"] : ["Record", "skipped"];
+      const label = say(recorded.has(task) ? "sitting.redo" : "sitting.record");
+      const part = h("strong", PARTS[task].name);
+      const standing = sayAround(recorded.has(task) ? "sitting.recorded" : "sitting.skipped", { part });
       const open = unsent.includes(task) || !recorded.has(task);
       const change = button(label, () => introduce(task));
       change.setAttribute("aria-label", `${label}: ${PARTS[task].name}`);
-      return h("p.kept", h("span", h("strong", PARTS[task].name), `: ${standing}`), open && change);
+      return h("p.kept", h("span", standing), open && change);
     }
 
     /** @type {(values: unknown, element: HTMLFormElement) => Promise<void>} */
     async function submit(_, element) {
       const others = [...element.querySelectorAll("button[type=button]")];
       for (const other of others) other.toggleAttribute("disabled", true);
-      heading.textContent = "Sending…";
+      heading.textContent = say("sitting.sending");
       try {
         await host.send();
       } finally {
         for (const other of others) other.toggleAttribute("disabled", false);
-        heading.textContent = "Ready to send";
+        heading.textContent = say("sitting.ready");
       }
     }
 
     const list = h("div.card", tasks.map(row));
-    const heading = h("h1", recorded.size ? "Ready to send" : "Nothing was recorded");
+    const heading = h("h1", recorded.size ? say("sitting.ready") : say("sitting.nothing"));
     const sending =
-      recorded.size > 0 ? form({ fields: list, action: "Send", submit, beside: leave() }) : null;
+      recorded.size > 0 ? form({ fields: list, action: say("sitting.send"), submit, beside: leave() }) : null;
     show(heading, sending ?? [list, host.otherwise(), h("div.actions", leave())]);
     return sending;
   }
@@ -108,17 +111,18 @@ export function sittingSteps(host) {
     };
     show(
       news,
-      tasks.length > 1 && h("p.step", `Part ${tasks.indexOf(task) + 1} of ${tasks.length}`),
+      tasks.length > 1 &&
+        h("p.step", say("sitting.step", { number: tasks.indexOf(task) + 1, count: tasks.length })),
       h("h1", PARTS[task].title),
       guidance(task, host, !roomHeard),
       failure,
       h(
         "div.actions",
-        button("Start recording", () => record(task), "primary"),
-        host.takesFiles && button("Send a file instead", () => picker.click()),
+        button(say("sitting.start"), () => record(task), "primary"),
+        host.takesFiles && button(say("sitting.send_file"), () => picker.click()),
         recorded.has(task)
-          ? button("Keep the earlier recording", () => next())
-          : tasks.length > 1 && button("Skip this part", skip),
+          ? button(say("sitting.keep_earlier"), () => next())
+          : tasks.length > 1 && button(say("sitting.skip"), skip),
         leave(),
       ),
       picker,
@@ -146,10 +150,10 @@ export function sittingSteps(host) {
     } catch {
       return explain(
         task,
-        "This part was not kept",
-        h("p", "The recording could not be stored. Free some space and try again."),
-        button("Try again", () => keep(task, file)),
-        button("Save the recording as a file", () => saveFile(file, file.name)),
+        say("sitting.not_kept"),
+        h("p", say("sitting.no_space")),
+        button(say("sitting.try_again"), () => keep(task, file)),
+        button(say("sitting.save"), () => saveFile(file, file.name)),
       );
     }
     recorded.add(task);
@@ -178,9 +182,9 @@ export function sittingSteps(host) {
       if (error instanceof LoudRoom) return warnOfNoise(task);
       explain(
         task,
-        "This part was not recorded",
+        say("sitting.not_recorded"),
         h("p", messageOf(error)),
-        host.takesFiles && h("p", OR_A_FILE),
+        host.takesFiles && h("p", say("sitting.or_a_file")),
       );
     }
   }
@@ -196,9 +200,9 @@ export function sittingSteps(host) {
     }
     explain(
       task,
-      "The room is loud",
-      h("p", "Turn off fans and the television, or move to a quieter room. Stay quiet until the beep."),
-      button("Record here anyway", anyway),
+      say("sitting.loud_room"),
+      h("p", say("sitting.find_quiet")),
+      button(say("sitting.anyway"), anyway),
     );
   }
 
@@ -212,7 +216,7 @@ export function sittingSteps(host) {
     try {
       checkSize(file);
     } catch (error) {
-      return explain(task, "This file cannot be sent", h("p", messageOf(error)));
+      return explain(task, say("sitting.bad_file"), h("p", messageOf(error)));
     }
     await keep(task, file);
   }

@@ -1,0 +1,44 @@
+"""The patient's page in a browser that asks for German."""
+
+import re
+
+import pytest
+
+from tests.gateway.web.visitors import asked_for, wav
+from tests.support import sounds
+
+pytestmark = pytest.mark.slow
+
+
+def sends_file(phone, data):
+    with phone.page.expect_file_chooser() as chooser:
+        phone.press("Stattdessen eine Datei senden")
+    chooser.value.set_files(wav(data))
+
+
+def test_a_german_patient_reads_german_with_or_without_a_connection(visit, clinician, patient):
+    phone = visit(locale="de-AT", viewport={"width": 320, "height": 640}, is_mobile=True, has_touch=True)
+    phone.expects_failed_requests("ERR_INTERNET_DISCONNECTED", "ERR_FAILED")
+    asked_for(clinician, patient, "voice", "speech")
+    phone.page.goto(clinician.offer_pairing(patient)["pairing_url"])
+    phone.page.get_by_label("Ich bin einverstanden").check()
+    phone.press("Zustimmen und verbinden")
+    phone.press("Meine Stimme aufnehmen")
+    phone.finds_it_accessible()
+    phone.press("Weiter zur Aufnahme")
+    sends_file(phone, sounds.voice())
+    phone.sees("Teil 2 von 2")
+    phone.page.get_by_text("Die Sätze vorher ansehen").click()
+    phone.sees("Guten Morgen, wie geht es Ihnen?")
+    phone.needs_no_sideways_scrolling()
+    phone.press("Diesen Teil auslassen")
+    phone.press("Senden")
+    phone.sees(re.compile(r"Aufgenommen am \d+\. \S+ \d{4}, \d+:\d\d$"))
+
+    phone.page.evaluate("navigator.serviceWorker.ready")
+    phone.context.set_offline(True)
+    phone.page.reload()
+    phone.press("Meine Stimme aufnehmen")
+    phone.answers("Haben Sie Atemnot?", "Ja")
+    phone.sees("Wählen Sie den Notruf")
+    assert phone.page.evaluate("[document.documentElement.lang, document.title]") == ["de", "Ihr Stimmtest"]
