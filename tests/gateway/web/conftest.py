@@ -101,8 +101,8 @@ def visit(browser, clinic):
     """Makes a visitor with a browser profile of their own."""
     visitors = []
 
-    def new(url=clinic.url, **options):
-        visitors.append(Visitor(browser.new_context(base_url=url, locale="en-GB", **options)))
+    def new(url=clinic.url, locale="en-GB", **options):
+        visitors.append(Visitor(browser.new_context(base_url=url, locale=locale, **options)))
         return visitors[-1]
 
     yield new

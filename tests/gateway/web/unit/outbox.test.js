@@ -140,7 +140,7 @@ test("a revoked phone says so, and keeps the recording", async () => {
   server.routes[TOKEN] = () => problem(401, "unknown_device");
   await record();
   const [entry] = await outbox.entries();
-  assert.match(entry.reason, /no longer connected/);
+  assert.match(entry.reason, /sending.revoked/);
   assert.equal(soundOf(entry), "aaah");
 });
 
