@@ -66,6 +66,7 @@ RULES = {
     "PUT /v1/patients/{patient_id}": CARE_TEAM,
     "GET /v1/patients/{patient_id}/trend": CARE_TEAM,
     "GET /v1/patients/{patient_id}/audit": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/withdrawn": CARE_TEAM,
     "GET /v1/patients/{patient_id}/export.zip": CARE_TEAM,
     "GET /v1/patients/{patient_id}/devices": CARE_TEAM,
     "POST /v1/patients/{patient_id}/devices": CARE_TEAM,
@@ -85,6 +86,7 @@ RULES = {
     "GET /v1/me": rule("phone", "stranger_device"),
     "GET /v1/me/messages": rule("phone", "stranger_device"),
     # These remove what the others need, so they come last.
+    "POST /v1/assessments/{assessment_id}/withdraw": CARE_TEAM,
     "POST /v1/users/{user_id}/deactivate": ADMIN,
     "DELETE /v1/devices/{device_id}": CARE_TEAM,
     "DELETE /v1/patients/{patient_id}": CARE_TEAM,
@@ -99,6 +101,7 @@ BODY = {
     "revision": 1,
     "verdict": "healthy",
     "message": NAME,
+    "reason": NAME,
     "password": PASSWORD,
     "new_password": PASSWORD,
     "healthy_results": "at_once",

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.jobs import ANNOUNCE, PLACE_IN_LINE
 from voxscreen.clinic.tables import assessments, care_teams, events, patients, recordings, uploads, worklist
 from voxscreen.runtime.context import Context
@@ -42,6 +43,7 @@ _LOCK_BY_ASSESSMENT = _LOCK.where(
     patients.c.id == sa.select(assessments.c.patient_id).filter_by(id=sa.bindparam("id")).scalar_subquery()
 )
 _READ = sa.select(assessments).filter_by(id=sa.bindparam("id"))
+_HOLDER = sa.select(uploads.c.assessment_id).filter_by(id=sa.bindparam("id"))
 _UPDATE = sa.update(assessments).filter_by(id=sa.bindparam("assessment"))
 _UPDATE_WORKLISTS = sa.update(worklist).filter_by(assessment_id=sa.bindparam("assessment"))
 _ENTRIES = sa.select(
@@ -61,7 +63,7 @@ def first_rank(concern: str) -> int:
 
 
 def _concern(state: State) -> str:
-    if state["reviewed"]:
+    if state["reviewed"] or state.get("withdrawn_at"):
         return "reviewed"
     applying = {state["priority"], state["outcome"] or state["status"]}
     if state["repeated_retakes"]:
@@ -80,7 +82,7 @@ def rank(state: State) -> int:
 
 
 def is_worrying(state: State) -> bool:
-    """A reviewed assessment never is."""
+    """A reviewed or withdrawn assessment never is."""
     return rank(state) < first_rank("pending")
 
 
@@ -111,13 +113,33 @@ def open_assessment(context: Context, connection: sa.Connection, **values: Any) 
 
 def add_to_worklists(connection: sa.Connection, *, patient_id: str, user_id: str) -> None:
     theirs = _ENTRIES.where(assessments.c.patient_id == patient_id, care_teams.c.user_id == user_id)
+    theirs = theirs.where(assessments.c.withdrawn_at.is_(None))
     connection.execute(sa.insert(worklist).from_select(_COLUMNS, theirs))
 
 
 def lock_assessment(connection: sa.Connection, assessment_id: str) -> State | None:
     """Locks the patient and reads the assessment. None if the patient has been erased."""
-    connection.execute(_LOCK_BY_ASSESSMENT, {"id": assessment_id})
-    return connection.execute(_READ, {"id": assessment_id}).mappings().first()
+    while True:
+        locked = connection.scalar(_LOCK_BY_ASSESSMENT, {"id": assessment_id})
+        state = connection.execute(_READ, {"id": assessment_id}).mappings().first()
+        # While this waited, its patient may have been merged into another.
+        if state is None or state["patient_id"] == locked:
+            return state
+
+
+def lock_upload(connection: sa.Connection, upload_id: str) -> State | None:
+    """The same for the assessment that holds this upload, which may be moved while this waits."""
+    state = None
+    while assessment_id := connection.scalar(_HOLDER, {"id": upload_id}):
+        if state and state["id"] == assessment_id:
+            return state
+        state = lock_assessment(connection, assessment_id)
+    return None
+
+
+def require_not_withdrawn(state: State) -> None:
+    if state["withdrawn_at"]:
+        raise Conflict("withdrawn", "This assessment has been withdrawn.")
 
 
 def change(context: Context, connection: sa.Connection, before: State, **changes: Any) -> State:
@@ -146,18 +168,14 @@ def add_event(connection: sa.Connection, state: State, kind: EventKind, *, annou
 
 
 def tell_care_team(context: Context, connection: sa.Connection, state: State, kind: EventKind) -> None:
-    event = add_event(connection, state, kind)
-    context.queues.enqueue(connection, ANNOUNCE, event.id, place=PLACE_IN_LINE[event.priority])
-
-
-def _lock_upload(connection: sa.Connection, upload_id: str) -> State | None:
-    assessment_id = connection.scalar(sa.select(uploads.c.assessment_id).filter_by(id=upload_id))
-    return lock_assessment(connection, assessment_id) if assessment_id else None
+    if not state["withdrawn_at"]:
+        event = add_event(connection, state, kind)
+        context.queues.enqueue(connection, ANNOUNCE, event.id, place=PLACE_IN_LINE[event.priority])
 
 
 def fail_recordings(context: Context, connection: sa.Connection, upload_id: str, *channels: str) -> None:
     """Fails the upload's undecided recordings (all, or those of `channels`), and tells the care team."""
-    state = _lock_upload(connection, upload_id)
+    state = lock_upload(connection, upload_id)
     failing = sa.update(recordings).filter_by(upload_id=upload_id, state="pending").values(state="failed")
     if channels:
         failing = failing.where(recordings.c.channel.in_(channels))
@@ -173,8 +191,8 @@ def fail_recordings(context: Context, connection: sa.Connection, upload_id: str,
 
 def reopen_recordings(context: Context, connection: sa.Connection, upload_id: str) -> bool:
     """Makes the upload's failed recordings pending again, except where a later one has taken the slot."""
-    state = _lock_upload(connection, upload_id)
-    if state is None:
+    state = lock_upload(connection, upload_id)
+    if state is None or state["withdrawn_at"]:
         return False
     others = recordings.alias()
     taken = sa.select(others.c.channel).where(

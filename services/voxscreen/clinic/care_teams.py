@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.assessments import add_to_worklists, first_rank
+from voxscreen.clinic.assessments import State, add_to_worklists, first_rank, lock_assessment
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import Conflict, Invalid, NotFound
 from voxscreen.clinic.names import sort_name
@@ -55,6 +55,11 @@ def own_assessment(connection: sa.Connection, caller: Caller, assessment_id: str
     if assessment is None:
         raise NotFound("assessment")
     return assessment
+
+
+def lock_own_assessment(connection: sa.Connection, caller: Caller, assessment_id: str) -> State:
+    lock_assessment(connection, assessment_id)
+    return own_assessment(connection, caller, assessment_id)._mapping
 
 
 def hold_clinician(connection: sa.Connection, user_id: str) -> None:

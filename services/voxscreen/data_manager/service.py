@@ -10,6 +10,7 @@ from voxscreen.clinic.http.app import clinic_app
 from voxscreen.clinic.http.vouchers import VOUCHER_HEADER, vouched_for
 from voxscreen.data_manager.assessments import routes as assessment_routes
 from voxscreen.data_manager.audit import routes as audit_routes
+from voxscreen.data_manager.corrections import routes as correction_routes
 from voxscreen.data_manager.exports import routes as export_routes
 from voxscreen.data_manager.inbox import routes as inbox_routes
 from voxscreen.data_manager.me import routes as device_routes
@@ -35,6 +36,7 @@ _ROUTES = (
     recording_routes,
     patient_routes,
     trend_routes,
+    correction_routes,
     audit_routes,
     export_routes,
     status_routes,

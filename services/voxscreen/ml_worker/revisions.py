@@ -5,7 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 import sqlalchemy as sa
 
 from voxscreen.acoustics.features import ChannelFeatures
-from voxscreen.clinic.assessments import EventKind, State, change, lock_assessment, status_of, tell_care_team
+from voxscreen.clinic.assessments import (
+    EventKind,
+    State,
+    change,
+    lock_assessment,
+    lock_upload,
+    status_of,
+    tell_care_team,
+)
+from voxscreen.clinic.sittings.retakes import retakes_repeat
 from voxscreen.clinic.tables import recordings, revisions
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import Channel
@@ -16,9 +25,6 @@ from voxscreen.runtime.storage.database import Row
 from voxscreen.screening.fusion import fuse
 from voxscreen.screening.model import Model
 from voxscreen.screening.scoring import score_channel
-
-# The patient may be too hoarse to pass the quality check, and may not try a third time.
-REPEATED_RETAKES = 2
 
 _RECORDINGS = (
     sa.select(*recordings.c["id", "upload_id", "channel", "state", "result"])
@@ -39,16 +45,6 @@ def _earlier_result(connection: sa.Connection, model: Model, recording: Row) -> 
     except ModelError:
         # Its features are of another release, but its probability is calibrated and still holds.
         return result
-
-
-def _retakes_repeat(connection: sa.Connection, patient_id: str, channel: Channel) -> bool:
-    latest = (
-        sa.select(recordings.c.state)
-        .where(recordings.c.patient_id == patient_id, recordings.c.channel == channel)
-        .where(recordings.c.state.in_(("scored", "retake")))
-        .order_by(recordings.c.created_at.desc())
-    )
-    return connection.scalars(latest.limit(REPEATED_RETAKES)).all() == ["retake"] * REPEATED_RETAKES
 
 
 def _replaced(failed: Row, results: Mapping[Channel, ChannelResult]) -> bool:
@@ -82,13 +78,12 @@ def revise(
     context: Context,
     connection: sa.Connection,
     model: Model,
-    assessment_id: str,
     upload_id: str,
     scored: Mapping[str, ChannelResult],
 ) -> Report | None:
     """`scored` maps recordings' ids to their results. Returns None if another run has decided them."""
-    before = lock_assessment(connection, assessment_id)
-    rows = connection.execute(_RECORDINGS, {"id": assessment_id}).all()
+    before = lock_upload(connection, upload_id)
+    rows = connection.execute(_RECORDINGS, {"id": before["id"]}).all() if before else []
     fresh = {row.id: scored[row.id] for row in rows if row.id in scored and row.state == "pending"}
     if before is None or not fresh:
         return None
@@ -115,7 +110,7 @@ def revise(
         status=status_of(revision=before["revision"] + 1, any_pending=any_pending),
         has_failure=any(row.state == "failed" and not _replaced(row, results) for row in rows),
         repeated_retakes=any(
-            _retakes_repeat(connection, before["patient_id"], channel) for channel in retaking
+            retakes_repeat(connection, before["patient_id"], channel) for channel in retaking
         ),
     )
     return report

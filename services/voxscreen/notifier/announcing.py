@@ -63,7 +63,9 @@ def tell_patient(context: Context, task: Task) -> None:
     with context.database.write() as connection:
         assessment_id = connection.scalar(sa.select(reviews.c.assessment_id).filter_by(id=task.key))
         state = lock_assessment(connection, assessment_id) if assessment_id else None
-        if state and not connection.scalar(sa.select(messages.c.review_id).filter_by(review_id=task.key)):
+        if state is None or state["withdrawn_at"]:
+            return
+        if not connection.scalar(sa.select(messages.c.review_id).filter_by(review_id=task.key)):
             connection.execute(
                 sa.insert(messages), {"review_id": task.key, "patient_id": state["patient_id"]}
             )

@@ -113,6 +113,8 @@ def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), **
         "cautions": [],
         "answers": {},
         "recordings": [],
+        "withdrawn_at": None,
+        "corrections": [],
         "revisions": [{"revision": 1, "created_at": MOMENT, "report": report, "summary": summary}]
         if report
         else [],

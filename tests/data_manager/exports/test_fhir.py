@@ -59,7 +59,11 @@ def test_every_unit_is_ucum():
 @pytest.mark.parametrize(
     ("changes", "status"),
     [
+        ({"report": None}, "registered"),
+        ({"report": None, "status": "failed"}, "cancelled"),
+        ({"status": "pending"}, "preliminary"),
         ({}, "preliminary"),
+        ({"withdrawn_at": "2026-03-06T00:00Z"}, "entered-in-error"),
         ({"reviews": [{}]}, "final"),
         ({"reviews": [{}], "revision": 2}, "preliminary"),
         ({"reviews": [{}, {"message": "One more thing."}]}, "amended"),
@@ -69,7 +73,8 @@ def test_every_unit_is_ucum():
 def test_the_status_follows_the_review(assessment, facts, changes, status):
     coded = by_code(bundle(assessment(**changes), facts))
     assert {resource["status"] for resource in coded.values()} == {status}
-    assert ("verdict" in coded) == ("conclusionCode" in coded["voice-screening"]) == (status != "preliminary")
+    reviewed = status in ("final", "amended", "corrected")
+    assert ("verdict" in coded) == ("conclusionCode" in coded["voice-screening"]) == reviewed
 
 
 def test_the_conclusion_is_the_clinicians_and_not_the_models(assessment, facts):

@@ -17,7 +17,9 @@ _OCCUPIED = sa.exists().where(
     recordings.c.channel.in_(sa.bindparam("channels", expanding=True)),
     recordings.c.state.in_(("pending", "scored")),
 )
-_WITH_ROOM = sa.select(assessments).where(assessments.c.patient_id == sa.bindparam("patient"), ~_OCCUPIED)
+_WITH_ROOM = sa.select(assessments).where(
+    assessments.c.patient_id == sa.bindparam("patient"), assessments.c.withdrawn_at.is_(None), ~_OCCUPIED
+)
 _NAMED = _WITH_ROOM.filter_by(
     sitting=sa.bindparam("sitting"), date_uncertain=sa.bindparam("uncertain")
 ).order_by(assessments.c.created_at.desc())

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.clinic.tables import models, patients, recordings, reviews, revisions, uploads, users
 from voxscreen.data_manager.assessments.schemas import Assessment, Recording, Review, Revision
+from voxscreen.data_manager.corrections.queries import corrections_of
 from voxscreen.data_manager.patients.schemas import Patient
 from voxscreen.results import minors
 from voxscreen.results.minors import age_on
@@ -99,6 +100,7 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
         recordings=[_recording(row) for row in received],
         revisions=history,
         reviews=reviewed,
+        corrections=corrections_of(connection, assessment.id),
     )
 
 

@@ -3,9 +3,9 @@
 import sqlalchemy as sa
 
 from voxscreen.clinic import audit
-from voxscreen.clinic.assessments import change, lock_assessment
+from voxscreen.clinic.assessments import change, require_not_withdrawn
 from voxscreen.clinic.callers import Caller
-from voxscreen.clinic.care_teams import own_assessment
+from voxscreen.clinic.care_teams import lock_own_assessment
 from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.jobs import TELL_PATIENT
 from voxscreen.clinic.tables import reviews
@@ -18,8 +18,8 @@ from voxscreen.runtime.fields import new_id
 def add_review(
     context: Context, connection: sa.Connection, clinician: Caller, assessment_id: str, body: NewReview
 ) -> Review:
-    lock_assessment(connection, assessment_id)
-    state = own_assessment(connection, clinician, assessment_id)._mapping
+    state = lock_own_assessment(connection, clinician, assessment_id)
+    require_not_withdrawn(state)
     if state["status"] == "pending":
         raise Conflict("pending", "A recording is still being analysed. Review it once it is decided.")
     if body.revision != state["revision"]:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from voxscreen.clinic.assessments import Verdict
 from voxscreen.clinic.sittings.answers import Answers
+from voxscreen.data_manager.corrections.schemas import Correction
 from voxscreen.data_manager.patients.schemas import Patient
 from voxscreen.data_manager.worklist.schemas import Standing
 from voxscreen.results.measures import Channel, MeasureName
@@ -67,6 +68,7 @@ class Assessment(Standing):
     recordings: list[Recording]
     revisions: list[Revision] = Field(description="All of them, oldest first")
     reviews: list[Review] = Field(description="All of them, oldest first")
+    corrections: list[Correction] = Field(description="How it has been mended, by whom and why, oldest first")
 
 
 class NewReview(Sent):

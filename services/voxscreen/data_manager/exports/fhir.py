@@ -105,7 +105,11 @@ def _effective(assessment: Assessment) -> Json:
 
 
 def _status(assessment: Assessment) -> str:
+    if assessment.withdrawn_at:
+        return "entered-in-error"
     if findings.present_review(assessment) is None:
+        if assessment.report is None:
+            return "registered" if assessment.status == "pending" else "cancelled"
         return "preliminary"
     if len(assessment.reviews) == 1:
         return "final"

@@ -6,11 +6,13 @@ from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import NotFound
 from voxscreen.clinic.tables import assessments, messages, recordings, reviews, uploads
 from voxscreen.data_manager.assessments.queries import REVIEWS
-from voxscreen.data_manager.me.schemas import Message, Progress, Retake
+from voxscreen.data_manager.me.schemas import Message, Progress, Retake, WithdrawnMessage
 from voxscreen.results.measures import CHANNELS
 
 _FAILED = "This recording could not be analysed. Your clinic has been told. Please record again."
-_STATUS = sa.select(assessments.c.status).filter_by(id=sa.bindparam("id"), patient_id=sa.bindparam("patient"))
+_STATUS = sa.select(*assessments.c["status", "withdrawn_at"]).filter_by(
+    id=sa.bindparam("id"), patient_id=sa.bindparam("patient")
+)
 _RECORDINGS = (
     sa.select(*recordings.c["channel", "state", "result"], uploads.c.sender_id)
     .join(uploads)
@@ -36,12 +38,17 @@ def _retakes(connection: sa.Connection, device: Caller, assessment_id: str) -> l
 
 
 def progress(connection: sa.Connection, device: Caller, assessment_id: str) -> Progress:
-    status = connection.scalar(_STATUS, {"id": assessment_id, "patient": device.patient_id})
-    if status is None:
+    found = connection.execute(_STATUS, {"id": assessment_id, "patient": device.patient_id}).first()
+    if found is None:
         raise NotFound("assessment")
+    if found.withdrawn_at:
+        # The clinic has it, and there is nothing to wait for or to record again.
+        return Progress(id=assessment_id, status="decided", retake=False, advice=[], retakes=[])
     retakes = _retakes(connection, device, assessment_id)
     advice = list(dict.fromkeys(line for retake in retakes for line in retake.advice))
-    return Progress(id=assessment_id, status=status, retake=bool(advice), advice=advice, retakes=retakes)
+    return Progress(
+        id=assessment_id, status=found.status, retake=bool(advice), advice=advice, retakes=retakes
+    )
 
 
 def messages_to(connection: sa.Connection, patient_id: str, limit: int) -> list[Message]:
@@ -53,7 +60,18 @@ def messages_to(connection: sa.Connection, patient_id: str, limit: int) -> list[
         REVIEWS.add_columns(*assessments.c["recorded_at", "date_uncertain"], superseded.label("superseded"))
         .join(messages, messages.c.review_id == reviews.c.id)
         .join(assessments, assessments.c.id == reviews.c.assessment_id)
-        .where(messages.c.patient_id == patient_id)
+        .where(messages.c.patient_id == patient_id, assessments.c.withdrawn_at.is_(None))
         .order_by(reviews.c.created_at.desc())
     )
     return [Message(**row._asdict()) for row in connection.execute(sent.limit(limit))]
+
+
+def withdrawn_messages(connection: sa.Connection, patient_id: str, limit: int) -> list[WithdrawnMessage]:
+    taken_back = (
+        sa.select(*reviews.c["id", "created_at"], assessments.c.withdrawn_at)
+        .join_from(assessments, reviews)
+        .join(messages)
+        .where(assessments.c.patient_id == patient_id, assessments.c.withdrawn_at.is_not(None))
+        .order_by(reviews.c.created_at.desc())
+    )
+    return [WithdrawnMessage(**row._asdict()) for row in connection.execute(taken_back.limit(limit))]

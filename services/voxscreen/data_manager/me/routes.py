@@ -6,11 +6,11 @@ from voxscreen.clinic import audit
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.http.admission import Device, Phone
 from voxscreen.data_manager.assessments.waiting import Wait, once_settled
-from voxscreen.data_manager.me.queries import messages_to, progress
-from voxscreen.data_manager.me.schemas import Message, Owner, Progress
+from voxscreen.data_manager.me.queries import messages_to, progress, withdrawn_messages
+from voxscreen.data_manager.me.schemas import Messages, Owner, Progress
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
-from voxscreen.runtime.http.paging import Items, Limit
+from voxscreen.runtime.http.paging import Limit
 
 router = APIRouter(prefix="/v1/me", tags=["the patient's devices"])
 
@@ -36,11 +36,12 @@ async def get_progress(context: InContext, device: Device, assessment_id: Id, wa
 
 
 @router.get("/messages")
-def list_messages(context: InContext, phone: Phone, limit: Limit = 100) -> Items[Message]:
+def list_messages(context: InContext, phone: Phone, limit: Limit = 100) -> Messages:
     """Newest first."""
     assert phone.patient_id is not None
     with context.database.read() as connection:
         items = messages_to(connection, phone.patient_id, limit)
+        withdrawn = withdrawn_messages(connection, phone.patient_id, limit)
     if items:
         audit.record_read(context.database, phone, "read_messages", [phone.patient_id])
-    return Items(items=items)
+    return Messages(items=items, withdrawn=withdrawn)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from voxscreen.clinic.assessments import Status, Verdict
 from voxscreen.clinic.sittings.tasks import Tasks
 from voxscreen.results.measures import Channel
+from voxscreen.runtime.http.paging import Items
 
 
 class Owner(BaseModel):
@@ -38,3 +39,17 @@ class Message(BaseModel):
     message: str
     therapy: str
     superseded: bool = Field(description="Whether a later message replaces this one")
+
+
+class WithdrawnMessage(BaseModel):
+    """All that is left of a message that was sent in error. Its words may have been about somebody else."""
+
+    id: str = Field(description="The message's")
+    created_at: datetime = Field(description="When it was sent")
+    withdrawn_at: datetime = Field(description="When the clinic took it back")
+
+
+class Messages(Items[Message]):
+    withdrawn: list[WithdrawnMessage] = Field(
+        description="Tell the patient not to follow these. Newest first"
+    )

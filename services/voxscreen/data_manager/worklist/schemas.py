@@ -32,6 +32,7 @@ class Standing(ShowsProbability):
     escalated: bool
     reviewed: bool = Field(description="Whether the present revision has a review")
     verdict: Verdict | None
+    withdrawn_at: datetime | None = Field(description="If set, it was entered in error and counts nowhere")
 
 
 class WorklistEntry(Standing):

@@ -1,0 +1,1 @@
+"""Mending mistakes: withdrawing, moving and redating an assessment, and merging two patients."""

@@ -1,0 +1,1 @@
+"""Mending mistakes in assessments and patients."""
