@@ -51,9 +51,10 @@ class KernelRidge:
         estimates = np.zeros(len(chosen))
         for columns, landmarks, norms in self._landmarks:
             # Row by row, since a matrix product would be split over threads and vary in its last bits.
-            exponents = np.array(
-                [2 * np.vecdot(landmarks, part) - part @ part for part in parts.compress(columns, axis=1)]
-            )
+            exponents = np.zeros((len(parts), len(landmarks)), np.float32)
+            for exponent, part in zip(exponents, parts.compress(columns, axis=1), strict=True):
+                if part.any():
+                    exponent += 2 * np.vecdot(landmarks, part) - part @ part
             estimates += np.vecdot(np.exp(chosen @ exponents - norms), self.coefficients)
         return estimates / len(self._landmarks) + self.intercept
 

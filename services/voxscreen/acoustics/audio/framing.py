@@ -76,6 +76,35 @@ def moving_mean(values: Values, width: int) -> Values:
     return (running[width:] - running[:-width]) / width
 
 
+def moving_sum(values: Samples, width: int) -> Samples:
+    """The sum of every `width` consecutive values along the last axis.
+
+    It adds sums of 1, 2, 4... neighbours, which is several times quicker than a running sum.
+
+    >>> moving_sum(np.arange(6, dtype=np.float32), 3)
+    array([ 3.,  6.,  9., 12.], dtype=float32)
+    """
+    sums, covered = values, 1
+    for bit in f"{width:b}"[1:]:
+        sums = sums[..., covered:] + sums[..., :-covered]
+        covered *= 2
+        if bit == "1":
+            sums = sums[..., :-1] + values[..., covered:]
+            covered += 1
+    return sums
+
+
+def row_means(rows: Samples) -> Samples:
+    """As (rows, 1), three times as fast as `mean`."""
+    count = rows.shape[1]
+    return np.asarray(np.vecdot(rows, np.full(count, 1 / count, np.float32))[:, None])
+
+
+def ramp(length: int) -> Samples:
+    """From -1 to 1 in equal steps. A report needs a dozen, and `linspace` takes ten times as long."""
+    return np.arange(1 - length, length, 2, dtype=np.float32) / max(length - 1, 1)
+
+
 def median(values: Values) -> Values:
     """Along the last axis. Sorting short rows is several times quicker than `numpy.median`."""
     ordered = np.sort(values)
@@ -85,7 +114,9 @@ def median(values: Values) -> Values:
 
 def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The start and the exclusive end of each run of true values."""
-    edges = np.flatnonzero(np.diff(np.concatenate(([False], mask, [False])))).tolist()
+    bounded = np.zeros(len(mask) + 2, bool)
+    bounded[1:-1] = mask
+    edges = (bounded[1:] != bounded[:-1]).nonzero()[0].tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 

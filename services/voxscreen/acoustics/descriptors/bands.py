@@ -1,10 +1,11 @@
 """The frequency scales of the descriptors, and power by band of modulation."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from voxscreen.acoustics.audio.framing import Samples, Values
+from voxscreen.acoustics.audio.framing import Samples, Values, ramp
 
 TELEPHONE_TOP_HZ = 3400
 TOP_HZ = 7000
@@ -33,6 +34,7 @@ def weighted_sums(rows: Values, weights: Values) -> Values:
     return sums
 
 
+@lru_cache(maxsize=64)
 def hann(length: int) -> Samples:
     """Periodic, so that a harmonic on a bin leaks into the next bin and no further."""
     return np.hanning(length + 1)[:-1].astype(np.float32)
@@ -41,7 +43,7 @@ def hann(length: int) -> Samples:
 def modulation(tracks: Values, rate_hz: float, edges_hz: tuple[float, ...]) -> Values:
     """The log variance that each of (tracks, steps) has between each two edges, about its straight trend."""
     steps = tracks.shape[1]
-    time = np.linspace(-1, 1, steps, dtype=np.float32)
+    time = ramp(steps)
     level = tracks - tracks.mean(axis=1, keepdims=True)
     taper = np.minimum(1, 5 * (1.001 - np.abs(time)))
     wander = (level - np.outer(level @ time / (time @ time), time)) * taper

@@ -4,9 +4,8 @@ Folds that close well strike every band once a cycle. Breath noise fills the tim
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from voxscreen.acoustics.audio.framing import RATE_HZ, Values
+from voxscreen.acoustics.audio.framing import RATE_HZ, Values, frames, ramp
 from voxscreen.acoustics.descriptors.bands import TOP_HZ, Block, hann, log, modulation, weighted_sums
 from voxscreen.acoustics.descriptors.harmonics import WINDOW_CYCLES, Harmonics, between_samples, unit
 
@@ -24,8 +23,8 @@ _LINES = (_TAPER[:, None] * np.exp(-1j * _ANGLES)).astype(np.complex64).view(np.
 def envelope_blocks(harmonics: Harmonics) -> dict[str, Block]:
     positions = harmonics.positions[:, :: harmonics.positions.shape[1] // _POINTS] / _DECIMATION
     envelopes = between_samples(_envelopes(harmonics), positions)
-    windows = sliding_window_view(envelopes.reshape(len(envelopes), -1), len(_TAPER), axis=1)
-    lines = weighted_sums(windows[:, :: _HOP_CYCLES * _POINTS], _LINES).view(np.complex64)
+    windows = (frames(band.ravel(), len(_TAPER), _HOP_CYCLES * _POINTS) for band in envelopes)
+    lines = np.array([weighted_sums(rows, _LINES) for rows in windows]).view(np.complex64)
     depth = np.abs(lines[..., 1:]) / (lines[..., :1].real + 1e-12)
     timing = (unit(lines[..., 2]) * harmonics.phases[::_HOP_CYCLES, 0].conj()).mean(axis=1)
     signed = harmonics.polarity * timing
@@ -46,9 +45,10 @@ def _envelopes(harmonics: Harmonics) -> Values:
     levels = harmonics.levels.mean(axis=0)
     smooth = np.convolve(np.concatenate((levels[:1], levels, levels[-1:])), (0.25, 0.5, 0.25), "valid")
     bins = _BANDS_HZ * size // RATE_HZ
-    gain = np.exp(-0.5 * np.interp(np.arange(bins.max()) * RATE_HZ / size, harmonics.frequencies_hz, smooth))
+    hz = np.arange(bins.max()) * (RATE_HZ / size)
+    gain = np.exp(np.interp(hz, harmonics.frequencies_hz, -0.5 * smooth), dtype=np.float32)
     shifted = np.zeros((len(bins), size // _DECIMATION), np.complex64)
     for row, (low, high) in zip(shifted, bins, strict=True):
-        edges = np.minimum(1, 4 * (1 - np.abs(np.linspace(-1, 1, high - low))))
-        row[: high - low] = harmonics.spectrum[low:high] * (gain[low:high] * edges).astype(np.float32)
+        edges = np.minimum(1, 4 * (1 - np.abs(ramp(high - low))))
+        row[: high - low] = harmonics.spectrum[low:high] * (gain[low:high] * edges)
     return np.abs(np.fft.ifft(shifted, norm="ortho"))

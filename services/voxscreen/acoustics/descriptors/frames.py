@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxscreen.acoustics.audio.framing import RATE_HZ, Samples, Values, frames, power_spectra, vertex
+from voxscreen.acoustics.audio.framing import (
+    RATE_HZ,
+    Samples,
+    Values,
+    frames,
+    power_spectra,
+    ramp,
+    row_means,
+    vertex,
+)
 from voxscreen.acoustics.descriptors.bands import (
     TELEPHONE_TOP_HZ,
     TOP_HZ,
@@ -31,6 +40,9 @@ _FILTERS = (_TRIANGLES / _TRIANGLES.sum(axis=1, keepdims=True)).astype(np.float3
 _LAGS = 300
 _PERIODS = np.arange(RATE_HZ // 600, RATE_HZ // 60)
 _UNTAPER = (np.correlate(_TAPER, _TAPER, "full")[_SIZE - 1 :][:_LAGS] / (_TAPER @ _TAPER)) ** -0.8
+# The inverse transform as a row for each lag, since only a few lags are wanted of each frame.
+_COSINES = np.cos(2 * np.pi / _SIZE * np.outer(np.arange(_LAGS), np.arange(_TELEPHONE_BINS)))
+_COSINES = (_COSINES * np.minimum(np.arange(1, _TELEPHONE_BINS + 1), 2) / _SIZE**0.5).astype(np.float32)
 # Twice the period correlates as well as the period does, so a longer one must earn its place.
 _OCTAVE_COST = 0.04 * np.log2(_PERIODS)
 
@@ -64,7 +76,7 @@ def frame_blocks(samples: Samples) -> tuple[Contour, dict[str, Block]]:
         np.interp(ranks, steps, np.sort(prominence)),
         log(spread),
     )
-    time = np.linspace(-1, 1, len(pitch))
+    time = ramp(len(pitch))
     shapes = np.array([time, time**2 - np.mean(time**2)])
     drifting = np.array([20 * pitch, tracks[1], 10 * prominence, mel[:, 1], mel[:, 15]])
     return Contour(_SIZE / 2 + _HOP * steps.astype(np.float64), RATE_HZ / periods), {
@@ -78,14 +90,14 @@ def frame_blocks(samples: Samples) -> tuple[Contour, dict[str, Block]]:
 def _periodicity(power: Values) -> tuple[Values, Values, Values]:
     """For each frame: its period in samples, its correlation at that period, and its cepstral peak."""
     # The exponent flattens the formants, so that no single strong harmonic decides the period.
-    correlation = np.fft.irfft(power**0.6, _SIZE, norm="ortho")[:, :_LAGS]
-    correlation = correlation / (correlation[:, :1] + 1e-12) * _UNTAPER
-    usual = _PERIODS[np.argmax(correlation.mean(axis=0)[_PERIODS] - _OCTAVE_COST)]
-    shortest, longest = int(0.85 * usual), min(int(1.18 * usual), _LAGS - 2)
-    lags = shortest + correlation[:, shortest:longest].argmax(axis=1)
-    rows = np.arange(len(lags))
-    peaks = correlation[rows, lags]
-    offsets, _ = vertex(correlation[rows, lags - 1], peaks, correlation[rows, lags + 1])
+    flattened = power**0.6
+    flattened /= weighted_sums(flattened, _COSINES[:1]) + 1e-12
+    typical = weighted_sums(flattened.mean(axis=0), _COSINES) * _UNTAPER
+    usual = _PERIODS[np.argmax(typical[_PERIODS] - _OCTAVE_COST)]
+    near = slice(int(0.85 * usual) - 1, min(int(1.18 * usual), _LAGS - 2) + 1)
+    correlation = weighted_sums(flattened, _COSINES[near]) * _UNTAPER[near]
+    best = 1 + correlation[:, 1:-1].argmax(axis=1)
+    before, peaks, after = (correlation[np.arange(len(best)), best + i] for i in (-1, 0, 1))
     levels = log(power)
-    cepstrum = np.fft.irfft(levels - levels.mean(axis=1, keepdims=True), _SIZE, norm="ortho")
-    return lags + offsets, peaks, cepstrum[:, shortest:longest].max(axis=1) / _SIZE**0.5
+    cepstrum = weighted_sums(levels - row_means(levels), _COSINES[near][1:-1])
+    return near.start + best + vertex(before, peaks, after)[0], peaks, cepstrum.max(axis=1) / _SIZE**0.5

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from voxscreen.acoustics.audio.framing import moving_sum
+
 _SEARCH_S = 0.8
 _PULSE_S = 0.002
 
@@ -17,12 +19,8 @@ def strongest_pulse(samples: NDArray[np.floating[Any]], rate_hz: int) -> int:
     longest = round(_PULSE_S * rate_hz)
     if len(middle) <= longest:
         return len(samples) // 2
-    energy = np.square(middle - middle.mean())
-    # Sums of 2, 4, 8... neighbours by doubling: a running sum is several times slower.
-    width = 1
-    while 2 * width <= longest:
-        energy = energy[width:] + energy[:-width]
-        width *= 2
+    width = 1 << longest.bit_length() - 1
+    energy = moving_sum(np.square(middle - middle.mean(), dtype=np.float32), width)
     # Without this arch a fading vowel would always peak at the edge of the search, which does move.
     return start + int((energy * _arch(len(energy))).argmax()) + width // 2 - 1
 

@@ -9,7 +9,9 @@ from voxscreen.acoustics.audio.framing import (
     decibels,
     frames,
     median,
+    moving_sum,
     power_spectra,
+    row_means,
     vertex,
 )
 
@@ -43,17 +45,14 @@ def cpps_db(samples: Samples) -> float:
 
 def _prominence_sum(rows: Samples) -> float:
     tapered = np.zeros((len(rows), _FFT), np.float32)
-    np.subtract(rows, rows.mean(axis=1, keepdims=True), out=tapered[:, :_WINDOW])
+    np.subtract(rows, row_means(rows), out=tapered[:, :_WINDOW])
     tapered[:, :_WINDOW] *= _GAUSSIAN
     spectra = np.log(power_spectra(tapered, _FFT, _BINS) + 1e-20)
     # The cepstrum is even, so the five bins before the first are at the far end.
     whole = np.fft.irfft(spectra.astype(np.complex64))
     cepstra = np.square(np.concatenate((whole[:, -5:], whole[:, : _BINS + 5]), axis=1))
     # A mean over 1 ms, centred on a bin: two means of ten bins, one bin apart.
-    pairs = cepstra[:, 1:] + cepstra[:, :-1]
-    fours = pairs[:, 2:] + pairs[:, :-2]
-    tens = fours[:, :-6] + fours[:, 4:-2] + pairs[:, 8:]
-    levels = decibels(tens[:, 1:] + tens[:, :-1])
+    levels = decibels(moving_sum(moving_sum(cepstra, 10), 2))
 
     # Theil's line: the median slope between points half the range apart, through the median residual.
     half = levels.shape[1] // 2

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxscreen.acoustics.audio.framing import (
     HOP_S,
@@ -66,9 +67,13 @@ def find_cycles(samples: Samples, pitch: PitchTrack) -> Cycles:
 
     # Walking from cycle to cycle cannot be batched. Measuring all periods at guessed marks can, and the
     # marks that those periods imply are near enough for a second pass to give what the walk would.
+    running = np.cumsum(np.square(signal, dtype=np.float64))
+    starts, periods, match = np.full(len(marks), -1), np.empty(len(marks)), np.empty(len(marks))
     for _ in range(2):
-        matched = [_match_next(signal, marks[batch], expected[batch]) for batch in batches(len(marks), 384)]
-        periods, match = (np.concatenate(part) for part in zip(*matched, strict=True))
+        before, starts = starts, np.rint(marks - expected / 2).astype(np.intp) + _MARGIN
+        moved = np.flatnonzero(starts != before)
+        for some in (moved[batch] for batch in batches(len(moved), 384)):
+            periods[some], match[some] = _match_next(signal, running, starts[some], expected[some])
         elapsed = np.cumsum(periods) - periods
         marks = np.clip(marks[anchors] + elapsed - elapsed[anchors], 0, len(samples) - 1)
     amplitudes = np.concatenate(
@@ -137,20 +142,22 @@ def _first_guess(samples: Samples, pitch: PitchTrack, stretch: slice) -> tuple[V
     return marks, np.interp(marks, centres, periods), min(int(anchor_phase), len(marks) - 1)
 
 
-def _match_next(signal: Samples, marks: Values, expected: Values) -> tuple[Values, Values]:
-    """The lag at which one period around each mark best matches what follows, and how well it does."""
+def _match_next(
+    signal: Samples, running: Values, starts: NDArray[np.intp], expected: Values
+) -> tuple[Values, Values]:
+    """The lag at which one period from each start best matches what follows, and how well it does.
+
+    `running` is the running sum of the signal's squares.
+    """
     widths = np.rint(expected).astype(np.intp)
-    starts = np.rint(marks - expected / 2).astype(np.intp) + _MARGIN
     first_lags = (_SHORTEST * expected).astype(np.intp) - 1
     width = int(widths.max())
     lags = int((_LONGEST - _SHORTEST) * width) + 4
     size = -(-(width + lags) // 32) * 32
     windows = frames(signal, width, 1)[starts] * (np.arange(width) < widths[:, None])
     spans = frames(signal, size, 1)[starts + first_lags]
-    running = np.zeros((len(marks), size + 1), np.float32)
-    np.cumsum(spans * spans, axis=1, out=running[:, 1:])
-    row = np.arange(len(marks))
-    energy = frames(running.ravel(), lags, 1)[row * (size + 1) + widths] - running[:, :lags]
+    row, sums = np.arange(len(starts)), frames(running, lags, 1)
+    energy = (sums[starts + first_lags + widths - 1] - sums[starts + first_lags - 1]).astype(np.float32)
     scale = np.sqrt(np.maximum(energy * np.vecdot(windows, windows)[:, None], 1e-12))
     correlation = cross_correlation(windows, spans, size)[:, :lags] / scale
     before, middle, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]

@@ -74,11 +74,11 @@ def low_f0_hz(samples: Samples, pitch: PitchTrack) -> float | None:
 
 def _multiple(spectrum: Values, tracked_hz: float) -> int:
     """The largest k for which every k-th harmonic of the track stands far above all those between."""
-    for multiple in _MULTIPLES:
-        if multiple * tracked_hz > _HIGHEST_HZ:
-            continue
-        bins = np.rint(np.arange(1, multiple * _HARMONICS_COMPARED + 1) * tracked_hz / BIN_HZ).astype(np.intp)
-        levels_db = decibels(spectrum[bins]).reshape(_HARMONICS_COMPARED, multiple).mean(axis=0)
-        if levels_db[-1] - levels_db[:-1].max() > _FAINT_DB:
+    multiples = [multiple for multiple in _MULTIPLES if multiple * tracked_hz <= _HIGHEST_HZ]
+    harmonics = np.arange(1, max(multiples, default=0) * _HARMONICS_COMPARED + 1)
+    heard_db = decibels(spectrum[np.rint(harmonics * tracked_hz / BIN_HZ).astype(np.intp)]).tolist()
+    for multiple in multiples:
+        *between_db, own_db = (sum(heard_db[k::multiple][:_HARMONICS_COMPARED]) for k in range(multiple))
+        if own_db - max(between_db) > _FAINT_DB * _HARMONICS_COMPARED:
             return multiple
     return 1

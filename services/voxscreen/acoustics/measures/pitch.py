@@ -16,6 +16,8 @@ from voxscreen.acoustics.audio.framing import (
     Values,
     batches,
     frames,
+    moving_sum,
+    row_means,
     spectra,
     vertex,
 )
@@ -38,6 +40,7 @@ _SILENCE_THRESHOLD = 0.03
 _OCTAVE_COST = 0.01
 _OCTAVE_JUMP_COST = 0.35
 _VOICING_CHANGE_COST = 0.14
+_LAG_COSTS = _OCTAVE_COST * np.log2(np.arange(_SHORTEST_LAG, _WINDOW + 1, dtype=np.float32) / _WINDOW)
 
 # Rows that interpolate the correlation at eighths of a sample around a peak. A parabola through whole
 # samples is out by more than the 0.001 that separates an HNR of 30 dB from a perfect one.
@@ -96,20 +99,15 @@ def cross_correlation(windows: Samples, spans: Samples, size: int) -> Samples:
 
 def _candidates(rows: Samples) -> tuple[Values, Values, Values]:
     """The lag and the height of each frame's best peaks, and the frame's largest sample."""
-    spans = rows - rows.mean(axis=1, keepdims=True)
+    spans = rows - row_means(rows)
     windows = spans[:, :_WINDOW]
-    running = np.cumsum(spans * spans, axis=1)
-    energy = running[:, _WINDOW - 1 : _WINDOW - 1 + _LAGS].copy()
-    energy[:, 1:] -= running[:, : _LAGS - 1]
+    energy = frames(moving_sum(np.square(spans).ravel(), _WINDOW), _LAGS, _SPAN)
     # Rounding in a silent part of the frame must not pass for a correlation.
-    np.maximum(energy, 1e-4 * running[:, -1:] + 1e-12, out=energy)
+    energy = np.maximum(energy, 1e-4 * np.vecdot(spans, spans)[:, None] + 1e-12)
     correlation = cross_correlation(windows, spans, _FFT)[:, :_LAGS] / np.sqrt(energy * energy[:, :1])
 
     before, middle, after = (correlation[:, _SHORTEST_LAG + i : _WINDOW + 1 + i] for i in (-1, 0, 1))
-    octaves = np.log2(np.arange(_SHORTEST_LAG, _WINDOW + 1, dtype=np.float32) / _WINDOW)
-    merit = (vertex(before, middle, after)[1] - _OCTAVE_COST * octaves) * (
-        (middle > before) & (middle >= after)
-    )
+    merit = (vertex(before, middle, after)[1] - _LAG_COSTS) * ((middle > before) & (middle >= after))
     row = np.arange(len(rows))
     best = np.empty((len(rows), _CANDIDATES), np.intp)
     is_peak = np.empty(best.shape, bool)
@@ -134,18 +132,28 @@ def _candidates(rows: Samples) -> tuple[Values, Values, Values]:
 
 def best_path(lags: Values, heights: Values, unvoiced: Values, frames_in_10_ms: float) -> NDArray[np.intp]:
     """The candidate to take in each frame; the index after the last means unvoiced."""
-    octaves = np.log2(lags / _WINDOW)
-    merit = np.column_stack((heights - _OCTAVE_COST * (octaves + np.log2(CEILING_HZ / FLOOR_HZ)), unvoiced))
-    gain = np.full((len(lags) - 1, _CANDIDATES + 1, _CANDIDATES + 1), -_VOICING_CHANGE_COST)
-    gain[:, :-1, :-1] = -_OCTAVE_JUMP_COST * np.abs(octaves[1:, :, None] - octaves[:-1, None, :])
-    gain[:, -1, -1] = 0
+    octaves = np.log2(lags.T / _WINDOW, order="C")
+    merit = np.vstack((heights.T - _OCTAVE_COST * (octaves + np.log2(CEILING_HZ / FLOOR_HZ)), unvoiced))
+    gain = np.full((_CANDIDATES + 1, _CANDIDATES + 1, len(lags) - 1), -_VOICING_CHANGE_COST)
+    gain[:-1, :-1] = -_OCTAVE_JUMP_COST * np.abs(octaves[:, None, 1:] - octaves[:, :-1])
+    gain[-1, -1] = 0
     gain *= frames_in_10_ms
-    gain += merit[1:, :, None]
-    total = merit[0]
-    for step in gain:
-        step += total
-        total = np.maximum.reduce(step, axis=1)
-    path = [int(total.argmax())]
-    for came_from in gain.argmax(axis=2)[::-1].tolist():
+    gain += merit[:, None, 1:]
+    totals = _best_totals(merit[:, :1], gain)
+    path = [int(totals[:, -1].argmax())]
+    for came_from in (gain + totals[:, :-1]).argmax(axis=1).T[::-1].tolist():
         path.append(came_from[path[-1]])
     return np.array(path[::-1])
+
+
+def _best_totals(first: Values, gain: Values) -> Values:
+    """The most that a path can have gained at each (candidate, frame). `gain` is (to, from, step).
+
+    Each two steps are merged into one, again and again, so that no loop runs over the frames.
+    """
+    totals = np.empty((len(first), gain.shape[2] + 1))
+    odd, even = gain[:, :, 1::2].copy(), gain[:, :, ::2].copy()
+    merged = (odd[:, :, None] + even[:, :, : odd.shape[2]]).max(axis=1)
+    totals[:, ::2] = _best_totals(first, merged) if merged.size else first
+    totals[:, 1::2] = (even + totals[:, :-1:2]).max(axis=1)
+    return totals

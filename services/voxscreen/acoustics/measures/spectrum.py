@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from voxscreen.acoustics.audio.framing import RATE_HZ, Samples, Values, decibels, frames, power_spectra
+from voxscreen.acoustics.audio.framing import (
+    RATE_HZ,
+    Samples,
+    Values,
+    decibels,
+    frames,
+    median,
+    power_spectra,
+)
 
 NARROW_BAND_BELOW_HZ = 7000
 
@@ -13,6 +21,9 @@ _MOST_FRAMES = 64
 _STEP_HZ = 250
 _CLIFF_DB = 25
 _TELEPHONE_DROP_DB = 33
+_LINE_WINDOW = RATE_HZ // 10
+_LINE_HOP = _LINE_WINDOW // 4
+_LINE_TAPER = np.hanning(_LINE_WINDOW).astype(np.float32)
 _OCTAVES_HZ = np.array([62.5, 500, 1000, 2000, 4000])
 
 
@@ -29,6 +40,20 @@ def long_term_spectrum(samples: Samples) -> Values:
     rows = frames(samples, _SIZE, max(_SIZE // 2, len(samples) // _MOST_FRAMES))
     power = power_spectra(rows * _TAPER, _SIZE)[:, :-1].sum(axis=0, dtype=np.float64) + 1e-20
     return np.asarray(power / power.sum())
+
+
+def strongest_line(samples: Samples, spectrum: Values) -> tuple[float, float]:
+    """Its frequency, and how far that typically strays, in Hz. No person holds a pitch as mains does."""
+    peak_hz = max(int(spectrum.argmax()), 3) * BIN_HZ
+    rows = frames(samples[: 4 * RATE_HZ], _LINE_WINDOW, _LINE_HOP)
+    if len(rows) < 3:
+        return peak_hz, 100.0
+    angles = (2 * np.pi * (peak_hz / RATE_HZ * np.arange(_LINE_WINDOW) % 1)).astype(np.float32)
+    line = np.vecdot(rows, np.cos(angles) * _LINE_TAPER) - 1j * np.vecdot(rows, np.sin(angles) * _LINE_TAPER)
+    turns = np.angle(line[1:] * line[:-1].conj() * np.exp(-1j * float(angles[_LINE_HOP]))) / (2 * np.pi)
+    hz = peak_hz + turns.astype(np.float64) * RATE_HZ / _LINE_HOP
+    centre_hz = float(median(hz))
+    return centre_hz, float(median(np.abs(hz - centre_hz)))
 
 
 def band_db(spectrum: Values, low_hz: float, high_hz: float) -> float:

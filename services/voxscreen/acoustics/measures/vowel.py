@@ -9,6 +9,7 @@ from voxscreen.acoustics.audio.framing import HOP_S, RATE_HZ, Samples, Values, m
 from voxscreen.acoustics.measures.cycles import Cycles, find_cycles
 from voxscreen.acoustics.measures.fundamental import heard_f0_hz, low_f0_hz
 from voxscreen.acoustics.measures.pitch import CEILING_HZ, PitchTrack
+from voxscreen.acoustics.measures.spectrum import strongest_line
 
 __all__ = ["HOP_S", "RATE_HZ", "Cycles", "PitchTrack", "Vowel"]
 
@@ -43,6 +44,11 @@ class Vowel:
         if 2 * len(heard) > len(self.pitch.f0_hz) and median(heard) > CEILING_HZ:
             return float(heard[heard > CEILING_HZ].mean())
         return low_f0_hz(self.samples, self.pitch)
+
+    @cached_property
+    def strongest_line(self) -> tuple[float, float]:
+        """Its frequency, and how far that typically strays, in Hz."""
+        return strongest_line(self.samples, self.spectrum)
 
     @property
     def duration_s(self) -> float:

@@ -9,9 +9,9 @@ _EGG_FLAT_SHARE = 0.04
 
 
 def is_cut_flat(recorded: Samples) -> bool:
-    return sum(indicators.clipped_shares(recorded)[:2]) > _FLAT_SHARE
+    return sum(indicators.flat_shares(recorded)) > _FLAT_SHARE
 
 
 def is_cut_on_both_sides(recorded: Samples) -> bool:
     """An EGG is flat while the folds are apart, so one flat side is no fault."""
-    return min(indicators.clipped_shares(recorded)[:2]) > _EGG_FLAT_SHARE
+    return min(indicators.flat_shares(recorded)) > _EGG_FLAT_SHARE

@@ -25,26 +25,32 @@ _INTONATION_FRAMES = 10
 _NOISE_BIN_SD_DB = 4.34
 _SPECTRUM_HOP_S = 0.032
 _MOST_SPECTRUM_FRAMES = 64
-_LINE_WINDOW = RATE_HZ // 10
-_LINE_HOP = _LINE_WINDOW // 4
 _HEIGHTS = np.linspace(0.51, 1.01, 11, dtype=np.float32)
-_LINE_TAPER = np.hanning(_LINE_WINDOW)
 # A logistic regression on `egg_traits`, printed by `python -m benchmarks.channels`.
 _EGG_INTERCEPT = 12.886
 _EGG_WEIGHTS = np.array([1.933, -6.069, -0.346, 0.356, 3.051, -5.244])
 
 
-def clipped_shares(samples: Samples) -> tuple[float, float, float, float]:
-    """The share of samples exactly at a floor, exactly at a ceiling, and piled up near each of the two.
+def flat_shares(samples: Samples) -> tuple[float, float]:
+    """The share of samples exactly at a floor, and exactly at a ceiling.
 
-    None depends on full scale, as the gain may have been lowered after the damage was done.
+    Neither depends on full scale, as the gain may have been lowered after the damage was done.
     """
-    ordered = np.sort(samples[:: len(samples) // 100_000 + 1])
-    ordered -= ordered[len(ordered) // 2]
-    floor = np.searchsorted(ordered, np.float32(0.998) * ordered[0], side="right")
-    ceiling = len(ordered) - np.searchsorted(ordered, np.float32(0.998) * ordered[-1])
-    near_floor, near_ceiling = _piled_share(-ordered[::-1]), _piled_share(ordered)
-    return float(floor / len(ordered)), float(ceiling / len(ordered)), near_floor, near_ceiling
+    centred = _centred(samples)
+    floor, ceiling = centred <= 0.998 * centred.min(), centred >= 0.998 * centred.max()
+    return np.count_nonzero(floor) / len(centred), np.count_nonzero(ceiling) / len(centred)
+
+
+def piled_shares(samples: Samples) -> tuple[float, float]:
+    """The share of samples piled up near a floor, and near a ceiling."""
+    ordered = np.sort(_centred(samples))
+    return _piled_share(-ordered[::-1]), _piled_share(ordered)
+
+
+def _centred(samples: Samples) -> Samples:
+    some = samples[:: len(samples) // 100_000 + 1]
+    centred: Samples = some - np.partition(some, len(some) // 2)[len(some) // 2]
+    return centred
 
 
 def _piled_share(ordered: Samples) -> float:
@@ -62,21 +68,6 @@ def purity_db(spectrum: Values) -> float:
     peak = int(spectrum.argmax())
     line = spectrum[max(peak - 3, 0) : peak + 4].sum()
     return float(decibels(line / (1 - line + 1e-12)))
-
-
-def strongest_line(vowel: Vowel) -> tuple[float, float]:
-    """Its frequency, and how far that typically strays, in Hz. No person holds a pitch as mains does."""
-    peak = max(int(vowel.spectrum.argmax()), 3)
-    rows = frames(vowel.samples[: 4 * RATE_HZ], _LINE_WINDOW, _LINE_HOP)
-    angles = 2 * np.pi * peak * BIN_HZ / RATE_HZ * np.arange(_LINE_WINDOW)
-    parts = rows @ (np.stack((np.cos(angles), -np.sin(angles))) * _LINE_TAPER).T.astype(np.float32)
-    line = parts[:, 0] + 1j * parts[:, 1]
-    if len(line) < 3:
-        return peak * BIN_HZ, 100.0
-    turns = np.angle(line[1:] * line[:-1].conj() * np.exp(-1j * angles[_LINE_HOP])) / (2 * np.pi)
-    hz = peak * BIN_HZ + turns * RATE_HZ / _LINE_HOP
-    centre_hz = float(median(hz))
-    return centre_hz, float(median(np.abs(hz - centre_hz)))
 
 
 def glide_semitones(pitch: PitchTrack) -> float:

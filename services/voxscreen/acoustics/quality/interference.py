@@ -31,7 +31,7 @@ _OWN_NOISE_DB, _BREATH_HNR_DB = 6, 2
 
 def hum_or_tone(segment: VowelSegment) -> str | None:
     """The code for a sound that is steadier or purer than a person's."""
-    line_hz, wander_hz = indicators.strongest_line(segment.vowel)
+    line_hz, wander_hz = segment.vowel.strongest_line
     if _is_mains(segment, line_hz, wander_hz):
         return "hum"
     pitch = segment.vowel.pitch

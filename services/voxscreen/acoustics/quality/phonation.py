@@ -108,6 +108,6 @@ def _longest_syllable_s(segment: VowelSegment) -> float:
 
 def _glides(segment: VowelSegment) -> bool:
     """A rough voice's pitch jumps to subharmonics while its harmonics stay put. In talk both move."""
-    line_hz, wander_hz = indicators.strongest_line(segment.vowel)
+    line_hz, wander_hz = segment.vowel.strongest_line
     pitch_moves = indicators.glide_semitones(segment.vowel.pitch) > GLIDE_SEMITONES
     return pitch_moves and wander_hz > _GLIDING_LINE_SHARE * line_hz

@@ -67,7 +67,7 @@ def traits(vowel: Vowel, stretch: Stretch) -> dict[str, Values]:
             stretch.periodicity,
         ]
     )
-    line_hz, wander_hz = indicators.strongest_line(vowel)
+    line_hz, wander_hz = vowel.strongest_line
     waveform = indicators.egg_traits(vowel)[[0, 4, 5]]
     wander = np.log(wander_hz / max(line_hz, 40) + 1e-4)
     contrasts = _contrasts(envelope, *voicing[:2])

@@ -18,6 +18,7 @@ from voxscreen.acoustics.audio.framing import (
     frames,
     median,
     power_spectra,
+    ramp,
 )
 from voxscreen.acoustics.audio.resampling import resample
 
@@ -49,16 +50,16 @@ _SLOW = (1 + np.linspace(-6, 6, 12 * _RATE_HZ // _HOP + 1) ** 2) ** -2
 def without_hum(samples: Samples, vowel: slice, pause: slice, f0_hz: float | None) -> Samples:
     """`samples` itself if it has no audible hum. The pause may be empty, and the vowel have no pitch."""
     power, held = float(samples[vowel].var()), _slowed(samples[vowel])
-    hz, levels = _lines(held)
-    foreign = ~_of_the_voice(hz, f0_hz, len(held) / _RATE_HZ) & (levels > _NEGLIGIBLE * power)
+    hz, levels = _lines(held, _NEGLIGIBLE * power)
+    foreign = ~_of_the_voice(hz, f0_hz, len(held) / _RATE_HZ)
     hz, levels = hz[foreign], levels[foreign]
     steady = _steady(held, hz, levels > _AUDIBLE_IN_VOWEL * power / 20)
     hz, levels = hz[steady], levels[steady]
     audible = levels @ _with_hidden(hz, f0_hz) > _AUDIBLE_IN_VOWEL * power
 
     paused = _slowed(samples[pause])
-    paused_hz, paused_levels = _lines(paused)
-    steady = _steady(paused, paused_hz, paused_levels > _NEGLIGIBLE * power)
+    paused_hz, paused_levels = _lines(paused, _NEGLIGIBLE * power)
+    steady = _steady(paused, paused_hz, paused_levels > 0)
     audible |= paused_levels[steady].sum() > _AUDIBLE_IN_PAUSE * power
     hz, levels = np.append(hz, paused_hz[steady]), np.append(levels, paused_levels[steady])
     if not audible or levels.max() > _LOUDEST * power:
@@ -91,14 +92,15 @@ def _hum(low: Samples, heard_hz: list[float], strongest: float) -> Values:
     return hum
 
 
-def _lines(samples: Samples) -> tuple[Values, Values]:
-    """The frequency and power of each peak that is as narrow as this length of sound allows."""
+def _lines(samples: Samples, least: float) -> tuple[Values, Values]:
+    """The frequency and power of each peak over `least` that is as narrow as this length of sound allows."""
     if not len(samples):
         return np.empty(0), np.empty(0)
     size = 2 << len(samples).bit_length()
-    taper = np.hanning(len(samples)).astype(np.float32)
+    taper = 1 + np.cos(np.pi * ramp(len(samples)))
     power = power_spectra(samples * taper, size) * (2 * size / taper.sum() ** 2)
     bins = np.arange(_LOWEST_HZ * size // _RATE_HZ, _HIGHEST_HZ * size // _RATE_HZ)
+    bins = bins[power[bins] > least]
     peaks = bins[(power[bins] > power[bins - 1]) & (power[bins] >= power[bins + 1])]
     offsets = np.rint(_SIDE_BINS * size / len(samples) / 2).astype(np.intp)
     below, above = (median(power.take(peaks[:, None] + side, mode="clip")) for side in (-offsets, offsets))

@@ -78,8 +78,8 @@ def fault(speech: Speech | None, side: Samples) -> str | None:
         return steady_fault(speech) or "held_vowel"
     if speech.spoken_s < SHORTEST_SPEECH_S:
         return "too_short" if speech.pitch.voiced[speech.loud].any() else "no_voice"
-    floor, ceiling, *piled = indicators.clipped_shares(_loud_as_recorded(speech, side))
-    if floor + ceiling > _FLAT_SHARE or sum(piled) > _PILED_SHARE:
+    loud = _loud_as_recorded(speech, side)
+    if sum(indicators.flat_shares(loud)) > _FLAT_SHARE or sum(indicators.piled_shares(loud)) > _PILED_SHARE:
         return "clipping"
     if indicators.egg_likeness(_as_vowel(speech)) > _SURELY_EGG:
         return "wrong_channel"
