@@ -6,8 +6,14 @@ import pytest
 from tests.support.sounds import CLEAR
 from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.extraction import extract_samples
-from voxscreen.screening.drivers import DRIVERS, drivers
+from voxscreen.screening.drivers import DRIVERS, explained
 from voxscreen.screening.model import load_model
+
+
+def drivers(regressor, features):
+    log_odds, shares = explained(regressor, features)
+    assert log_odds == pytest.approx(regressor.estimate(features), abs=1e-4)
+    return shares
 
 
 def features_of(**fault):
@@ -19,8 +25,8 @@ def features_of(**fault):
 def test_the_drivers_account_for_the_whole_difference_between_two_voices(band):
     regressor = getattr(load_model().voice, band)
     clear, hoarse = features_of(), features_of(hnr_db=8, jitter_pct=2)
-    explained = sum(drivers(regressor, hoarse).values()) - sum(drivers(regressor, clear).values())
-    assert explained == pytest.approx(regressor.estimate(hoarse) - regressor.estimate(clear), abs=0.05)
+    accounted = sum(drivers(regressor, hoarse).values()) - sum(drivers(regressor, clear).values())
+    assert accounted == pytest.approx(regressor.estimate(hoarse) - regressor.estimate(clear), abs=0.05)
 
 
 @pytest.mark.parametrize(

@@ -48,16 +48,16 @@ def driver_numbers(inputs: Sequence[str], features: ChannelFeatures) -> NDArray[
     return np.array(owners, np.intp)
 
 
-def drivers(regressor: KernelRidge, features: ChannelFeatures) -> dict[Driver, float]:
-    """Shapley values, where a driver that is left out takes the healthy speakers' mean.
+def explained(regressor: KernelRidge, features: ChannelFeatures) -> tuple[float, dict[Driver, float]]:
+    """The log odds, and Shapley values, where a driver that is left out takes the healthy speakers' mean.
 
     They add up to the voice's log odds, less those of a voice that has the healthy mean in everything.
     """
-    owners = driver_numbers(regressor.inputs, features)
+    owners = driver_numbers(regressor.inputs, features) if regressor.groups is None else regressor.groups
     point = regressor.scaling.apply(input_row(features, regressor.inputs))
     parts = np.where(np.arange(len(DRIVERS))[:, None] == owners, point, np.float32(0))
     estimates = regressor.estimates_of_sums(parts, _SUBSETS)
-    return {
+    return float(estimates[-1]), {
         driver: round(value, 2)
         for driver, value in zip(DRIVERS, (estimates @ _WEIGHTS).tolist(), strict=True)
     }

@@ -5,7 +5,7 @@ from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.results.measures import EggMeasures, Measures, Problem, SpeechMeasures, VoiceMeasures
 from voxscreen.results.report import DECIMALS, ChannelResult, ChannelScore, Subtype
 from voxscreen.screening.attempts import combined
-from voxscreen.screening.drivers import drivers
+from voxscreen.screening.drivers import explained
 from voxscreen.screening.kernel_ridge import logistic
 from voxscreen.screening.model import Model, SubtypeModel
 
@@ -79,7 +79,9 @@ def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
         return _measured(model, features)
 
     regressor = fitted.wide if fitted.wide and is_wide_band(features) else fitted.narrow
-    probability = round(float(logistic(regressor.estimate(features))), DECIMALS)
+    is_voice = features.channel == "voice"
+    log_odds, drivers = explained(regressor, features) if is_voice else (regressor.estimate(features), {})
+    probability = round(float(logistic(log_odds)), DECIMALS)
     if isinstance(measures, VoiceMeasures):
         if is_aperiodic(measures):
             probability = max(probability, fitted.thresholds.healthy_below)
@@ -92,11 +94,11 @@ def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
             weight=1.0,
             glcm_probability=round(fitted.mixtures.probability(features.block("glcm")), DECIMALS),
             csd_probability=round(fitted.csd.probability(features.block("csd_screen")), DECIMALS),
-            drivers=drivers(regressor, features) if features.channel == "voice" else {},
+            drivers=drivers,
         ),
         voice_measures=measures if isinstance(measures, VoiceMeasures) else None,
         egg_measures=measures if isinstance(measures, EggMeasures) else None,
-        subtype=_subtype(model.subtype, features) if model.subtype and features.channel == "voice" else None,
+        subtype=_subtype(model.subtype, features) if model.subtype and is_voice else None,
         indices=features.indices,
         ratings=_ratings(model, features),
         problems=features.problems,

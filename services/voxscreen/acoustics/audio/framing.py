@@ -102,12 +102,13 @@ def row_means(rows: Samples) -> Samples:
 
 def ramp(length: int) -> Samples:
     """From -1 to 1 in equal steps. A report needs a dozen, and `linspace` takes ten times as long."""
-    return np.arange(1 - length, length, 2, dtype=np.float32) / max(length - 1, 1)
+    return np.divide(np.arange(1 - length, length, 2), max(length - 1, 1), dtype=np.float32)
 
 
 def median(values: Values) -> Values:
     """Along the last axis. Sorting short rows is several times quicker than `numpy.median`."""
-    ordered = np.sort(values)
+    ordered = values.copy()
+    ordered.sort()
     count = ordered.shape[-1]
     return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
 

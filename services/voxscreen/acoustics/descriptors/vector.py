@@ -31,8 +31,8 @@ def describe(vowel: Vowel, channel: Channel) -> dict[str, Samples]:
         blocks |= envelope_blocks(harmonics)
     described = {}
     for name, (values, top_hz) in blocks.items():
-        low = len(values) if top_hz is None else np.searchsorted(top_hz, TELEPHONE_TOP_HZ, "right")
-        described[f"low.{name}"] = np.ravel(values[:low]).astype(np.float32)
+        low = len(values) if top_hz is None else top_hz.searchsorted(TELEPHONE_TOP_HZ, "right")
+        described[f"low.{name}"] = values[:low].astype(np.float32).ravel()
         if channel == "voice" and low < len(values):
-            described[f"high.{name}"] = np.ravel(values[low:]).astype(np.float32)
+            described[f"high.{name}"] = values[low:].astype(np.float32).ravel()
     return described
