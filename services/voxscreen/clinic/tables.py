@@ -184,6 +184,8 @@ assessments = sa.Table(
     _one_of("confirmed", "healthy", "pathological", nullable=True),
     # Once set, the assessment counts nowhere and is on no worklist. `corrections` says who and why.
     sa.Column("withdrawn_at", Moment),
+    # Set on one assessment of a visit at which the voice was worse. `priority` is the answers' alone.
+    _one_of("worsening", "measured", "possible", nullable=True),
     created_column(),
     sa.Index(None, "patient_id", "recorded_at"),
     _partial("ix_assessments_sitting", "patient_id", "sitting", where="sitting IS NOT NULL"),
@@ -226,6 +228,10 @@ uploads = sa.Table(
     _added_flag("date_uncertain"),
     sa.Column("claimed_at", Moment),
     sa.Column("answers", Json),
+    _added_flag("in_clinic"),
+    # What made it, as the sender said, and the part of that which a trend goes by.
+    sa.Column("recorder", Json),
+    sa.Column("setup", Json),
     created_column(),
     sa.UniqueConstraint("patient_id", "sender_id", "idempotency_key"),
 )
@@ -322,6 +328,19 @@ corrections = sa.Table(
     created_column(),
 )
 
+# A step in a patient's treatment. It can make the visits just before or just after it their baseline.
+milestones = sa.Table(
+    "milestones",
+    metadata,
+    id_column(),
+    _part_of("patient", index=True),
+    required("day", sa.Date),
+    _one_of("kind", "surgery", "injection", "therapy_start", "therapy_end", "other"),
+    required("note", sa.Text),
+    _one_of("baseline", "before", "after", nullable=True),
+    created_column(),
+)
+
 # A review that the notifier has put in front of the patient.
 messages = sa.Table(
     "messages",
@@ -343,7 +362,14 @@ events = sa.Table(
     _part_of("assessment", index=True),
     required("patient_id", Key),
     _one_of(
-        "kind", "decision", "changed_outcome", "failure", "repeated_retakes", "warning_sign", "escalation"
+        "kind",
+        "decision",
+        "changed_outcome",
+        "failure",
+        "repeated_retakes",
+        "warning_sign",
+        "escalation",
+        "worsening",
     ),
     required("revision", sa.Integer),
     sa.Column("outcome", sa.Text),

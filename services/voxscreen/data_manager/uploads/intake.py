@@ -90,7 +90,7 @@ def _commit(
     fingerprint: str,
     channels: Mapping[Channel, dict[str, Any]],
 ) -> str:
-    answers = upload.fields.answers
+    answers, recorder = upload.fields.answers, upload.fields.recorder
     priority: Priority = answers.priority if answers else "routine"
     joined = assessment_to_join(connection, upload.patient_id, channels, dating, upload.fields.sitting)
     former: Priority = joined["priority"] if joined else "routine"
@@ -122,6 +122,9 @@ def _commit(
         "fingerprint": fingerprint,
         **asdict(dating),
         "answers": answers and answers.model_dump(exclude_none=True),
+        "in_clinic": upload.sender.patient_id is None,
+        "recorder": recorder and recorder.model_dump(),
+        "setup": recorder and recorder.setup,
     }
     connection.execute(_INSERT_UPLOAD, received | owners)
     rows = [

@@ -6,6 +6,7 @@ from fastapi import Header
 from pydantic import BaseModel, ConfigDict, Field, Json
 
 from voxscreen.clinic.sittings.answers import Answers
+from voxscreen.clinic.trends.recorders import Recorder
 from voxscreen.results.measures import CHANNELS
 from voxscreen.runtime.fields import Instant, Name
 
@@ -18,6 +19,7 @@ class UploadFields(BaseModel):
     date_uncertain: bool = False
     sitting: Name | None = None
     answers: Json[Answers] | None = None
+    recorder: Json[Recorder] | None = None
 
 
 _FILE = {"type": "string", "format": "binary"}
@@ -31,6 +33,11 @@ _PARTS = {
     },
     "date_uncertain": {"type": "boolean", "description": "The sender cannot tell when it was recorded"},
     "answers": {"type": "string", "contentMediaType": "application/json", "description": "Answers, as JSON"},
+    "recorder": {
+        "type": "string",
+        "contentMediaType": "application/json",
+        "description": "What made it, as JSON: `browser`, `microphone` and `settings`",
+    },
 }
 OPENAPI: dict[str, Any] = {
     "requestBody": {
