@@ -25,7 +25,7 @@ _PATIENT = sa.select(patients).filter_by(id=_ID)
 _REVISIONS = sa.select(revisions).filter_by(assessment_id=_ID).order_by(revisions.c.revision)
 _RECORDINGS = (
     sa.select(*(column for column in recordings.c if column.name != "features"), uploads.c.recorded_at)
-    .add_columns(*uploads.c["answers", "date_uncertain", "claimed_at"])
+    .add_columns(*uploads.c["answers", "date_uncertain", "claimed_at", "recorder"])
     .join(uploads)
     .where(recordings.c.assessment_id == _ID)
     .order_by(recordings.c.created_at, recordings.c.channel.desc())

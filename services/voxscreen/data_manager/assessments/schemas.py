@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from voxscreen.clinic.assessments import Verdict
 from voxscreen.clinic.sittings.answers import Answers
+from voxscreen.clinic.trends.recorders import Recorder
 from voxscreen.data_manager.corrections.schemas import Correction
 from voxscreen.data_manager.patients.schemas import Patient
 from voxscreen.data_manager.worklist.schemas import Standing
@@ -45,6 +46,7 @@ class Recording(BaseModel):
     recorded_at: datetime
     date_uncertain: bool
     claimed_at: datetime | None = Field(description="The sender's date, when it is not relied on")
+    recorder: Recorder | None = Field(None, description="What made it, if the sender said")
     duration_s: float
     media_type: str
     extension: str
