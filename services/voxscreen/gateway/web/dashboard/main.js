@@ -60,6 +60,7 @@ const [main, navigation] = ["view", "navigation"].map(byId);
 const unread = h("span.count");
 let leaving = new AbortController();
 
+const pathNow = () => location.hash.slice(1) || "/";
 /** @param {Api.Profile} user */
 const mustEnrol = (user) => user.second_factor_required && !user.second_factor;
 /** @param {Api.Profile} user */
@@ -116,9 +117,12 @@ async function draw(path, user, signal) {
   if (!user) return ["Log in", loginView(redraw)];
   if (mustEnrol(user)) return ["Second factor", requiredEnrolmentView(redraw)];
   if (user.must_change_password) return ["Your own password", ownPasswordView(redraw)];
+  // Work that ends after its view was left must not disturb the one that is open by then.
+  const redrawHere = () => (path === pathNow() ? redraw() : Promise.resolve());
+  const page = { user, signal, countUnread, redraw: redrawHere };
   for (const { pattern, title, view } of ROUTES[user.role]) {
     const match = pattern.exec(path);
-    if (match) return [title, await view({ user, signal, redraw, countUnread }, match[1])];
+    if (match) return [title, await view(page, match[1])];
   }
   return ["Not found", missing()];
 }
@@ -127,7 +131,7 @@ async function redraw() {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
-  const path = location.hash.slice(1) || "/";
+  const path = pathNow();
   // The last view must take no input while another patient's is on its way.
   main.inert = true;
   let title = "Not available";

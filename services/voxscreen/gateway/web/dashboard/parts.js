@@ -1,6 +1,8 @@
 // The pieces that the dashboard's views are made of.
 
-import { button, byId, fill, h, messageOf, saveFile } from "../shared/dom.js";
+import { button, byId, fill, h, saveFile } from "../shared/dom.js";
+import { inWords } from "../shared/faults.js";
+import { LATE_OUTCOME } from "../shared/forms.js";
 
 const TOAST_MS = 8000;
 let toastTimer = 0;
@@ -13,7 +15,15 @@ export function toast(text, tone = "good") {
 }
 
 /** @param {unknown} error */
-export const showFailure = (error) => toast(messageOf(error), "danger");
+export const showFailure = (error) => toast(inWords(error), "danger");
+
+window.addEventListener(LATE_OUTCOME, (event) => {
+  const { title, error } = /** @type {CustomEvent<Ui.LateOutcome>} */ (event).detail;
+  if (!error) toast(`${title}: too late to cancel. It has been done.`, "warning");
+  else if (error instanceof DOMException && error.name === "AbortError")
+    toast(`${title}: cancelled.`, "info");
+  else toast(`${title}: ${inWords(error)}`, "danger");
+});
 
 /**
  * A button whose work takes a while and may fail.

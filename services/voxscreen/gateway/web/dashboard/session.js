@@ -6,6 +6,7 @@
 import { grant, hasCode, Problem, request, send } from "../shared/http.js";
 import { shelf } from "../shared/store.js";
 import { pause } from "../shared/time.js";
+import { repeatable } from "./repeats.js";
 
 /** @type {import("../shared/store.js").Shelf<Dashboard.Login>} */
 const state = shelf("state");
@@ -126,12 +127,11 @@ export async function logOut({ forgetDrafts = false } = {}) {
   restart({ forgetDrafts });
 }
 
-/** @type {Api.Send} */
-export async function sendAsUser(method, route, options) {
+export const sendAsUser = repeatable(async (method, route, options) => {
   if (!isIdle()) return authorised(method, route, options);
   await logOut();
   throw ended();
-}
+});
 
 /**
  * @param {Api.Method} method

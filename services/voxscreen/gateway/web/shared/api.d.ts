@@ -31,6 +31,9 @@ export interface Options {
   token?: string;
   blob?: boolean;
   timeoutS?: number;
+  signal?: AbortSignal;
+  /** Gets the share of `body` that has been sent. */
+  onProgress?: (share: number) => void;
 }
 
 export type OptionsFor<M extends Method, R extends keyof paths> = Omit<Options, "path" | "query" | "json"> &

@@ -1,8 +1,11 @@
 // Labelled fields, and forms that show why they failed and keep what was typed.
 
-import { button, fill, h, messageOf, notice } from "./dom.js";
+import { button, fill, h, notice } from "./dom.js";
+import { showFaults } from "./faults.js";
 import { say } from "./words.js";
 
+/** An event on `window`, whose `detail` is a `Ui.LateOutcome`. */
+export const LATE_OUTCOME = "lateoutcome";
 let idCount = 0;
 
 /**
@@ -58,13 +61,14 @@ export const valuesOf = (element) =>
   /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(element)));
 
 /**
- * Calls `submit(values, form)`, one call at a time, and shows the message of anything that it throws.
+ * Calls `submit(values, form)`, one call at a time, and shows anything that it throws, at its field if it has one.
  * @template [Values=Record<string, string>]
  * @param {Ui.Form<Values>} options
  */
 export function form({ fields, action, look = "primary", submit, beside }) {
   const failure = h("div", { role: "alert" });
   const send = h("button", { type: "submit", class: look }, action);
+  let attempt = new AbortController();
 
   /** @param {Event} event */
   async function onsubmit(event) {
@@ -73,10 +77,13 @@ export function form({ fields, action, look = "primary", submit, beside }) {
     if (send.hasAttribute("aria-disabled")) return;
     send.setAttribute("aria-disabled", "true");
     fill(failure);
+    attempt.abort();
+    attempt = new AbortController();
     try {
       await submit(/** @type {Values} */ (valuesOf(element)), element);
     } catch (error) {
-      fill(failure, notice("danger", messageOf(error)));
+      const rest = showFaults(element, error, attempt.signal);
+      fill(failure, rest && notice("danger", rest));
     } finally {
       send.removeAttribute("aria-disabled");
     }
@@ -103,20 +110,43 @@ export function dialog(title, content) {
 }
 
 /**
- * A form in a dialog, which closes once `submit` has succeeded.
+ * A form in a dialog, which closes once `submit` has succeeded. Cancel cannot call back a request that has left,
+ * so what becomes of one is announced.
  * @template [Values=Record<string, string>]
  * @param {Ui.Child} title
- * @param {Ui.Form<Values>} options
+ * @param {Ui.Question<Values>} options
  */
-export const ask = (title, { submit, ...options }) =>
-  dialog(title, (close) =>
-    form({
-      ...options,
-      beside: button(say("shared.cancel"), close),
-      /** @param {Values} values */
-      async submit(values, element) {
-        await submit(values, element);
-        close();
-      },
-    }),
-  );
+export function ask(title, { submit, ...options }) {
+  const closing = new AbortController();
+  let cancelled = false;
+
+  function cancel() {
+    cancelled = true;
+    closing.abort();
+    element.close();
+  }
+
+  /** @param {unknown} [error] */
+  function announce(error) {
+    const detail = { title: element.querySelector("h2")?.textContent, error };
+    window.dispatchEvent(new CustomEvent(LATE_OUTCOME, { detail }));
+  }
+
+  /** @type {Ui.Form<Values>["submit"]} */
+  async function answer(values, filled) {
+    try {
+      await submit(values, filled, closing.signal);
+    } catch (error) {
+      if (element.open) throw error;
+      return announce(error);
+    }
+    if (cancelled) announce();
+    element.close();
+  }
+
+  const beside = button(say("shared.cancel"), cancel);
+  const element = dialog(title, () => form({ ...options, beside, submit: answer }));
+  element.addEventListener("cancel", cancel);
+  element.addEventListener("close", () => closing.abort());
+  return element;
+}

@@ -1,16 +1,18 @@
 // Calling the API. Every failure becomes a Problem whose message can be shown to a person.
 
+import { fetchWithProgress } from "./progress.js";
 import { say } from "./words.js";
 
 export class Problem extends Error {
   /**
    * @param {number} status
-   * @param {{code?: string, detail?: string}} document
+   * @param {{code?: string, detail?: string, errors?: Ui.Fault[]}} document
    */
-  constructor(status, { code, detail }, retryAfterS = 0) {
+  constructor(status, { code, detail, errors }, retryAfterS = 0) {
     super(detail);
     this.status = status;
     this.code = code;
+    this.faults = errors ?? [];
     this.retryAfterS = retryAfterS;
   }
 
@@ -47,10 +49,13 @@ function addressOf(route, { path = {}, query = {} }) {
  * @type {Api.Send}
  */
 export const send = async (method, route, options = {}) => {
-  const { token, json, body, headers, blob, timeoutS = 45 } = options;
+  const { token, json, body, headers, blob, timeoutS = 45, signal, onProgress } = options;
+  // A connection that dies silently would otherwise hold up everything behind it for good.
+  const deadline = AbortSignal.timeout(timeoutS * 1000);
   let reply, content;
   try {
-    reply = await fetch(addressOf(route, options), {
+    const address = addressOf(route, options);
+    const init = {
       method,
       headers: {
         ...(token && { Authorization: `Bearer ${token}` }),
@@ -58,12 +63,13 @@ export const send = async (method, route, options = {}) => {
         ...headers,
       },
       body: json === undefined ? body : JSON.stringify(json),
-      // A connection that dies silently would otherwise hold up everything behind it for good.
-      signal: AbortSignal.timeout(timeoutS * 1000),
-    });
+      signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
+    };
+    reply = await (onProgress ? fetchWithProgress(address, init, onProgress) : fetch(address, init));
     const isJson = reply.status !== 204 && reply.headers.get("Content-Type")?.includes("json");
     content = await (isJson && !(blob && reply.ok) ? reply.json() : reply.blob());
   } catch {
+    if (signal?.aborted) throw signal.reason;
     throw new Problem(0, unreachable());
   }
   if (reply.ok || reply.status === 304)

@@ -15,8 +15,6 @@ import { assessmentTable, OUTCOMES } from "../standing.js";
 const chosen = { show: "all", result: "any" };
 /** @type {Filters} */
 const query = {};
-/** @type {string[]} */
-const cursors = [];
 
 /** @type {Choices} */
 const SHOW = {
@@ -53,7 +51,7 @@ function render(entries) {
 
 /** @param {Dashboard.Page} page */
 export async function worklistView({ signal }) {
-  const list = listing({ route: "/v1/assessments", query, cursors, signal, render });
+  const list = listing({ route: "/v1/assessments", query, signal, render });
 
   /**
    * @param {string} label

@@ -1,13 +1,14 @@
 // Recording a sitting with the clinic's own microphone. Clinics share computers, so no audio is put on disk.
 
 import { PHONE_TASKS } from "../../rules.js";
-import { fill, focusHeading, h, named, notice } from "../../shared/dom.js";
+import { button, fill, focusHeading, h, named, notice } from "../../shared/dom.js";
 import { belongsTo, sittingFor } from "../../shared/sitting/identity.js";
 import { sittingSteps } from "../../shared/sitting/steps.js";
 import { newIdempotencyKey } from "../../shared/uploads.js";
 import { unsentSittings } from "../drafts.js";
+import { toast } from "../parts.js";
 import { api, sendAsUser } from "../session.js";
-import { sendFiles } from "./clinic-upload.js";
+import { sendFiles, uploadProgress } from "./clinic-upload.js";
 import { watchPatient } from "./losing.js";
 
 const WAIT_S = 20;
@@ -46,12 +47,21 @@ export async function clinicSittingView(page, id) {
   if (!draft.files.size) draft.sitting = undefined;
   unsentSittings.set(id, draft);
 
+  const progress = uploadProgress();
+  let cancelling = new AbortController();
+  progress.element.append(button("Cancel", () => cancelling.abort()));
+
   async function upload() {
     // An upload goes on when its view is left, and may have ended since this one was drawn.
     if (!draft.files.size) throw new Error("These recordings have been sent already.");
     const recordedAt = Math.min(...[...draft.files.values()].map((file) => file.lastModified)) + behindMs;
     const fields = { sitting: String(draft.sitting?.id), recorded_at: new Date(recordedAt).toISOString() };
-    const assessmentId = await sendFiles(id, [...draft.files], fields, draft.key);
+    cancelling = new AbortController();
+    const controls = { key: draft.key, cancelled: cancelling.signal, progress };
+    const assessmentId = await sendFiles(id, [...draft.files], fields, controls).catch((error) => {
+      throw error.name === "AbortError" ? new Error("Cancelled. The recordings are still here.") : error;
+    });
+    if (cancelling.signal.aborted) toast("Too late to cancel. The sitting is saved.", "warning");
     draft.files.clear();
     return assessmentId;
   }
@@ -110,6 +120,7 @@ export async function clinicSittingView(page, id) {
     "div.stack.clinic-sitting",
     h("p", "A sitting for ", h("strong", named(patient.name))),
     fill(view, steps(tasks, [], ["Discard this sitting", () => location.assign(`#/patients/${id}`)])),
+    progress.element,
     h(
       "p.hint",
       "Until they are sent, the recordings are only in this tab. Closing or reloading it loses them.",
