@@ -7,14 +7,17 @@ from collections import deque
 from contextlib import ExitStack
 
 import httpx
+import pytest
 import sqlalchemy as sa
 from anyio.from_thread import start_blocking_portal
+from argon2 import PasswordHasher, profiles
 from typer.testing import CliRunner
 
 from voxscreen.cli.main import app as command
 from voxscreen.clinic.migrations import migrate_tables
 from voxscreen.data_manager import service as data_manager
 from voxscreen.gateway import service as gateway
+from voxscreen.gateway.auth import passwords
 from voxscreen.ml_worker import service as ml_worker
 from voxscreen.notifier import service as notifier
 from voxscreen.runtime.context import Context
@@ -54,6 +57,9 @@ class InProcess(httpx.BaseTransport):
         self._stack = ExitStack()
 
     def __enter__(self):
+        # A real hash takes a fifth of a second, and the deployments test that.
+        cheap = PasswordHasher.from_parameters(profiles.CHEAPEST)
+        self._stack.enter_context(pytest.MonkeyPatch.context()).setattr(passwords, "_HASHER", cheap)
         self._portal = self._stack.enter_context(start_blocking_portal())
         for resource in (resource for service in self._services for resource in service.resources):
             self._stack.enter_context(resource)

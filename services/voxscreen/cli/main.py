@@ -1,5 +1,6 @@
 """The `voxscreen` command. Subcommands import their heavy libraries only when they run."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -52,6 +53,8 @@ def _options(
 
 
 def main() -> None:
+    # Imports leave no garbage, and looking for it takes a quarter of their time.
+    gc.set_threshold(100_000)
     try:
         app()
     except VoxscreenError as error:

@@ -25,6 +25,9 @@ from voxscreen.runtime.service import Service
 
 log = logging.getLogger(__name__)
 
+# The command starts with far more. But a cycle may hold a whole upload, which must not linger.
+_COLLECT_AFTER_OBJECTS = 2000
+
 
 @contextmanager
 def _repeating(chores: Sequence[Callable[[], None]], every_s: float, context: Context) -> Iterator[None]:
@@ -80,6 +83,7 @@ async def _run(context: Context, services: Sequence[Service], jobs: Collection[J
 
         # Everything loaded so far lives as long as the process; walking it would stall requests.
         gc.freeze()
+        gc.set_threshold(_COLLECT_AFTER_OBJECTS)
         serving = [asyncio.create_task(server.serve([listener])) for server, listener in servers.items()]
         log.info("ready", extra={"fields": {"port": settings.port if app else None}})
         await asyncio.to_thread(context.stopping.wait)
