@@ -27,6 +27,7 @@ Batch = tuple[sa.Table, Rows]
 # These describe a running deployment. Restored logins would also bring back those ended since.
 _LEFT_OUT = (
     workers,
+    tables.activity,
     tables.loose_objects,
     tables.guesses,
     tables.logins,

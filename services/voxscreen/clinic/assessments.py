@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from voxscreen.clinic import activity
 from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.jobs import ANNOUNCE, PLACE_IN_LINE
 from voxscreen.clinic.tables import assessments, care_teams, events, patients, recordings, uploads, worklist
@@ -19,7 +20,13 @@ Status = Literal["pending", "decided", "failed"]
 Priority = Literal["routine", "raised", "urgent"]
 Verdict = Literal["healthy", "pathological", "retake"]
 EventKind = Literal[
-    "decision", "changed_outcome", "failure", "repeated_retakes", "warning_sign", "escalation"
+    "decision",
+    "changed_outcome",
+    "failure",
+    "repeated_retakes",
+    "warning_sign",
+    "escalation",
+    "changed_after_review",
 ]
 
 # The worklist's order. Down to "borderline", an assessment is worrying and must not be left waiting.
@@ -46,10 +53,11 @@ _READ = sa.select(assessments).filter_by(id=sa.bindparam("id"))
 _HOLDER = sa.select(uploads.c.assessment_id).filter_by(id=sa.bindparam("id"))
 _UPDATE = sa.update(assessments).filter_by(id=sa.bindparam("assessment"))
 _UPDATE_WORKLISTS = sa.update(worklist).filter_by(assessment_id=sa.bindparam("assessment"))
+_LISTED = "rank", "status", "outcome", "model_version", "confirmed"
 _ENTRIES = sa.select(
     assessments.c.id.label("assessment_id"),
     care_teams.c.user_id,
-    *assessments.c["patient_id", "rank", "status", "outcome"],
+    *assessments.c["patient_id", "created_at", *_LISTED],
 ).join_from(assessments, care_teams, care_teams.c.patient_id == assessments.c.patient_id)
 _COLUMNS = list(_ENTRIES.selected_columns.keys())
 _LIST_ASSESSMENT = sa.insert(worklist).from_select(
@@ -115,6 +123,7 @@ def add_to_worklists(connection: sa.Connection, *, patient_id: str, user_id: str
     theirs = _ENTRIES.where(assessments.c.patient_id == patient_id, care_teams.c.user_id == user_id)
     theirs = theirs.where(assessments.c.withdrawn_at.is_(None))
     connection.execute(sa.insert(worklist).from_select(_COLUMNS, theirs))
+    activity.note_for(connection, user_id)
 
 
 def lock_assessment(connection: sa.Connection, assessment_id: str) -> State | None:
@@ -122,8 +131,11 @@ def lock_assessment(connection: sa.Connection, assessment_id: str) -> State | No
     while True:
         locked = connection.scalar(_LOCK_BY_ASSESSMENT, {"id": assessment_id})
         state = connection.execute(_READ, {"id": assessment_id}).mappings().first()
+        if state is None:
+            return None
         # While this waited, its patient may have been merged into another.
-        if state is None or state["patient_id"] == locked:
+        if state["patient_id"] == locked:
+            activity.note_for_team(connection, state["patient_id"])
             return state
 
 
@@ -150,7 +162,7 @@ def change(context: Context, connection: sa.Connection, before: State, **changes
     changes |= _derive(context, {**before, **changes})
     state = {**before, **changes}
     connection.execute(_UPDATE, changes | {"assessment": state["id"]})
-    listed = {name: state[name] for name in ("rank", "status", "outcome")}
+    listed = {name: state[name] for name in _LISTED}
     connection.execute(_UPDATE_WORKLISTS, listed | {"assessment": state["id"]})
     if state["status"] != "pending":
         wakeups.send(connection, state["id"])

@@ -4,6 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from voxscreen.clinic import activity
 from voxscreen.clinic.assessments import State, add_to_worklists, first_rank, lock_assessment
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import Conflict, Invalid, NotFound
@@ -47,6 +48,8 @@ def own_patient(connection: sa.Connection, caller: Caller, patient_id: str, *, l
         or connection.scalar(_MEMBER, {"patient": patient_id, "user": caller.id})
     ):
         raise NotFound("patient")
+    if lock:
+        activity.note_for_team(connection, patient_id)
     return patient
 
 
@@ -112,6 +115,7 @@ def leave_all(connection: sa.Connection, user_id: str, successor: str | None) ->
     shared = worklist.c.user_id != user_id, worklist.c.patient_id.in_(theirs.with_only_columns(patients.c.id))
     _catch_up(connection, "colleague_left", *shared)
     connection.execute(sa.delete(care_teams).filter_by(user_id=user_id))
+    activity.note_for(connection, user_id)
     return left, [patient.id for patient in alone]
 
 

@@ -17,10 +17,11 @@ SERVICES = ("gateway", "data-manager", "signal-worker", "ml-worker", "notifier")
 # fmt: off
 TABLES: dict[str, tuple[str, str, str, str, str]] = {
     #                   gateway  data m.  signal   ML       notifier
+    "activity":        ("I",     "SID",   "I",     "I",     "I"),
     "alembic_version": ("S",     "S",     "S",     "S",     "S"),
     "assessments":     ("S",     "SIU",   "SU",    "SU",    "SU"),
     "audit":           ("sI",    "SI",    "",      "",      ""),
-    "care_teams":      ("SID",   "SIUD",  "",      "",      "s"),
+    "care_teams":      ("SID",   "SIUD",  "s",     "s",     "s"),
     "corrections":     ("",      "SI",    "",      "",      ""),
     "deliveries":      ("SIUD",  "SIUD",  "",      "",      "SIUD"),
     "devices":         ("SIU",   "s",     "",      "",      ""),
@@ -36,7 +37,7 @@ TABLES: dict[str, tuple[str, str, str, str, str]] = {
     "mail_server":     ("S",     "S",     "",      "",      "SIUD"),
     "messages":        ("",      "S",     "",      "",      "SI"),
     "milestones":      ("",      "SIUD",  "",      "s",     ""),
-    "models":          ("",      "S",     "",      "SI",    ""),
+    "models":          ("",      "S",     "",      "SIU",   ""),
     "name_words":      ("",      "SID",   "",      "",      ""),
     "patients":        ("SL",    "SIUD",  "sL",    "sL",    "sL"),
     "recordings":      ("",      "SIU",   "SU",    "SU",    ""),

@@ -118,7 +118,7 @@ former_ids = sa.Table(
     created_column(),
 )
 
-# One row for each word of a name, folded for case and accents, so that a search is an index range.
+# One row for each of a name's `search_keys`, so that a search is an index range.
 name_words = sa.Table(
     "name_words",
     metadata,
@@ -190,9 +190,11 @@ assessments = sa.Table(
     sa.Index(None, "patient_id", "recorded_at"),
     _partial("ix_assessments_sitting", "patient_id", "sitting", where="sitting IS NOT NULL"),
     _partial("ix_assessments_due", "escalate_at", where="escalate_at IS NOT NULL"),
+    _partial("ix_assessments_by_model", "model_version", "created_at", where="model_version IS NOT NULL"),
     _partial("ix_assessments_withdrawn", "patient_id", "withdrawn_at", where="withdrawn_at IS NOT NULL"),
 )
 
+_BY_MODEL = "user_id", "model_version", "created_at"
 # Each clinician's assessments in worklist order, so that a page costs the same however many exist.
 worklist = sa.Table(
     "worklist",
@@ -203,6 +205,9 @@ worklist = sa.Table(
     required("rank", sa.BigInteger),
     required("status", Key),
     sa.Column("outcome", Key),
+    sa.Column("created_at", Moment),
+    sa.Column("model_version", Key),
+    sa.Column("confirmed", Key),
     # Set when the care team changes, until the notifier has told this clinician that the assessment waits.
     _one_of("catch_up", "joined", "colleague_left", nullable=True),
     sa.ForeignKeyConstraint(
@@ -212,7 +217,23 @@ worklist = sa.Table(
     sa.Index(None, "user_id", "status", "rank", "assessment_id"),
     sa.Index(None, "user_id", "outcome", "rank", "assessment_id"),
     sa.Index(None, "patient_id", "user_id", "rank", "assessment_id"),
+    _partial(
+        "ix_worklist_status_and_outcome",
+        *("user_id", "status", "outcome", "rank", "assessment_id"),
+        where="outcome IS NOT NULL",
+    ),
+    _partial("ix_worklist_by_model", *_BY_MODEL, where="model_version IS NOT NULL"),
+    _partial("ix_worklist_confirmed", *_BY_MODEL, "confirmed", where="confirmed IS NOT NULL"),
     _partial("ix_worklist_catch_up", "assessment_id", where="catch_up IS NOT NULL"),
+)
+
+# A row whenever a clinician's worklist may have changed. clinic/activity.py keeps it short.
+activity = sa.Table(
+    "activity",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    required("user_id", Key),
+    sa.Index(None, "user_id", "id"),
 )
 
 uploads = sa.Table(
@@ -351,7 +372,13 @@ messages = sa.Table(
 )
 
 models = sa.Table(
-    "models", metadata, sa.Column("version", Key, primary_key=True), required("facts", Json), created_column()
+    "models",
+    metadata,
+    sa.Column("version", Key, primary_key=True),
+    required("facts", Json),
+    # When an ML worker last said that it runs this one.
+    sa.Column("seen_at", Moment),
+    created_column(),
 )
 
 # Something that the care team must be told. Its id is stable across retries and channels.
@@ -370,6 +397,7 @@ events = sa.Table(
         "warning_sign",
         "escalation",
         "worsening",
+        "changed_after_review",
     ),
     required("revision", sa.Integer),
     sa.Column("outcome", sa.Text),

@@ -6,6 +6,7 @@ from typing import Any
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from voxscreen.clinic import activity
 from voxscreen.clinic.http.app import clinic_app
 from voxscreen.clinic.http.vouchers import VOUCHER_HEADER, vouched_for
 from voxscreen.data_manager.assessments import routes as assessment_routes
@@ -71,7 +72,11 @@ def build(context: Context) -> Service:
 
     return Service(
         app=app,
-        chores=[partial(expire_audio, context), partial(sweep, context)],
+        chores=[
+            partial(expire_audio, context),
+            partial(sweep, context),
+            partial(activity.compact, context.database),
+        ],
         checks=[context.store.check],
         resources=[sandbox.running()],
     )

@@ -13,9 +13,9 @@ import sqlalchemy as sa
 from voxscreen.clinic import audit
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import patients_of
-from voxscreen.clinic.tables import assessments, worklist
-from voxscreen.data_manager.patients.name_search import ordered_matches
-from voxscreen.data_manager.worklist.queries import listed_ids
+from voxscreen.clinic.tables import assessments
+from voxscreen.data_manager.patients.name_search import first_matches
+from voxscreen.data_manager.worklist.queries import is_listed
 from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.runtime.storage.database import Database, Row
 
@@ -36,8 +36,7 @@ def assessment_batches(
             if last:
                 batch = batch.where(sa.tuple_(*_ORDER) > (last.patient_id, last.recorded_at, last.id))
             with database.read() as connection:
-                listed = listed_ids(connection, clinician, filters).order_by(None)
-                batch = batch.where(listed.where(worklist.c.assessment_id == assessments.c.id).exists())
+                batch = batch.where(is_listed(clinician, filters))
                 rows = connection.execute(batch.limit(ASSESSMENTS_A_BATCH)).all()
             if rows:
                 yield rows
@@ -53,8 +52,9 @@ def _patient_batches(database: Database, clinician: Caller, filters: Filters) ->
         theirs = theirs.filter_by(patient_id=filters.patient_id)
     while True:
         with database.read() as connection:
-            batch = ordered_matches(connection, theirs, filters.q, patient_id, [patient_id])
-            found = connection.scalars(batch.where(patient_id > last).limit(PATIENTS_A_BATCH)).all()
+            later = theirs.where(patient_id > last)
+            batch = first_matches(connection, later, filters.q, patient_id, [patient_id], PATIENTS_A_BATCH)
+            found = connection.scalars(batch).all()
         if not found:
             return
         yield found

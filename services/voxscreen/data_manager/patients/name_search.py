@@ -1,7 +1,7 @@
 """Finding patients by the start of any word in their name, ignoring case and accents."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeAlias
 
 import sqlalchemy as sa
 from fastapi import Query
@@ -11,55 +11,106 @@ from voxscreen.clinic.tables import name_words
 from voxscreen.runtime.fields import Line
 
 Search = Annotated[Line, Query(description="The start of any words of the patient's name")]
-Listing = TypeVar("Listing", bound="sa.Select[*tuple[Any, ...]]")
-_FEW = 200
-_WORD_LETTERS = 64
-
-
-def _words(text: str) -> set[str]:
-    return {word[:_WORD_LETTERS] for word in names.name_words(text)}
+Listing: TypeAlias = "sa.Select[*tuple[Any, ...]]"
+_FEW, _FIRST_COUNT, _MOST_WORDS = 100, 2000, 8
+_OWN = name_words.alias("own")
 
 
 def index_name(connection: sa.Connection, patient_id: str, name: str) -> None:
     connection.execute(sa.delete(name_words).filter_by(patient_id=patient_id))
-    if words := _words(name):
-        connection.execute(
-            sa.insert(name_words), [{"patient_id": patient_id, "word": word} for word in words]
-        )
+    if keys := names.search_keys(name):
+        connection.execute(sa.insert(name_words), [{"patient_id": patient_id, "word": key} for key in keys])
+
+
+def _words(search: str) -> list[str]:
+    """The longest first, and without one that another starts with, which adds nothing."""
+    words = {word[: names.WORD_LETTERS] for word in names.name_words(search)}
+    needed = (word for word in words if not any(other.startswith(word) for other in words - {word}))
+    return sorted(needed, key=lambda word: (-len(word), word))[:_MOST_WORDS]
 
 
 def _starts(table: sa.FromClause, word: str) -> sa.ColumnElement[bool]:
     return (table.c.word >= word) & (table.c.word < word + "\U0010ffff")
 
 
-def _has(patient_id: sa.ColumnElement[str], word: str) -> sa.ColumnElement[bool]:
-    words = name_words.alias()
-    return sa.exists().where(words.c.patient_id == patient_id, _starts(words, word))
+def _has_all(patient_id: sa.ColumnElement[str], words: Sequence[str]) -> sa.ColumnElement[bool]:
+    # PostgreSQL might answer EXISTS by first reading everybody who has the word.
+    theirs = sa.select(_OWN.c.word).where(_OWN.c.patient_id == patient_id).limit(1).correlate_except(_OWN)
+    return sa.and_(
+        sa.true(), *(theirs.where(_starts(_OWN, word)).scalar_subquery().is_not(None) for word in words)
+    )
 
 
-def ordered_matches(
+def matches(patient_id: sa.ColumnElement[str], search: str) -> sa.ColumnElement[bool]:
+    """A test of one row's patient. Everybody matches no search."""
+    words = _words(search)
+    return sa.false() if search and not words else _has_all(patient_id, words)
+
+
+def _candidates(words: Sequence[str]) -> list[sa.Subquery]:
+    """Ranges of the index, each of which holds every patient who has all the words."""
+    patients = sa.select(name_words.c.patient_id)
+    if len(words) == 1:
+        return [patients.where(_starts(name_words, words[0])).subquery()]
+    pairs = (names.pair_key(words[word == words[0]], word) for word in words)
+    unpaired = patients.filter_by(word=names.ANY_PAIR)
+    return [patients.where(_starts(name_words, pair)).union_all(unpaired).subquery() for pair in pairs]
+
+
+def _count(rows: Listing, most: int) -> sa.ScalarSelect[int]:
+    return sa.select(sa.func.count()).select_from(rows.limit(most).subquery()).scalar_subquery()
+
+
+def unindexed(value: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    """The same value, for which no planner will choose an index."""
+    return sa.func.coalesce(value, None)
+
+
+def _ends_within(
+    connection: sa.Connection, patients: Listing, words: Sequence[str], wanted: int, rows: int
+) -> bool:
+    """Whether the first `rows` of a list's patients hold a page of matches, or are all that it has."""
+    first = patients.limit(rows).subquery()
+    found = _count(sa.select(first).where(_has_all(first.c[0], words)), wanted)
+    return (
+        connection.scalar(sa.select(found)) == wanted
+        or connection.scalar(patients.offset(rows).limit(1)) is None
+    )
+
+
+def first_matches(
     connection: sa.Connection,
     listing: Listing,
     search: str,
     patient_id: sa.ColumnElement[str],
     order: Sequence[sa.ColumnElement[Any]],
+    wanted: int,
 ) -> Listing:
-    """The rows of `listing` whose patient matches the search, if there is one, in `order`.
+    """The first `wanted` rows of `listing`, in `order`, whose patient matches the search if there is one.
 
-    A rare name's rows are looked up and sorted. A common one is tested on each row of the list as it is
-    read in order, which soon fills a page. Neither reads more as the clinic grows.
+    Either the list is read in order until it has given them, or the matching patients' rows are looked up
+    and sorted. The list is tried for about as long as the lookup would take, so neither runs on for long.
     """
-    words = sorted(_words(search), key=len, reverse=True)[:8]
-    if search and not words:
-        return listing.where(sa.false())
-    for word in words:
-        matching = sa.select(name_words.c.patient_id).where(_starts(name_words, word))
-        matches = connection.scalars(matching.limit(_FEW + 1)).all()
-        if len(matches) <= _FEW:
-            others = (_has(patient_id, other) for other in words if other != word)
-            # coalesce hides the order's index, or the planner would read the whole list to save a sort.
-            unindexed = (sa.func.coalesce(column, column) for column in order)
-            return listing.where(patient_id.in_(matches) if matches else sa.false(), *others).order_by(
-                *unindexed
-            )
-    return listing.where(*(_has(patient_id, word) for word in words)).order_by(*order)
+    in_order = listing.order_by(*order)
+    if not (words := _words(search)):
+        return in_order.where(matches(patient_id, search)).limit(wanted)
+    ranges, most = _candidates(words), _FIRST_COUNT
+    while True:
+        sizes = list(connection.execute(sa.select(*(_count(sa.select(each), most) for each in ranges))).one())
+        size = min(sizes)
+        patients = in_order.with_only_columns(patient_id)
+        if size > _FEW and _ends_within(connection, patients, words, wanted, 2 * size):
+            return in_order.where(_has_all(patient_id, words)).limit(wanted)
+        if size < most:
+            break
+        most *= 8
+    narrowest = ranges[sizes.index(size)]
+    matching = sa.select(narrowest).where(_has_all(narrowest.c.patient_id, words if words[1:] else ()))
+    assert listing.whereclause is not None
+    return (
+        sa.select(*listing.selected_columns)
+        .select_from(*listing.get_final_froms())
+        .where(patient_id.in_(matching), unindexed(listing.whereclause))
+        .order_by(*map(unindexed, order))
+        .limit(wanted)
+    )

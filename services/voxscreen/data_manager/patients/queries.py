@@ -8,7 +8,7 @@ from voxscreen.clinic.care_teams import add_member, hold_clinician, patients_of,
 from voxscreen.clinic.jobs import REVISE_FOR_AGE
 from voxscreen.clinic.sittings.tasks import PHONE_TASKS
 from voxscreen.clinic.tables import assessments, patients, recordings, users
-from voxscreen.data_manager.patients.name_search import index_name, ordered_matches
+from voxscreen.data_manager.patients.name_search import first_matches, index_name
 from voxscreen.data_manager.patients.schemas import (
     Member,
     Patient,
@@ -44,11 +44,13 @@ def by_name(
 ) -> Page[Patient]:
     theirs = patients_of(clinician.id)
     patient_id, sort_name = theirs.selected_columns
-    listing = theirs.add_columns(patients).join(patients)
     if cursor:
-        listing = listing.where(sa.tuple_(sort_name, patient_id) > read_cursor(cursor, _CURSOR))
-    listing = ordered_matches(connection, listing, search, patient_id, (sort_name, patient_id))
-    fetched = connection.execute(listing.limit(limit + 1)).all()
+        theirs = theirs.where(sa.tuple_(sort_name, patient_id) > read_cursor(cursor, _CURSOR))
+    page = first_matches(
+        connection, theirs, search, patient_id, (sort_name, patient_id), limit + 1
+    ).subquery()
+    listing = sa.select(patients, page.c.sort_name).join(page, page.c.patient_id == patients.c.id)
+    fetched = connection.execute(listing.order_by(page.c.sort_name, patients.c.id)).all()
     rows, next_cursor = split_page(fetched, limit, lambda row: (row.sort_name, row.id))
     return Page(items=[Patient(**row._asdict()) for row in rows], next_cursor=next_cursor)
 

@@ -1,5 +1,6 @@
-"""Reading a clinician's worklist."""
+"""Reading a clinician's worklist. Each combination of filters is one range of one index."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -7,45 +8,77 @@ from pydantic import TypeAdapter
 
 from voxscreen.clinic.assessments import first_rank
 from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.errors import Invalid
 from voxscreen.clinic.tables import assessments, patients, worklist
-from voxscreen.data_manager.patients.name_search import ordered_matches
-from voxscreen.data_manager.worklist.schemas import Filters, WorklistEntry
-from voxscreen.runtime.fields import Id
+from voxscreen.data_manager.patients.name_search import first_matches, matches, unindexed
+from voxscreen.data_manager.worklist.schemas import Filters, Order, WorklistEntry
+from voxscreen.runtime.fields import Id, Instant
 from voxscreen.runtime.http.paging import Number, Page, read_cursor, split_page
+from voxscreen.runtime.storage.database import Row
 
-_CURSOR = TypeAdapter(tuple[Number, Id])
-_ORDER = worklist.c.rank, worklist.c.assessment_id
+_RANKED, _DATED = TypeAdapter(tuple[Number, Id]), TypeAdapter(tuple[Instant, Id])
+_BY_RANK, _BY_DATE = worklist.c["rank", "assessment_id"], assessments.c["recorded_at", "id"]
+_ENTRIES = sa.select(
+    assessments, patients.c.name.label("patient_name"), patients.c.birth_date.label("patient_birth_date")
+).join(patients)
 
 
-def listed_ids(connection: sa.Connection, clinician: Caller, filters: Filters) -> sa.Select[Any, Any]:
-    """The `rank` and `assessment_id` of the clinician's assessments that pass the filters, in order."""
-    equal = {name: value for name in ("patient_id", "status", "outcome") if (value := getattr(filters, name))}
-    listing = sa.select(*_ORDER).filter_by(user_id=clinician.id, **equal)
-    if filters.reviewed is not None:
-        boundary = first_rank("reviewed")
-        listing = listing.where(
-            worklist.c.rank >= boundary if filters.reviewed else worklist.c.rank < boundary
-        )
-    if filters.worrying:
-        listing = listing.where(worklist.c.rank < first_rank("pending"))
-    return ordered_matches(connection, listing, filters.q, worklist.c.patient_id, _ORDER)
+def _ranked(clinician: Caller, filters: Filters, after: tuple[int, str] | None = None) -> sa.Select[int, str]:
+    """Under all filters but the search. It has one bound at each end, as SQLite uses only one of two."""
+    listing = sa.select(*_BY_RANK).filter_by(user_id=clinician.id)
+    if filters.patient_id:
+        listing = listing.filter_by(patient_id=filters.patient_id)
+    for column in worklist.c["status", "outcome"]:
+        if value := getattr(filters, column.name):
+            listing = listing.where((unindexed(column) if filters.patient_id else column) == value)
+    if filters.reviewed:
+        after = max(after or (0, ""), (first_rank("reviewed"), ""))
+    if after:
+        listing = listing.where(sa.tuple_(*_BY_RANK) > after)
+    if filters.worrying or filters.reviewed is False:
+        listing = listing.where(worklist.c.rank < first_rank("pending" if filters.worrying else "reviewed"))
+    return listing
+
+
+def is_listed(clinician: Caller, filters: Filters) -> sa.Exists:
+    """A test of one assessment: whether it is on the clinician's worklist and passes the filters."""
+    passing = _ranked(clinician, filters).where(matches(worklist.c.patient_id, filters.q)).whereclause
+    assert passing is not None
+    return sa.exists().where(worklist.c.assessment_id == assessments.c.id, unindexed(passing))
+
+
+def _by_rank(
+    connection: sa.Connection, clinician: Caller, filters: Filters, limit: int, cursor: str | None
+) -> tuple[Sequence[Row], str | None]:
+    listing: Any = _ranked(clinician, filters, read_cursor(cursor, _RANKED) if cursor else None)
+    if filters.patient_id:
+        listing = listing.where(matches(worklist.c.patient_id, filters.q))
+    search = "" if filters.patient_id else filters.q
+    page = first_matches(connection, listing, search, worklist.c.patient_id, _BY_RANK, limit + 1).subquery()
+    entries = _ENTRIES.join(page, page.c.assessment_id == assessments.c.id).order_by(*page.c)
+    return split_page(connection.execute(entries).all(), limit, lambda row: (row.rank, row.id))
+
+
+def _by_date(
+    connection: sa.Connection, clinician: Caller, filters: Filters, limit: int, cursor: str | None
+) -> tuple[Sequence[Row], str | None]:
+    if not filters.patient_id:
+        raise Invalid("invalid", "order: can be `newest` only for one `patient_id`")
+    entries = _ENTRIES.where(assessments.c.patient_id == filters.patient_id, is_listed(clinician, filters))
+    if cursor:
+        entries = entries.where(sa.tuple_(*_BY_DATE) < read_cursor(cursor, _DATED))
+    fetched = connection.execute(entries.order_by(*map(sa.desc, _BY_DATE)).limit(limit + 1)).all()
+    return split_page(fetched, limit, lambda row: (row.recorded_at.isoformat(), row.id))
 
 
 def worklist_page(
-    connection: sa.Connection, clinician: Caller, filters: Filters, limit: int, cursor: str | None
+    connection: sa.Connection,
+    clinician: Caller,
+    filters: Filters,
+    order: Order,
+    limit: int,
+    cursor: str | None,
 ) -> Page[WorklistEntry]:
-    listing = listed_ids(connection, clinician, filters)
-    if cursor:
-        listing = listing.where(sa.tuple_(*_ORDER) > read_cursor(cursor, _CURSOR))
-    page = listing.limit(limit + 1).subquery()
-    entries = (
-        sa.select(assessments, patients.c.name.label("patient_name"))
-        .add_columns(patients.c.birth_date.label("patient_birth_date"))
-        .join_from(page, assessments, assessments.c.id == page.c.assessment_id)
-        .join(patients)
-        .order_by(*page.c)
-    )
-    fetched = connection.execute(entries).all()
-    rows, next_cursor = split_page(fetched, limit, lambda row: (row.rank, row.id))
-    items = [WorklistEntry(**row._mapping) for row in rows]
-    return Page[WorklistEntry](items=items, next_cursor=next_cursor)
+    read = _by_date if order == "newest" else _by_rank
+    rows, next_cursor = read(connection, clinician, filters, limit, cursor)
+    return Page[WorklistEntry](items=[WorklistEntry(**row._mapping) for row in rows], next_cursor=next_cursor)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query
 from pydantic import Field
@@ -13,6 +13,11 @@ from voxscreen.results.measures import Channel
 from voxscreen.results.report import Outcome
 from voxscreen.results.summary import ShowsProbability
 from voxscreen.runtime.fields import Id
+
+Order = Annotated[
+    Literal["priority", "newest"],
+    Query(description="`newest` goes by `recorded_at`, and needs `patient_id`"),
+]
 
 
 class Standing(ShowsProbability):
