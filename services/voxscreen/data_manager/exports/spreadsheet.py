@@ -16,6 +16,7 @@ from voxscreen.clinic.tables import assessments, patients, reviews, revisions, u
 from voxscreen.data_manager.assessments.queries import REVIEWS
 from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
 from voxscreen.data_manager.worklist.schemas import Filters
+from voxscreen.results.formulas import defused
 from voxscreen.results.measures import MEASURES, VOWEL_CHANNELS
 from voxscreen.results.minors import age_on
 from voxscreen.results.report import CapeV, Rating
@@ -69,15 +70,12 @@ _ANSWERS = (
 )
 _UNANSWERED = Answers()
 
-# Where the decimal mark is a comma, Excel splits at semicolons and then overlooks our quotes. So a cell can
-# also begin after a semicolon, a tab or a line break.
-_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=(?:[^\S\t\r\n]|["\u200b\ufeff])*[=+\-@＝＋－＠])""")
 _READ_AS_A_VALUE = re.compile(r"[\d(.$][\d\s.,:/%eE()+-]*|true|false", re.IGNORECASE)
 
 
 def as_text(text: str) -> str:
     """Puts an apostrophe before whatever a spreadsheet would run, or turn into a number or a date."""
-    return f"'{text}" if _READ_AS_A_VALUE.fullmatch(text) else _FORMULA.sub("'", text)
+    return f"'{text}" if _READ_AS_A_VALUE.fullmatch(text) else defused(text)
 
 
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
