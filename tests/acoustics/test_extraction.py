@@ -14,9 +14,9 @@ from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.extraction import extract, extract_samples, extract_upload, steady_vowel
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.inspection import inspect_audio
-from voxscreen.acoustics.quality.advice import ADVICE
 from voxscreen.acoustics.views import playback_wav, plots
 from voxscreen.errors import UnreadableAudio
+from voxscreen.results.measures import advice
 
 RATE_HZ = 24_000
 VOWEL = synthesise(duration_s=1.5, rate_hz=RATE_HZ, f0_hz=140)
@@ -204,7 +204,7 @@ RETAKES = {
 def test_a_retake_has_its_cause_and_nothing_to_score(channel, samples, code):
     features = extract(file(samples), channel)
     assert [(p.channel, p.code, p.message) for p in features.problems] == [
-        (channel, code, ADVICE[channel][code])
+        (channel, code, advice(channel, code))
     ]
     assert (features.usable, features.measures, features.arrays) == (False, None, {})
 

@@ -5,7 +5,7 @@ from tests.support import sounds
 from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.extraction import extract
-from voxscreen.acoustics.quality.advice import problem
+from voxscreen.results.measures import problem
 from voxscreen.results.readings import cautions
 from voxscreen.results.report import ChannelResult
 from voxscreen.screening.fusion import fuse

@@ -13,9 +13,11 @@ import pytest
 
 import voxscreen
 from tests.acoustics.golden import RECORDINGS, recording
+from tests.support import sounds
 from voxscreen.acoustics.audio.decoding import decode
 from voxscreen.acoustics.extraction import extract_samples
 from voxscreen.acoustics.features import ChannelFeatures
+from voxscreen.results.measures import Problem, advice
 from voxscreen.screening.model import load_model
 from voxscreen.screening.scoring import score_channel
 from voxscreen.training.augmentation import DEGRADATIONS
@@ -25,6 +27,13 @@ SCREEN = """
 import json, sys, voxscreen
 assert voxscreen.__file__.startswith(sys.argv[1])
 print(json.dumps([voxscreen.analyze(**files).probability for files in json.load(sys.stdin)]))
+"""
+PROBLEMS = """
+import json
+from voxscreen.acoustics.quality import ADVICE
+from voxscreen.screening.scoring import _NO_EGG_MODEL
+found = [{"channel": c, "code": code, "message": text} for c in ADVICE for code, text in ADVICE[c].items()]
+print(json.dumps([*found, _NO_EGG_MODEL.model_dump()]))
 """
 STORE = """
 import sys
@@ -107,3 +116,13 @@ def test_on_real_recordings(release, shared, corpus, channel, step):
     moved = changes(release, [{channel: path} for path in paths[::step]])
     assert np.isnan(moved).mean() < 0.1
     assert not [path.name for path, change in zip(paths[::step], moved, strict=True) if change > 0.02]
+
+
+def test_each_problem_that_it_stored_opens_as_it_was_and_can_be_translated(release):
+    stored = json.loads(run(release, PROBLEMS, b""))
+    assert len(stored) == 16
+    for then in stored:
+        assert Problem.model_validate(then).model_dump() == then
+        assert advice(then["channel"], then["code"], "de") != then["message"]
+    silent = ChannelFeatures.from_bytes(run(release, STORE, sounds.silence()))
+    assert [(problem.code, bool(problem.message)) for problem in silent.problems] == [("silence", True)]

@@ -58,7 +58,8 @@ class ChannelFeatures:
             channel=self.channel,
             versions={name: blocks.VERSIONS[name] for name in (blocks.MEASURES, blocks.CPPS, *self.arrays)},
             usable=self.usable,
-            problems=self.problems,
+            # Only the codes are kept. Without the field, a worker of release 0.1.0 would fail the recording.
+            problems=tuple(problem.model_copy(update={"message": ""}) for problem in self.problems),
             **{self.channel: self.measures},
             indices=self.indices,
             bandwidth_hz=self.bandwidth_hz,

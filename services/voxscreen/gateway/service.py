@@ -18,6 +18,7 @@ from voxscreen.gateway.pages import add_pages
 from voxscreen.gateway.profile import routes as profile_routes
 from voxscreen.gateway.proxy.asking import check_data_manager, whole_openapi
 from voxscreen.gateway.proxy.forwarding import forward
+from voxscreen.gateway.refusals import TranslatedRefusals
 from voxscreen.gateway.safety_headers import SafetyHeaders
 from voxscreen.gateway.state import Gateway
 from voxscreen.gateway.webhooks import routes as webhook_routes
@@ -39,6 +40,7 @@ def build(context: Context, data_manager: ASGIApp | None = None) -> Service:
         resources.append(remote.connected())
 
     app = clinic_app(context, "gateway", public=True, gate=Gate)
+    app.add_middleware(TranslatedRefusals)
     app.add_middleware(SafetyHeaders)
     keys = Keyring(settings, "token_keys"), Keyring(settings, "gateway_keys")
     app.state.gateway = gateway = Gateway(context, *keys, data_manager, Throttle(context.database))

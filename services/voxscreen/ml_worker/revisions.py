@@ -19,7 +19,7 @@ from voxscreen.clinic.tables import recordings, revisions
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import Channel
 from voxscreen.results.minors import for_age
-from voxscreen.results.report import ChannelResult, Report
+from voxscreen.results.report import ChannelResult, Report, without_words
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
 from voxscreen.screening.fusion import fuse
@@ -91,7 +91,7 @@ def revise(
         {
             "recording": key,
             "state": "retake" if result.needs_retake else "scored",
-            "result": result.model_dump(mode="json"),
+            "result": without_words(result),
         }
         for key, result in fresh.items()
     ]
@@ -153,7 +153,7 @@ def _add_revision(
 ) -> None:
     revision = before["revision"] + 1
     identity = {"assessment_id": before["id"], "revision": revision, "upload_id": upload_id}
-    connection.execute(_INSERT, identity | {"report": report.model_dump(mode="json")})
+    connection.execute(_INSERT, identity | {"report": without_words(report)})
     after = change(
         context, connection, before, revision=revision, reviewed=False, **_summary(report), **changes
     )

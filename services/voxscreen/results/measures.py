@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from voxscreen.languages.words import ENGLISH, say
 
 Channel = Literal["voice", "speech", "phonation", "egg"]
 """One task on one sensor, named as its part of an upload is."""
@@ -59,7 +61,23 @@ class Problem(Value):
 
     channel: Channel
     code: str
-    message: str
+    message: str = Field(description="In English")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _worded(cls, stored: Any) -> Any:
+        """Only the code is stored. What release 0.1.0 stored keeps the words that its clinician read."""
+        if isinstance(stored, dict) and not stored.get("message"):
+            return stored | {"message": advice(stored["channel"], stored["code"])}
+        return stored
+
+
+def advice(channel: Channel, code: str, language: str = ENGLISH) -> str:
+    return say(f"advice.{channel}.{code}", language)
+
+
+def problem(channel: Channel, code: str) -> Problem:
+    return Problem(channel=channel, code=code, message=advice(channel, code))
 
 
 INCONCLUSIVE = {

@@ -1,7 +1,7 @@
 """The result of screening, as the library returns it, the CLI prints it and the service stores it."""
 
 from collections.abc import Collection
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, computed_field
 
@@ -84,7 +84,16 @@ class CapeV(Value):
 class Subtype(Value):
     closer_to: Literal["edema", "nodules"]
     accuracy: float = Field(description="Unweighted average recall of this suggestion on unseen speakers")
-    message: str
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def message(self) -> str:
+        other = "edema" if self.closer_to == "nodules" else "nodules"
+        return (
+            f"This voice is closer to {self.closer_to} than to {other}. On unseen speakers who had one of "
+            f"the two, the suggestion was right {self.accuracy:.0%} of the time, where chance is 50%. Most "
+            "patients have neither, and it rules out nothing else, cancer included."
+        )
 
 
 class Report(Value):
@@ -128,6 +137,13 @@ class ChannelResult(Value):
     def needs_retake(self) -> bool:
         """It failed the quality check. One that is measured and not scored would be no better next time."""
         return self.score is None and self.measures is None
+
+
+def without_words(result: Report | ChannelResult) -> dict[str, Any]:
+    """As it is stored. The words are chosen when it is read."""
+    return result.model_dump(
+        mode="json", exclude={"subtype": {"message"}, "problems": {"__all__": {"message"}}}
+    )
 
 
 class Thresholds(Value):

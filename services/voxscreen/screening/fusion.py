@@ -6,8 +6,7 @@ The vowel and the speech are blended in log odds, and an EGG joins them by the B
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from voxscreen.acoustics.quality import advice
-from voxscreen.results.measures import CHANNELS, INCONCLUSIVE, PARTNERS, Channel, Indices, Problem
+from voxscreen.results.measures import CHANNELS, INCONCLUSIVE, PARTNERS, Channel, Indices, problem
 from voxscreen.results.report import (
     DECIMALS,
     UNDECIDED,
@@ -22,21 +21,15 @@ from voxscreen.screening.model import Model
 from voxscreen.screening.scoring import is_aperiodic
 from voxscreen.screening.speech import EVEN
 
-_ONLY_TIMED = Problem(
-    channel="phonation",
-    code="only_timed",
-    message="The longest phonation is timed, and decides nothing. A decision needs the vowel or speech.",
-)
-
 
 def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
     """A channel that has no score adds its measures and problems, and leaves the others to decide."""
     results = _without_the_egg_of_talk(results)
     given = [results[channel] for channel in CHANNELS if channel in results]
     voice = results.get("voice")
-    problems = tuple(problem for result in given for problem in result.problems)
+    problems = tuple(found for result in given for found in result.problems)
     scored = {result.channel: result.score for result in given if result.score}
-    doubted = {problem.channel for problem in problems if problem.code in INCONCLUSIVE}
+    doubted = {found.channel for found in problems if found.code in INCONCLUSIVE}
     if "speech" in scored and "speech" not in doubted:
         # Speech is a whole screening, so a recording that gives no definite outcome need not hold it up.
         scored = {channel: score for channel, score in scored.items() if channel not in doubted}
@@ -54,7 +47,7 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
     elif given and not any(result.needs_retake for result in given):
         # Recording again would not help, so it is left to a clinician.
         outcome = "borderline"
-        problems += (_ONLY_TIMED,) if list(results) == ["phonation"] else ()
+        problems += (problem("phonation", "only_timed"),) if list(results) == ["phonation"] else ()
     measures: dict[str, Any] = {"voice_measures": None, "egg_measures": None}
     return Report(
         outcome=outcome,
@@ -118,5 +111,5 @@ def _without_the_egg_of_talk(results: Mapping[Channel, ChannelResult]) -> Mappin
     voice, egg = results.get("voice"), results.get("egg")
     if not (voice and egg and egg.egg_measures and any(p.code == "no_vowel" for p in voice.problems)):
         return results
-    unscored = {"score": None, "egg_measures": None, "problems": (advice.problem("egg", "no_vowel"),)}
+    unscored = {"score": None, "egg_measures": None, "problems": (problem("egg", "no_vowel"),)}
     return {**results, "egg": egg.model_copy(update=unscored)}

@@ -2,27 +2,12 @@
 
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
-from voxscreen.results.measures import EggMeasures, Measures, Problem, SpeechMeasures, VoiceMeasures
+from voxscreen.results.measures import EggMeasures, Measures, SpeechMeasures, VoiceMeasures, problem
 from voxscreen.results.report import DECIMALS, ChannelResult, ChannelScore, Subtype
 from voxscreen.screening.attempts import combined
 from voxscreen.screening.drivers import explained
 from voxscreen.screening.kernel_ridge import logistic
 from voxscreen.screening.model import Model, SubtypeModel
-
-_NOT_FITTED = {
-    "egg": Problem(
-        channel="egg",
-        code="no_egg_model",
-        message="This clinic's model was fitted without EGG, so the EGG was measured but not scored. "
-        "Send a voice recording for a decision.",
-    ),
-    "speech": Problem(
-        channel="speech",
-        code="no_speech_model",
-        message="This clinic's model was fitted without speech, so the speech was measured but not scored. "
-        "A decision needs the vowel.",
-    ),
-}
 
 
 def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
@@ -40,7 +25,8 @@ def score_channel(model: Model, features: ChannelFeatures) -> ChannelResult:
 def _measured(model: Model, features: ChannelFeatures) -> ChannelResult:
     """The result of a channel that needs a retake, or that this model cannot score."""
     fitted = model.speech if features.channel == "speech" else model.channel(features.channel)
-    why = _NOT_FITTED.get(features.channel) if features.usable and not fitted else None
+    unfitted = features.usable and not fitted and features.channel in ("egg", "speech")
+    why = problem(features.channel, f"no_{features.channel}_model") if unfitted else None
     return ChannelResult(
         channel=features.channel,
         model_version=model.version,
@@ -119,11 +105,4 @@ def is_aperiodic(measures: Measures | None) -> bool:
 
 def _subtype(fitted: SubtypeModel, features: ChannelFeatures) -> Subtype:
     is_nodules = fitted.edema_or_nodules.probability(features.block("csd_subtype")) > 0.5
-    comparison = "nodules than to edema" if is_nodules else "edema than to nodules"
-    return Subtype(
-        closer_to="nodules" if is_nodules else "edema",
-        accuracy=fitted.accuracy,
-        message=f"This voice is closer to {comparison}. On unseen speakers who had one of the two, the "
-        f"suggestion was right {fitted.accuracy:.0%} of the time, where chance is 50%. Most patients have "
-        "neither, and it rules out nothing else, cancer included.",
-    )
+    return Subtype(closer_to="nodules" if is_nodules else "edema", accuracy=fitted.accuracy)

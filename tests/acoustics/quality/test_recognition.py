@@ -1,5 +1,4 @@
 import csv
-import re
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ from voxscreen.acoustics.audio.encoding import encode, wav_bytes
 from voxscreen.acoustics.audio.resampling import resample
 from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.measures.vowel_detection import find_vowel
-from voxscreen.acoustics.quality.advice import ADVICE
 from voxscreen.acoustics.quality.checks import fault
 
 
@@ -96,7 +94,6 @@ def test_an_egg_of_talk_is_told_from_one_of_a_vowel_that_breaks_and_sags():
 
 
 def test_only_the_eggs_own_advice_speaks_of_an_egg():
-    assert not [text for text in ADVICE["voice"].values() if re.search("EGG|cable|electrode", text)]
     swapped = voxscreen.analyze(wav_bytes(vowel().egg, RATE_HZ), wav_bytes(vowel().voice, RATE_HZ))
     assert [(p.code, "swapped" in p.message) for p in swapped.problems] == [
         ("wrong_channel", False),

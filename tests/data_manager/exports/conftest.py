@@ -39,7 +39,7 @@ REPORT = {
         "unreliable": ("jitter_local_pct", "shimmer_local_pct"),
     },
     "egg_measures": {"f0_hz": 150.2, "contact_quotient": 0.31, "jitter_local_pct": 2.9},
-    "subtype": {"closer_to": "edema", "accuracy": 0.74, "message": "Closer to edema than to nodules."},
+    "subtype": {"closer_to": "edema", "accuracy": 0.74},
     "problems": (),
     "model_version": "test-model",
 }

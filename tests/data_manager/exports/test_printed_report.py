@@ -60,7 +60,7 @@ def test_it_says_all_that_a_clinician_needs(assessment, facts):
     assert "Shortened" not in words
     assert "yet reviewed" not in words
     assert "edema" not in words
-    assert "Closer to edema than to nodules." in words_of(printed_report(reviewed, facts, subtype=True))
+    assert "closer to edema than to nodules." in words_of(printed_report(reviewed, facts, subtype=True))
 
 
 def test_a_review_of_an_earlier_revision_is_not_shown_as_the_verdict(assessment, facts):

@@ -155,7 +155,7 @@ def test_a_clean_egg_cannot_clear_an_aperiodic_voice():
 
 @pytest.mark.parametrize("probability", [0.01, 0.5, 0.99])
 def test_only_a_pathological_outcome_has_a_subtype(probability):
-    voice = result("voice", probability, subtype=Subtype(closer_to="edema", accuracy=0.7, message="Closer."))
+    voice = result("voice", probability, subtype=Subtype(closer_to="edema", accuracy=0.7))
     assert (fuse(load_model(), {"voice": voice}).subtype is not None) == (probability == 0.99)
 
 

@@ -9,10 +9,9 @@ from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.acoustics.measures.vowel import Vowel
 from voxscreen.acoustics.measures.vowel_detection import VowelSegment
 from voxscreen.acoustics.quality import clipping, indicators, interference, phonation
-from voxscreen.acoustics.quality.advice import problem
 from voxscreen.acoustics.quality.recognition import OPEN_TO_REVIEW, bundled, recognised_fault
 from voxscreen.acoustics.quality.traits import traits
-from voxscreen.results.measures import Channel, Problem
+from voxscreen.results.measures import Channel, Problem, problem
 
 # Log odds. It leans towards accepting, as a severely disordered signal resembles neither kind.
 SURELY_VOICE = -3.5

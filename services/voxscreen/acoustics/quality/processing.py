@@ -7,10 +7,9 @@ import numpy as np
 from voxscreen.acoustics.audio.framing import decibels, frames
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.clinical import hnr_db
-from voxscreen.acoustics.quality.advice import problem
 from voxscreen.acoustics.quality.checks import Finding
 from voxscreen.acoustics.quality.sides import Side
-from voxscreen.results.measures import VoiceMeasures
+from voxscreen.results.measures import VoiceMeasures, problem
 
 _MOST_LOST_SHARE = 0.4
 

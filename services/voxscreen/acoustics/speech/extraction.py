@@ -4,13 +4,12 @@ from voxscreen.acoustics.audio.decoding import Sound
 from voxscreen.acoustics.encoder.weights import load_weights
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
-from voxscreen.acoustics.speech.advice import problem
 from voxscreen.acoustics.speech.checks import CheckedSpeech
 from voxscreen.acoustics.speech.descriptors import describe
 from voxscreen.acoustics.speech.longest_phonation import find_tries
 from voxscreen.acoustics.speech.measures import speech_measures
 from voxscreen.acoustics.speech.recognition import recognised_fault
-from voxscreen.results.measures import Channel, PhonationMeasures
+from voxscreen.results.measures import Channel, PhonationMeasures, problem
 
 
 def speech_features(checked: CheckedSpeech) -> ChannelFeatures:

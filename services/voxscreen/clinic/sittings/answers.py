@@ -5,20 +5,22 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from voxscreen.clinic.assessments import Priority
+from voxscreen.languages.words import say
 
 PRIORITIES: tuple[Priority, ...] = ("routine", "raised", "urgent")
 URGENT_SIGNS = ("trouble_breathing",)
 # True at every sitting, so they would bury the signs that are news. The clinician sees them all the same.
 RISK_FACTORS = ("smoking",)
-URGENT_HEADLINE = "Trouble breathing needs urgent care now."
-URGENT_ACTION = "Call your emergency number or go to an emergency department."
-URGENT_ADVICE = f"{URGENT_HEADLINE} {URGENT_ACTION}"
 MOST_EFFORT = 10
 
 
-def _asked(label: str, question: str) -> Any:
+def urgent_advice(language: str) -> str:
+    return f"{say('urgent.headline', language)} {say('urgent.action', language)}"
+
+
+def _asked(label: str, name: str) -> Any:
     """As the clinician reads it, and as the patient is asked it."""
-    return Field(default=None, title=label, description=question)
+    return Field(default=None, title=label, description=say(f"question.{name}", most=MOST_EFFORT))
 
 
 class Answers(BaseModel):
@@ -27,19 +29,17 @@ class Answers(BaseModel):
     # A misspelt warning sign must be refused, not dropped.
     model_config = ConfigDict(extra="forbid")
 
-    hoarse_over_four_weeks: bool | None = _asked(
-        "Hoarse for over four weeks", "Have you been hoarse for over four weeks?"
-    )
-    trouble_breathing: bool | None = _asked("Trouble breathing", "Do you have trouble breathing?")
-    trouble_swallowing: bool | None = _asked("Trouble swallowing", "Do you have trouble swallowing?")
-    coughing_blood: bool | None = _asked("Coughing blood", "Have you coughed up blood?")
-    neck_lump: bool | None = _asked("A lump in the neck", "Do you have a lump in your neck?")
+    hoarse_over_four_weeks: bool | None = _asked("Hoarse for over four weeks", "hoarse_over_four_weeks")
+    trouble_breathing: bool | None = _asked("Trouble breathing", "trouble_breathing")
+    trouble_swallowing: bool | None = _asked("Trouble swallowing", "trouble_swallowing")
+    coughing_blood: bool | None = _asked("Coughing blood", "coughing_blood")
+    neck_lump: bool | None = _asked("A lump in the neck", "neck_lump")
     recent_surgery_or_intubation: bool | None = _asked(
-        "Recent neck surgery or intubation", "Have you recently had neck surgery or a breathing tube?"
+        "Recent neck surgery or intubation", "recent_surgery_or_intubation"
     )
-    smoking: bool | None = _asked("Smoking", "Do you smoke?")
+    smoking: bool | None = _asked("Smoking", "smoking")
     vocal_effort: Annotated[int, Field(ge=0, le=MOST_EFFORT)] | None = _asked(
-        f"Vocal effort, 0 to {MOST_EFFORT}", f"How much effort does talking take, from 0 to {MOST_EFFORT}?"
+        f"Vocal effort, 0 to {MOST_EFFORT}", "vocal_effort"
     )
 
     @property

@@ -27,6 +27,7 @@ from voxscreen.data_manager.exports.batches import assessment_batches, rows_by_a
 from voxscreen.data_manager.exports.originals import Originals, audio_name
 from voxscreen.data_manager.patients.queries import with_team
 from voxscreen.data_manager.worklist.schemas import Filters
+from voxscreen.results.report import Report
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
 
@@ -99,6 +100,9 @@ def _json(name: str, content: object) -> Member:
 
 def _assessment(row: Row, parts: dict[str, list[Row]], written: Collection[str]) -> dict[str, Any]:
     nested = {name: _without_implied(rows) for name, rows in parts.items()}
+    for revision in nested["revisions"]:
+        # With its words, which are not stored.
+        revision["report"] = Report.model_validate(revision["report"])
     for recording, fields in zip(parts["recordings"], nested["recordings"], strict=True):
         name = audio_name(recording)
         fields["audio"] = "included" if name in written else "missing" if recording.object_key else "expired"

@@ -7,9 +7,9 @@ from voxscreen.clinic.errors import NotFound
 from voxscreen.clinic.tables import assessments, messages, recordings, reviews, uploads
 from voxscreen.data_manager.assessments.queries import REVIEWS
 from voxscreen.data_manager.me.schemas import Message, Progress, Retake, WithdrawnMessage
-from voxscreen.results.measures import CHANNELS
+from voxscreen.languages.words import say
+from voxscreen.results.measures import CHANNELS, advice
 
-_FAILED = "This recording could not be analysed. Your clinic has been told. Please record again."
 _STATUS = sa.select(*assessments.c["status", "withdrawn_at"]).filter_by(
     id=sa.bindparam("id"), patient_id=sa.bindparam("patient")
 )
@@ -21,7 +21,7 @@ _RECORDINGS = (
 )
 
 
-def _retakes(connection: sa.Connection, device: Caller, assessment_id: str) -> list[Retake]:
+def _retakes(connection: sa.Connection, device: Caller, assessment_id: str, language: str) -> list[Retake]:
     """For this device's own recordings: a good EGG does not make up for a voice that needs a retake."""
     rows = connection.execute(_RECORDINGS, {"id": assessment_id}).all()
     latest = {row.channel: row for row in rows}
@@ -29,26 +29,23 @@ def _retakes(connection: sa.Connection, device: Caller, assessment_id: str) -> l
     retakes = []
     for row in (latest[channel] for channel in CHANNELS if channel in own):
         if row.state == "retake":
-            retakes.append(
-                Retake(channel=row.channel, advice=[problem["message"] for problem in row.result["problems"]])
-            )
+            told = [advice(row.channel, problem["code"], language) for problem in row.result["problems"]]
+            retakes.append(Retake(channel=row.channel, advice=told))
         elif row.state == "failed":
-            retakes.append(Retake(channel=row.channel, advice=[_FAILED]))
+            retakes.append(Retake(channel=row.channel, advice=[say("advice.failed", language)]))
     return retakes
 
 
-def progress(connection: sa.Connection, device: Caller, assessment_id: str) -> Progress:
+def progress(connection: sa.Connection, device: Caller, assessment_id: str, language: str) -> Progress:
     found = connection.execute(_STATUS, {"id": assessment_id, "patient": device.patient_id}).first()
     if found is None:
         raise NotFound("assessment")
     if found.withdrawn_at:
         # The clinic has it, and there is nothing to wait for or to record again.
         return Progress(id=assessment_id, status="decided", retake=False, advice=[], retakes=[])
-    retakes = _retakes(connection, device, assessment_id)
-    advice = list(dict.fromkeys(line for retake in retakes for line in retake.advice))
-    return Progress(
-        id=assessment_id, status=found.status, retake=bool(advice), advice=advice, retakes=retakes
-    )
+    retakes = _retakes(connection, device, assessment_id, language)
+    lines = list(dict.fromkeys(line for retake in retakes for line in retake.advice))
+    return Progress(id=assessment_id, status=found.status, retake=bool(lines), advice=lines, retakes=retakes)
 
 
 def messages_to(connection: sa.Connection, patient_id: str, limit: int) -> list[Message]:

@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from voxscreen.clinic import audit
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.http.admission import Device, Phone
+from voxscreen.clinic.http.language import Language
 from voxscreen.data_manager.assessments.waiting import Wait, once_settled
 from voxscreen.data_manager.me.queries import messages_to, progress, withdrawn_messages
 from voxscreen.data_manager.me.schemas import Messages, Owner, Progress
@@ -26,10 +27,12 @@ def get_owner(context: InContext, phone: Phone) -> Owner:
 
 
 @router.get("/assessments/{assessment_id}")
-async def get_progress(context: InContext, device: Device, assessment_id: Id, wait: Wait = 0) -> Progress:
+async def get_progress(
+    context: InContext, device: Device, assessment_id: Id, language: Language, wait: Wait = 0
+) -> Progress:
     def poll(last_chance: bool) -> Progress | None:
         with context.database.read() as connection:
-            seen = progress(connection, device, assessment_id)
+            seen = progress(connection, device, assessment_id, language)
         return seen if last_chance or seen.status != "pending" else None
 
     return await once_settled(context, assessment_id, wait, poll)

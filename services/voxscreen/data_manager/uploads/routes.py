@@ -6,7 +6,8 @@ from fastapi import APIRouter, Request
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.http.admission import Clinician, Device
-from voxscreen.clinic.sittings.answers import URGENT_ADVICE
+from voxscreen.clinic.http.language import Language
+from voxscreen.clinic.sittings.answers import urgent_advice
 from voxscreen.data_manager.state import InSandbox
 from voxscreen.data_manager.uploads.form import upload_form
 from voxscreen.data_manager.uploads.intake import Upload, take_upload
@@ -25,7 +26,13 @@ _SMALL_BYTES = 4 * 2**20
 
 
 async def _receive(
-    context: Context, sandbox: Sandbox, request: Request, sender: Caller, patient_id: str, key: str | None
+    context: Context,
+    sandbox: Sandbox,
+    request: Request,
+    sender: Caller,
+    patient_id: str,
+    key: str | None,
+    language: str,
 ) -> Receipt:
     async with upload_form(request) as (files, fields):
 
@@ -39,7 +46,7 @@ async def _receive(
         small = sum(file.size or 0 for file in files.values()) < _SMALL_BYTES
         assessment_id = await to_thread.run_sync(take, limiter=_SMALL_UPLOADS if small else _LARGE_UPLOADS)
     urgent = fields.answers is not None and fields.answers.priority == "urgent"
-    return Receipt(assessment_id=assessment_id, urgent_advice=URGENT_ADVICE if urgent else None)
+    return Receipt(assessment_id=assessment_id, urgent_advice=urgent_advice(language) if urgent else None)
 
 
 @router.post("/recordings", status_code=202, openapi_extra=OPENAPI)
@@ -48,11 +55,12 @@ async def upload_from_device(
     sandbox: InSandbox,
     request: Request,
     device: Device,
+    language: Language,
     idempotency_key: IdempotencyKey = None,
 ) -> Receipt:
     """202 means that the recording is stored and will be decided."""
     assert device.patient_id is not None
-    return await _receive(context, sandbox, request, device, device.patient_id, idempotency_key)
+    return await _receive(context, sandbox, request, device, device.patient_id, idempotency_key, language)
 
 
 @router.post("/patients/{patient_id}/recordings", status_code=202, openapi_extra=OPENAPI)
@@ -62,6 +70,7 @@ async def upload_in_clinic(
     request: Request,
     clinician: Clinician,
     patient_id: Id,
+    language: Language,
     idempotency_key: IdempotencyKey = None,
 ) -> Receipt:
     """The same, for a recording made in the clinic."""
@@ -71,4 +80,4 @@ async def upload_in_clinic(
             own_patient(connection, clinician, patient_id)
 
     await to_thread.run_sync(check)
-    return await _receive(context, sandbox, request, clinician, patient_id, idempotency_key)
+    return await _receive(context, sandbox, request, clinician, patient_id, idempotency_key, language)

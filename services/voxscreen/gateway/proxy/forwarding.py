@@ -7,7 +7,7 @@ from voxscreen.clinic.http.vouchers import VOUCHER_HEADER, vouch
 from voxscreen.gateway.state import Gateway
 from voxscreen.runtime.logs import request_id
 
-_PASSED_ON = {b"content-type", b"content-length", b"idempotency-key", b"if-none-match"}
+_PASSED_ON = {b"accept-language", b"content-type", b"content-length", b"idempotency-key", b"if-none-match"}
 _KEPT = ("type", "asgi", "http_version", "method", "scheme", "path", "query_string", "server")
 
 
