@@ -149,7 +149,7 @@ class Composed:
     def run(self, *arguments, input=None):
         """Runs a `voxscreen` command in the container that docs/operations.md names for it."""
         places = {"users": "gateway"} | (
-            {} if self.release else {"backup": "operator", "restore": "operator"}
+            {} if self.release else dict.fromkeys(("backup", "restore", "clients"), "operator")
         )
         name = places.get(arguments[0], "data-manager")
         command, env = self.container(name, ["voxscreen", *map(str, arguments)])

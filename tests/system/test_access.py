@@ -1,4 +1,4 @@
-"""Every route in the OpenAPI document against every kind of caller."""
+"""Every route in the OpenAPI document against every kind of caller, and a service client with each scope."""
 
 import re
 
@@ -6,10 +6,12 @@ import pytest
 
 from tests.support import sounds
 from tests.support.clinic import PASSWORD, ok, refused
+from tests.support.service_clients import add_client, connect
+from voxscreen.clinic.callers import SCOPES
 from voxscreen.runtime.fields import new_id
 from voxscreen.runtime.jobs.tables import failed_jobs
 
-CALLERS = ("nobody", "phone", "egg", "stranger_device", "care_team", "other_clinician", "admin")
+CALLERS = ("nobody", "phone", "egg", "stranger_device", "care_team", "other_clinician", "admin", *SCOPES)
 
 
 def rule(*allowed, hidden_from=()):
@@ -44,6 +46,7 @@ RULES = {
     "POST /v1/users/{user_id}/activate": ADMIN,
     "POST /v1/webhooks": ADMIN,
     "GET /v1/webhooks": ADMIN,
+    "PATCH /v1/webhooks/{webhook_id}": ADMIN,
     "POST /v1/webhooks/{webhook_id}/test": ADMIN,
     "POST /v1/webhooks/{webhook_id}/retry": ADMIN,
     "DELETE /v1/webhooks/{webhook_id}": ADMIN,
@@ -106,6 +109,7 @@ BODY = {
     "new_password": PASSWORD,
     "healthy_results": "at_once",
     "up_to": 0,
+    "events": ["assessment.review"],
     "tasks": ["voice"],
 }
 
@@ -174,6 +178,8 @@ def test_every_route_admits_only_its_callers(clinic):
         "other_clinician": other,
         "admin": clinic.new_user("admin"),
     }
+    credentials = add_client(clinic)
+    callers |= {scope: connect(clinic, credentials, scope=scope) for scope in SCOPES}
     ids = {
         "patient_id": patient,
         "assessment_id": assessment["id"],

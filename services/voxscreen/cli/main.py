@@ -7,7 +7,7 @@ import typer
 
 from voxscreen.cli import demo, device, serve
 from voxscreen.cli.offline import analyze, encoder, evaluate, train
-from voxscreen.cli.operator import backup, jobs, secrets, users
+from voxscreen.cli.operator import backup, clients, jobs, secrets, users
 from voxscreen.errors import VoxscreenError
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ for command in (
     app.command()(command)
 app.add_typer(device.app, name="device")
 app.add_typer(users.app, name="users")
+app.add_typer(clients.app, name="clients")
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(secrets.app, name="secrets")
 

@@ -1,4 +1,7 @@
-"""Care teams: the only people who may see a patient. Every patient has at least one active clinician."""
+"""Who may see a patient: their care team, and the operator's service clients as far as their scopes go.
+
+Every patient has at least one active clinician.
+"""
 
 from typing import Any
 
@@ -35,16 +38,26 @@ def team_of(patient_id: str | sa.ColumnElement[str]) -> sa.Select[*tuple[Any, ..
 _PATIENT = sa.select(patients).where(patients.c.id == sa.bindparam("patient"))
 _LOCKED_PATIENT = _PATIENT.with_for_update(key_share=True)
 _MEMBER = sa.select(cares_for(sa.bindparam("user"), sa.bindparam("patient")))
-_ASSESSMENT = sa.select(assessments).where(
-    assessments.c.id == sa.bindparam("assessment"), cares_for(sa.bindparam("user"), assessments.c.patient_id)
-)
+_ASSESSMENT = sa.select(assessments).where(assessments.c.id == sa.bindparam("assessment"))
+_TEAMS_ASSESSMENT = _ASSESSMENT.where(cares_for(sa.bindparam("user"), assessments.c.patient_id))
+
+
+def sees_every_patient(caller: Caller) -> bool:
+    """A service client does, on the routes that one of its scopes admits it to."""
+    return caller.kind == "service_client"
+
+
+def sees_private_words(caller: Caller) -> bool:
+    """A clinician's note, and their reason for a correction, are for the care team alone."""
+    return caller.kind == "clinician"
 
 
 def own_patient(connection: sa.Connection, caller: Caller, patient_id: str, *, lock: bool = False) -> Row:
-    """The patient, if the caller is in their care team or is their device. Otherwise NotFound."""
+    """The patient, if the caller is in their care team, their device or a service client. Else NotFound."""
     patient = connection.execute(_LOCKED_PATIENT if lock else _PATIENT, {"patient": patient_id}).first()
     if patient is None or not (
         caller.patient_id == patient_id
+        or sees_every_patient(caller)
         or connection.scalar(_MEMBER, {"patient": patient_id, "user": caller.id})
     ):
         raise NotFound("patient")
@@ -54,7 +67,8 @@ def own_patient(connection: sa.Connection, caller: Caller, patient_id: str, *, l
 
 
 def own_assessment(connection: sa.Connection, caller: Caller, assessment_id: str) -> Row:
-    assessment = connection.execute(_ASSESSMENT, {"assessment": assessment_id, "user": caller.id}).first()
+    visible = _ASSESSMENT if sees_every_patient(caller) else _TEAMS_ASSESSMENT
+    assessment = connection.execute(visible, {"assessment": assessment_id, "user": caller.id}).first()
     if assessment is None:
         raise NotFound("assessment")
     return assessment

@@ -22,6 +22,8 @@ TABLES: dict[str, tuple[str, str, str, str, str]] = {
     "assessments":     ("S",     "SIU",   "SU",    "SU",    "SU"),
     "audit":           ("sI",    "SI",    "",      "",      ""),
     "care_teams":      ("SID",   "SIUD",  "s",     "s",     "s"),
+    "changes":         ("",      "SIU",   "sI",    "sI",    "sI"),
+    "clients":         ("S",     "s",     "",      "",      ""),
     "corrections":     ("",      "SI",    "",      "",      ""),
     "deliveries":      ("SIUD",  "SIUD",  "",      "",      "SIUD"),
     "devices":         ("SIU",   "s",     "",      "",      ""),
@@ -55,6 +57,8 @@ TABLES: dict[str, tuple[str, str, str, str, str]] = {
 PRIVATE = {
     "audit": {"actor_id", "actor_kind", "action", "patient_id", "subject_id", "request_id"},
     "care_teams": {"sort_name"},
+    "changes": {"patient_id", "former_id", "audit_id"},
+    "clients": {"secret_digest"},
     "devices": {"pairing_digest", "secret_digest"},
     "milestones": {"kind", "note"},
     "patients": {"name", "birth_date", "sex"},

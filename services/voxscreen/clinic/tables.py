@@ -381,7 +381,7 @@ models = sa.Table(
     created_column(),
 )
 
-# Something that the care team must be told. Its id is stable across retries and channels.
+# Something that the care team or a webhook must be told. Its id is stable across retries and channels.
 events = sa.Table(
     "events",
     metadata,
@@ -398,6 +398,9 @@ events = sa.Table(
         "escalation",
         "worsening",
         "changed_after_review",
+        "review",
+        "correction",
+        "withdrawal",
     ),
     required("revision", sa.Integer),
     sa.Column("outcome", sa.Text),
@@ -430,6 +433,7 @@ webhooks = sa.Table(
     id_column(),
     required("url", sa.Text),
     required("address_digest", Key, unique=True),
+    required("events", Json),
     # Several, with spaces between, where release 0.1.0 held the address more than once.
     required("secret", sa.Text),
     sa.Column("accepted_at", Moment),
@@ -465,6 +469,39 @@ deliveries = sa.Table(
     required("unconfirmed", sa.Integer, default=0),
     sa.Column("last_error", sa.Text),
     created_column(),
+)
+
+clients = sa.Table(
+    "clients",
+    metadata,
+    id_column(),
+    required("name", Key),
+    required("scopes", Json),
+    required("secret_digest", Key),
+    sa.Column("rotated_at", Moment),
+    sa.Column("revoked_at", Moment),
+    created_column(),
+    _partial("uq_clients_name", "name", where="revoked_at IS NULL", unique=True),
+)
+
+# An erasure leaves a row blank, not gone, since a client's cursor may point at it.
+changes = sa.Table(
+    "changes",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    required("kind", sa.Text),
+    sa.Column("assessment_id", Key, sa.ForeignKey("assessments.id", ondelete="SET NULL")),
+    sa.Column("patient_id", Key, sa.ForeignKey("patients.id", ondelete="SET NULL")),
+    sa.Column("former_id", Key, sa.ForeignKey("former_ids.id", ondelete="SET NULL")),
+    sa.Column("audit_id", sa.BigInteger),
+    sa.Column("number", sa.BigInteger),
+    sa.Column("numbered_at", Moment),
+    created_column(),
+    _partial("ix_changes_unnumbered", "id", where="number IS NULL"),
+    *(
+        _partial(f"ix_changes_{name}", name, where=f"{name} IS NOT NULL", unique=name == "number")
+        for name in ("number", "numbered_at", "assessment_id", "patient_id", "former_id")
+    ),
 )
 
 # No foreign keys: the trail outlives an erased patient, whom it knows only by an opaque id.

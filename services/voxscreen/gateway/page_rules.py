@@ -6,6 +6,7 @@ It is one of the patient's page's files, so the offline copy holds it too.
 import json
 import re
 
+from voxscreen.clinic.integration.webhook_events import EVENTS
 from voxscreen.clinic.notices.headlines import HEADLINES
 from voxscreen.clinic.sittings.answers import MOST_EFFORT, URGENT_SIGNS, Answers
 from voxscreen.clinic.sittings.joining import WINDOW
@@ -39,6 +40,7 @@ def rules_module(settings: Settings, locale: str) -> str:
         "QUESTIONS": sorted(asked.values(), key=lambda question: not question["urgent"]),
         "EFFORT": effort | {"most": MOST_EFFORT},
         "HEADLINES": HEADLINES,
+        "WEBHOOK_EVENTS": EVENTS,
         "ADULT_YEARS": ADULT_YEARS,
         "CHANNELS": CHANNEL_NAMES,
         "DEFAULT_TASKS": DEFAULT_TASKS,

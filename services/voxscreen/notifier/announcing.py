@@ -7,6 +7,8 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.assessments import add_event, change, is_worrying, lock_assessment, tell_care_team
 from voxscreen.clinic.care_teams import team_of
+from voxscreen.clinic.integration.changes import ACTS
+from voxscreen.clinic.integration.webhook_events import type_of
 from voxscreen.clinic.notices.deliveries import queue_delivery
 from voxscreen.clinic.tables import (
     assessments,
@@ -30,7 +32,9 @@ _CLAIM = (
     .returning(events)
 )
 _TEAM = team_of(sa.bindparam("patient")).with_only_columns(*users.c["id", "healthy_results"])
-_WEBHOOKS = sa.select(webhooks.c.id).filter_by(gone_at=None).with_for_update(read=True, key_share=True)
+_WEBHOOKS = (
+    sa.select(*webhooks.c["id", "events"]).filter_by(gone_at=None).with_for_update(read=True, key_share=True)
+)
 _NOTIFY = sa.insert(notifications)
 _TO_CATCH_UP = worklist.c.catch_up.is_not(None)
 
@@ -52,10 +56,13 @@ def announce(context: Context, task: Task) -> None:
         event = connection.execute(_CLAIM, {"event": task.key}).first()
         if event is None:
             return
-        _tell(context, connection, event, connection.execute(_TEAM, {"patient": event.patient_id}).all())
+        # The care team's own acts are no news to them.
+        if event.kind not in ACTS:
+            _tell(context, connection, event, connection.execute(_TEAM, {"patient": event.patient_id}).all())
         news = {"event_id": event.id, "priority": event.priority}
-        for webhook_id in connection.scalars(_WEBHOOKS).all():
-            queue_delivery(context, connection, "webhook", webhook_id=webhook_id, **news)
+        for webhook in connection.execute(_WEBHOOKS).all():
+            if type_of(event) in webhook.events:
+                queue_delivery(context, connection, "webhook", webhook_id=webhook.id, **news)
 
 
 def tell_patient(context: Context, task: Task) -> None:

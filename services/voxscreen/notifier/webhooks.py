@@ -13,15 +13,17 @@ from standardwebhooks.webhooks import Webhook
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
+from voxscreen.clinic.integration.webhook_events import TEST_EVENT, EventData, type_of
 from voxscreen.clinic.notices.deliveries import start_again
 from voxscreen.clinic.tables import deliveries, events, webhooks
 from voxscreen.notifier import wording
 from voxscreen.notifier.delivering import NotDelivered, is_stale
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
-from voxscreen.runtime.http.webhook_addresses import ForbiddenAddress, permitted_addresses
+from voxscreen.runtime.http.webhook_addresses import ForbiddenAddress, is_allowed, permitted_addresses
 from voxscreen.runtime.jobs.queues import Task
 from voxscreen.runtime.keys import unseal
+from voxscreen.runtime.settings import Settings
 from voxscreen.runtime.storage.database import Row
 
 # For the whole call, from looking up the name to the final status. The standard recommends 15 to 30 s.
@@ -32,6 +34,18 @@ _OVERLOADED, _BREATHER_S = (429, 502, 504), 5
 # Urgent news waits out a pause too.
 _LONGEST_PAUSE_S = 3600
 _GONE = "the webhook answered 410, which switches it off"
+
+
+def _trial_payload(delivery: Row) -> dict[str, object]:
+    return {"type": TEST_EVENT, "timestamp": delivery.created_at.isoformat(), "data": {}}
+
+
+def _payload(settings: Settings, webhook: Row, event: Row) -> dict[str, object]:
+    data = EventData(**event._asdict(), url=wording.link(settings.site, event))
+    # An admin can point a webhook at themselves. With the id, they would have each patient's scores in a row.
+    if not is_allowed(webhook.url, settings.webhook_allowed_hosts):
+        data.patient_id = None
+    return {"type": type_of(event), "timestamp": event.created_at.isoformat(), "data": data.model_dump()}
 
 
 def _pause_s(reply: httpx.Response) -> float:
@@ -56,12 +70,11 @@ class WebhookCaller:
         self._tls = ssl.create_default_context()
 
     def send(self, delivery: Row) -> bool:
-        site = self._context.settings.site
         with self._context.database.read() as connection:
             webhook = connection.execute(sa.select(webhooks).filter_by(id=delivery.webhook_id)).first()
             event = connection.execute(sa.select(events).filter_by(id=delivery.event_id)).first()
         if webhook and delivery.kind == "test":
-            self._call(webhook, delivery.id, wording.trial_payload(delivery))
+            self._call(webhook, delivery.id, _trial_payload(delivery))
             return True
         if webhook is None or event is None:
             return False
@@ -71,7 +84,7 @@ class WebhookCaller:
         # A longer one means that the clock has been set back.
         if 0 < pause_s <= _LONGEST_PAUSE_S:
             raise NotDelivered("the webhook has asked for a pause", wait_s=pause_s)
-        self._call(webhook, event.id, wording.webhook_payload(site, event))
+        self._call(webhook, event.id, _payload(self._context.settings, webhook, event))
         return True
 
     def _call(self, webhook: Row, call_id: str, payload: dict[str, object]) -> None:

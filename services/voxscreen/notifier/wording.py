@@ -1,4 +1,4 @@
-"""What mail and webhooks say: the decision, its score, an opaque reference and a link. Never who."""
+"""What mail says: the decision, its score, an opaque reference and a link. Never who."""
 
 from collections.abc import Sequence
 
@@ -51,19 +51,3 @@ def reset_mail(reset_link: str) -> tuple[str, str]:
 
 def trial_mail(site: str) -> tuple[str, str]:
     return "[voxscreen] Test mail", f"You asked for this on the status page of {site}. Mail reaches you.\n"
-
-
-def trial_payload(delivery: Row) -> dict[str, object]:
-    return {"type": "webhook.test", "timestamp": delivery.created_at.isoformat(), "data": {}}
-
-
-def webhook_payload(site: str, event: Row) -> dict[str, object]:
-    data = {
-        name: getattr(event, name)
-        for name in ("assessment_id", "revision", "outcome", "probability", "priority")
-    }
-    return {
-        "type": f"assessment.{event.kind}",
-        "timestamp": event.created_at.isoformat(),
-        "data": data | {"url": link(site, event)},
-    }

@@ -1,11 +1,12 @@
 """The kinds of value that users type, checked once for every route and command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
 from typing import Annotated
 from uuid import UUID, uuid4
 
 from pydantic import (
+    AfterValidator,
     AwareDatetime,
     BaseModel,
     BeforeValidator,
@@ -49,6 +50,18 @@ Instant = Annotated[
 ]
 SHORTEST_PASSWORD = 12
 Password = Annotated[str, StringConstraints(min_length=SHORTEST_PASSWORD, max_length=1024)]
+
+
+def one_of(meanings: Mapping[str, str]) -> tuple[object, ...]:
+    """For `Annotated[str, *one_of(...)]`: a code, which the API's document lists with its meaning."""
+
+    def known(code: str) -> str:
+        if code not in meanings:
+            raise ValueError(f"must be one of {', '.join(meanings)}")
+        return code
+
+    listed = "\n".join(f"- `{code}`: {meaning}" for code, meaning in meanings.items())
+    return AfterValidator(known), Field(description=listed, json_schema_extra={"enum": [*meanings]})
 
 
 def new_id() -> str:

@@ -1,4 +1,4 @@
-"""Checking a user's password or a device's secret."""
+"""Checking a user's password, or a device's or a service client's secret."""
 
 import hmac
 
@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.callers import Caller
-from voxscreen.clinic.tables import devices, users
+from voxscreen.clinic.tables import clients, devices, users
 from voxscreen.gateway.auth import throttles, tokens
 from voxscreen.gateway.auth.passwords import decoy_hash, password_matches
 from voxscreen.gateway.auth.schemas import Grant, Tokens
@@ -14,6 +14,7 @@ from voxscreen.gateway.auth.second_factor import spend_code
 from voxscreen.gateway.state import Gateway
 from voxscreen.runtime.http.problems import Refusal
 from voxscreen.runtime.keys import digest, unseal
+from voxscreen.runtime.storage.database import Row
 
 
 def denied(code: str, detail: str) -> Refusal:
@@ -43,14 +44,35 @@ def password_grant(gateway: Gateway, grant: Grant, address: str) -> Tokens:
     return issued
 
 
-def device_grant(gateway: Gateway, client_id: str, client_secret: str) -> Tokens:
-    stored = None
+def _opens(secret: str, holder: Row | None) -> bool:
+    stored = holder.secret_digest if holder and not holder.revoked_at else None
+    return hmac.compare_digest(stored or "", digest(secret))
+
+
+def _unknown(code: str, detail: str) -> Refusal:
+    return Refusal(401, code, detail, {"WWW-Authenticate": "Bearer"}, error="invalid_client")
+
+
+def _service_client_grant(gateway: Gateway, client: Row, secret: str, scope: str) -> Tokens:
+    if not _opens(secret, client):
+        raise _unknown("unknown_client", "The secret is wrong, or the operator has rotated or revoked it.")
+    asked = scope.split() or client.scopes
+    if not set(asked) <= set(client.scopes):
+        detail = f"This client may ask only for: {' '.join(client.scopes)}."
+        raise Refusal(400, "invalid_scope", detail, error="invalid_scope")
+    return tokens.client_tokens(gateway, client, " ".join(name for name in client.scopes if name in asked))
+
+
+def credentials_grant(gateway: Gateway, client_id: str, secret: str, scope: str) -> Tokens:
+    device = client = None
     if client_id.isprintable():
         with gateway.context.database.read() as connection:
-            stored = connection.scalar(
-                sa.select(devices.c.secret_digest).filter_by(id=client_id, revoked_at=None)
-            )
-    if not stored or not hmac.compare_digest(stored, digest(client_secret)):
+            device = connection.execute(sa.select(devices).filter_by(id=client_id)).first()
+            if device is None:
+                client = connection.execute(sa.select(clients).filter_by(id=client_id)).first()
+    if client:
+        return _service_client_grant(gateway, client, secret, scope)
+    if not _opens(secret, device):
         detail = "This device is not paired, or has been revoked. Ask the clinic for a new pairing code."
-        raise Refusal(401, "unknown_device", detail, {"WWW-Authenticate": "Bearer"}, error="invalid_client")
+        raise _unknown("unknown_device", detail)
     return Tokens(access_token=tokens.device_token(gateway, client_id))

@@ -7,7 +7,7 @@ from fastapi.security import HTTPBasic, HTTPBasicCredentials
 
 from voxscreen.clinic.http.admission import User
 from voxscreen.gateway.auth import throttles, tokens
-from voxscreen.gateway.auth.grants import denied, device_grant, password_grant
+from voxscreen.gateway.auth.grants import credentials_grant, denied, password_grant
 from voxscreen.gateway.auth.resets import complete_reset
 from voxscreen.gateway.auth.schemas import Grant, NewPassword, Tokens
 from voxscreen.gateway.state import InGateway
@@ -22,12 +22,12 @@ def get_token(
     grant: Annotated[Grant, Form()],
     basic: Annotated[HTTPBasicCredentials | None, Depends(HTTPBasic(auto_error=False))],
 ) -> Tokens:
-    """OAuth2. Users give a password or a refresh token; devices, their credentials (form or Basic)."""
+    """OAuth2. Users give a password or a refresh token. Devices and service clients give credentials."""
     if grant.grant_type == "password":
         return password_grant(gateway, grant, throttles.address_of(request))
     if grant.grant_type == "client_credentials":
         credentials = (basic.username, basic.password) if basic else (grant.client_id, grant.client_secret)
-        return device_grant(gateway, *credentials)
+        return credentials_grant(gateway, *credentials, grant.scope)
     if issued := tokens.refresh(gateway, grant.refresh_token):
         return issued
     raise denied("login_ended", "This login has ended. Log in again.")

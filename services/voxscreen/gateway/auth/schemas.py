@@ -16,6 +16,9 @@ class Tokens(BaseModel):
     refresh_token: str | None = Field(
         None, description="For users. It works once, and the reply has the next"
     )
+    scope: str | None = Field(
+        None, description="For a service client: the token's scopes, with spaces between"
+    )
 
 
 class Grant(BaseModel):
@@ -26,6 +29,9 @@ class Grant(BaseModel):
     refresh_token: Line = ""
     client_id: Line = ""
     client_secret: Line = ""
+    scope: Line = Field(
+        "", description="Some of a service client's scopes, with spaces between. Default: all"
+    )
 
 
 class NewPassword(Sent):

@@ -6,12 +6,13 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.http.admission import unauthorised
-from voxscreen.clinic.tables import devices, logins, refresh_tokens, users
+from voxscreen.clinic.tables import clients, devices, logins, refresh_tokens, users
 from voxscreen.gateway.auth.schemas import ACCESS_LIFETIME_S, Tokens
 from voxscreen.gateway.state import Gateway
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id, now
 from voxscreen.runtime.keys import digest, new_secret
+from voxscreen.runtime.storage.database import Row
 
 AUDIENCE = "voxscreen"
 LOGIN_LIFETIME = timedelta(hours=12)
@@ -21,6 +22,7 @@ _USER = (
     .join(logins)
     .where(users.c.id == sa.bindparam("user"), logins.c.id == sa.bindparam("login"), users.c.active)
 )
+_CLIENT = sa.select(clients.c.secret_digest).filter_by(id=sa.bindparam("client"), revoked_at=None)
 _DEVICE = sa.select(devices.c.kind, devices.c.patient_id).filter_by(
     id=sa.bindparam("device"), revoked_at=None
 )
@@ -28,6 +30,17 @@ _DEVICE = sa.select(devices.c.kind, devices.c.patient_id).filter_by(
 
 def device_token(gateway: Gateway, device_id: str) -> str:
     return gateway.token_keys.sign({"sub": device_id}, audience=AUDIENCE, lifetime_s=ACCESS_LIFETIME_S)
+
+
+def _mark_of(client: Row) -> str:
+    """Ties a token to the secret that got it, and says nothing of that secret."""
+    return digest(client.secret_digest)[:16]
+
+
+def client_tokens(gateway: Gateway, client: Row, scope: str) -> Tokens:
+    claims = {"sub": client.id, "scope": scope, "mark": _mark_of(client)}
+    access_token = gateway.token_keys.sign(claims, audience=AUDIENCE, lifetime_s=ACCESS_LIFETIME_S)
+    return Tokens(access_token=access_token, scope=scope)
 
 
 def _user_tokens(gateway: Gateway, connection: sa.Connection, user_id: str, login_id: str) -> Tokens:
@@ -84,7 +97,11 @@ def identify(gateway: Gateway, access_token: str) -> tuple[Caller, bool]:
         raise unauthorised()
     subject, login_id = claims["sub"], claims.get("sid")
     with gateway.context.database.read() as connection:
-        if login_id is None:
+        if "scope" in claims:
+            client = connection.execute(_CLIENT, {"client": subject}).first()
+            if client and _mark_of(client) == claims["mark"]:
+                return Caller(subject, "service_client", scopes=claims["scope"].split()), False
+        elif login_id is None:
             if device := connection.execute(_DEVICE, {"device": subject}).first():
                 return Caller(subject, device.kind, patient_id=device.patient_id), False
         elif user := connection.execute(_USER, {"user": subject, "login": login_id}).first():

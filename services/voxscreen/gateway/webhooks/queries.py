@@ -9,47 +9,62 @@ from sqlalchemy.exc import IntegrityError
 from voxscreen.clinic.errors import Conflict, Invalid, NotFound
 from voxscreen.clinic.notices.deliveries import Backlog, Trial, hurry, queue_test
 from voxscreen.clinic.tables import deliveries, webhooks
-from voxscreen.gateway.webhooks.schemas import CreatedWebhook, Webhook
+from voxscreen.gateway.webhooks.schemas import CreatedWebhook, NewWebhook, Webhook
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.http.webhook_addresses import (
     ForbiddenAddress,
     address_digest,
+    is_allowed,
     literal_only,
     permitted_addresses,
 )
 from voxscreen.runtime.keys import seal
 from voxscreen.runtime.settings import Settings
+from voxscreen.runtime.storage.database import Row
 
-_SHOWN = webhooks.c["id", "url", "created_at", "accepted_at", "paused_until", "gone_at"]
+_SHOWN = webhooks.c["id", "url", "events", "created_at", "accepted_at", "paused_until", "gone_at"]
 
 
-def add(connection: sa.Connection, settings: Settings, url: str) -> CreatedWebhook:
+def _described(connection: sa.Connection, settings: Settings, row: Row) -> Webhook:
+    webhook = Webhook(
+        **row._asdict(),
+        **Backlog.of(connection, deliveries.c.webhook_id == row.id).model_dump(),
+        gets_patient_id=is_allowed(row.url, settings.webhook_allowed_hosts),
+        test=Trial.latest(connection, webhook_id=row.id),
+    )
+    if webhook.paused_until and webhook.paused_until <= now():
+        webhook.paused_until = None
+    return webhook
+
+
+def add(connection: sa.Connection, settings: Settings, new: NewWebhook) -> CreatedWebhook:
     try:
         # A name is resolved, and judged again, each time it is called.
-        permitted_addresses(url, settings.webhook_allowed_hosts, literal_only)
+        permitted_addresses(new.url, settings.webhook_allowed_hosts, literal_only)
     except ForbiddenAddress as error:
         raise Invalid("forbidden_address", str(error)) from None
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    webhook = {"url": url, "address_digest": address_digest(url), "secret": seal(settings, secret)}
+    webhook = new.model_dump() | {"address_digest": address_digest(new.url), "secret": seal(settings, secret)}
     try:
         row = connection.execute(sa.insert(webhooks).returning(*_SHOWN), webhook).one()
     except IntegrityError:
         raise Conflict("address_taken", "There is already a webhook with this address.") from None
-    return CreatedWebhook(**row._asdict(), secret=secret)
+    return CreatedWebhook(**dict(_described(connection, settings, row)), secret=secret)
 
 
-def all_webhooks(connection: sa.Connection) -> list[Webhook]:
-    listed = []
-    for row in connection.execute(sa.select(*_SHOWN).order_by(webhooks.c.created_at)).all():
-        backlog = Backlog.of(connection, deliveries.c.webhook_id == row.id)
-        webhook = Webhook(
-            **row._asdict(), **backlog.model_dump(), test=Trial.latest(connection, webhook_id=row.id)
-        )
-        if webhook.paused_until and webhook.paused_until <= now():
-            webhook.paused_until = None
-        listed.append(webhook)
-    return listed
+def all_webhooks(connection: sa.Connection, settings: Settings) -> list[Webhook]:
+    rows = connection.execute(sa.select(*_SHOWN).order_by(webhooks.c.created_at)).all()
+    return [_described(connection, settings, row) for row in rows]
+
+
+def choose_events(
+    connection: sa.Connection, settings: Settings, webhook_id: str, events: list[str]
+) -> Webhook:
+    choice = sa.update(webhooks).filter_by(id=webhook_id).values(events=events).returning(*_SHOWN)
+    if (row := connection.execute(choice).first()) is None:
+        raise NotFound("webhook")
+    return _described(connection, settings, row)
 
 
 def send_test(context: Context, connection: sa.Connection, webhook_id: str) -> None:

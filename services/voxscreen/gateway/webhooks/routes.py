@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from voxscreen.clinic import audit
 from voxscreen.clinic.http.admission import Admin
 from voxscreen.gateway.webhooks import queries
-from voxscreen.gateway.webhooks.schemas import CreatedWebhook, NewWebhook, Webhook
+from voxscreen.gateway.webhooks.schemas import CreatedWebhook, EventChoice, NewWebhook, Webhook
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
 from voxscreen.runtime.http.paging import Items
@@ -15,16 +15,27 @@ router = APIRouter(prefix="/v1/webhooks", tags=["webhooks"])
 
 @router.post("", status_code=201)
 def add_webhook(context: InContext, admin: Admin, body: NewWebhook) -> CreatedWebhook:
+    """To change its secret, remove it and add it again."""
     with context.database.write() as connection:
-        webhook = queries.add(connection, context.settings, body.url)
+        webhook = queries.add(connection, context.settings, body)
         audit.record(connection, admin, "add_webhook", subject_id=webhook.id)
     return webhook
 
 
 @router.get("")
 def list_webhooks(context: InContext, admin: Admin) -> Items[Webhook]:
+    """Each webhook, with how its calls are faring."""
     with context.database.read() as connection:
-        return Items(items=queries.all_webhooks(connection))
+        return Items(items=queries.all_webhooks(connection, context.settings))
+
+
+@router.patch("/{webhook_id}")
+def choose_events(context: InContext, admin: Admin, webhook_id: Id, body: EventChoice) -> Webhook:
+    """Its address and its secret stay as they are."""
+    with context.database.write() as connection:
+        webhook = queries.choose_events(connection, context.settings, webhook_id, body.events)
+        audit.record(connection, admin, "choose_webhook_events", subject_id=webhook_id)
+    return webhook
 
 
 @router.post("/{webhook_id}/test", status_code=204)

@@ -25,6 +25,10 @@ class Page(Items[Item], Generic[Item]):
     next_cursor: str | None
 
 
+def write_cursor(key: object) -> str:
+    return base64.urlsafe_b64encode(json.dumps(key).encode()).decode()
+
+
 def read_cursor(cursor: str, shape: TypeAdapter[Item]) -> Item:
     try:
         return shape.validate_json(base64.urlsafe_b64decode(cursor))
@@ -38,4 +42,4 @@ def split_page(
     """Takes up to `limit + 1` rows; the extra one shows that another page follows."""
     if len(rows) <= limit:
         return rows, None
-    return rows[:limit], base64.urlsafe_b64encode(json.dumps(key(rows[limit - 1])).encode()).decode()
+    return rows[:limit], write_cursor(key(rows[limit - 1]))

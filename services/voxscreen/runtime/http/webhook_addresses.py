@@ -55,6 +55,11 @@ def literal_only(host: str) -> list[str]:
         return []
 
 
+def is_allowed(url: str, allowed_hosts: Collection[str]) -> bool:
+    """Whether the operator has vouched for this address's host."""
+    return httpx.URL(url).raw_host.decode() in {allowed.lower() for allowed in allowed_hosts}
+
+
 def permitted_addresses(
     url: str, allowed_hosts: Collection[str], resolver: Callable[[str], list[str]] = resolve
 ) -> list[str]:
@@ -68,7 +73,7 @@ def permitted_addresses(
         raise ForbiddenAddress("A webhook needs an address such as https://example.org/hook.")
     if target.userinfo:
         raise ForbiddenAddress("Leave the user name and password out: verify the signature instead.")
-    if host in {allowed.lower() for allowed in allowed_hosts}:
+    if is_allowed(url, allowed_hosts):
         return resolver(host)
     if target.scheme != "https":
         raise ForbiddenAddress(f"A webhook must use HTTPS. {_REMEDY}")

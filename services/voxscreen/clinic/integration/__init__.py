@@ -1,0 +1,1 @@
+"""What the clinic offers to other systems, such as a health record."""

@@ -1,0 +1,1 @@
+"""The list of what has changed, for service clients."""
