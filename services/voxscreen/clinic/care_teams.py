@@ -124,7 +124,7 @@ def leave_all(connection: sa.Connection, user_id: str, successor: str | None) ->
     for patient in alone:
         if not successor:
             detail = f"This is the only clinician of {len(alone)} patient(s). Choose who takes them over."
-            raise Conflict("handover_required", detail, patients=len(alone))
+            raise Conflict("handover_required", detail, patients=len(alone), field="handover_to")
         add_member(connection, patient, successor)
     shared = worklist.c.user_id != user_id, worklist.c.patient_id.in_(theirs.with_only_columns(patients.c.id))
     _catch_up(connection, "colleague_left", *shared)

@@ -58,6 +58,8 @@ def _news(before: State, after: State) -> list[EventKind]:
         news.append("decision" if before["outcome"] in (None, "retake") else "changed_outcome")
     if after["repeated_retakes"] and not before["repeated_retakes"]:
         news.append("repeated_retakes")
+    if before["verdict"] and not news:
+        news.append("changed_after_review")
     return news
 
 

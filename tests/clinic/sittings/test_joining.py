@@ -44,10 +44,31 @@ def test_uploads_are_grouped(phone, uploads, groups):
     assert [ids.index(each) for each in ids] == [groups.index(group) for group in groups]
 
 
-def test_a_reviewed_assessment_is_closed(clinician, phone):
-    first = send(phone, "voice", 0)
+@pytest.mark.parametrize(("earlier", "late"), [("voice", "egg"), ("egg", "voice")])
+def test_the_other_sensor_joins_after_a_review_and_the_clinician_is_told(clinician, phone, earlier, late):
+    first = send(phone, earlier, 0)
     ok(clinician.review(clinician.settled(first)))
-    assert send(phone, "egg", 1) != first
+    assert send(phone, late, 1) == first
+    joined = clinician.settled(first)
+    assert (joined["revision"], joined["reviewed"], joined["verdict"]) == (2, False, "healthy")
+    news = clinician.items("/v1/notifications", unread=True)[0]
+    same = joined["revisions"][0]["report"]["outcome"] == joined["outcome"]
+    assert (news["assessment_id"], news["revision"]) == (first, 2)
+    assert news["kind"] == ("changed_after_review" if same else "changed_outcome")
+
+
+def test_the_same_sensor_starts_afresh_after_a_review(clinician, phone):
+    first = send(phone, "silence", 0)
+    ok(clinician.review(clinician.settled(first)))
+    assert send(phone, "voice", 1) != first
+
+
+def test_what_was_sent_back_takes_only_what_had_been_recorded_by_then(clinician, phone):
+    before = datetime.now(UTC)
+    first = phone.upload(voice=sounds.voice())
+    ok(clinician.review(clinician.settled(first), "retake"))
+    assert phone.upload(egg=sounds.egg()) != first
+    assert phone.upload(egg=sounds.egg(), recorded_at=before) == first
 
 
 def test_another_patients_assessment_is_never_joined(clinician, phone):

@@ -41,7 +41,8 @@ def date_upload(
     if fault := _impossibility(claimed, patient):
         if doubted or has_warning_sign:
             return Dating(now(), True)
-        raise Invalid("invalid", f"recorded_at: {fault}; check the clock, or send date_uncertain=true")
+        detail = f"recorded_at: {fault}; check the clock, or send date_uncertain=true"
+        raise Invalid("invalid", detail, errors=[{"field": "recorded_at", "message": f"This {fault}."}])
     claimed = claimed.astimezone(UTC)
     if doubted or claimed < patient.created_at - (_DEVICE_HISTORY if sender.patient_id else _CLINIC_HISTORY):
         return Dating(now(), True, claimed)

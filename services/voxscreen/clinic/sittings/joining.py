@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.assessments import State
 from voxscreen.clinic.sittings.dating import Dating
-from voxscreen.clinic.tables import assessments, recordings
+from voxscreen.clinic.tables import assessments, recordings, reviews
 from voxscreen.results.measures import TASKS, Channel
 
 WINDOW = timedelta(minutes=10)
@@ -23,9 +23,14 @@ _WITH_ROOM = sa.select(assessments).where(
 _NAMED = _WITH_ROOM.filter_by(
     sitting=sa.bindparam("sitting"), date_uncertain=sa.bindparam("uncertain")
 ).order_by(assessments.c.created_at.desc())
+_SENT_BACK = sa.exists().where(
+    reviews.c.assessment_id == assessments.c.id,
+    reviews.c.verdict == "retake",
+    reviews.c.created_at <= sa.bindparam("recorded_at"),
+)
 _NEAR = _WITH_ROOM.where(
     assessments.c.recorded_at.between(sa.bindparam("earliest"), sa.bindparam("latest")),
-    assessments.c.verdict.is_(None),
+    ~_SENT_BACK,
     ~assessments.c.date_uncertain,
 )
 
@@ -37,23 +42,28 @@ def assessment_to_join(
     dating: Dating,
     sitting: str | None,
 ) -> State | None:
-    """One with these channels' slots free: of this sitting, or else the nearest within ten minutes that has
-    no review and is not another sitting. Lock the patient first."""
+    """One with these channels' slots free: of this sitting, or else the nearest within ten minutes that is
+    not another sitting. Lock the patient first.
+
+    After a review only the other sensor's recording joins by time, unless it answers a request for a retake.
+    """
     wanted = {"patient": patient_id, "channels": list(channels)}
     # An undated recording must not take on the date of a dated one, nor cost it its own.
     same = {"sitting": sitting, "uncertain": dating.date_uncertain}
     if sitting and (named := connection.execute(_NAMED, wanted | same).mappings().first()):
         return named
     # An upload from both sensors has no other device to wait for.
-    if len({TASKS[channel].sensor for channel in channels}) > 1 or dating.date_uncertain:
+    sensors = {TASKS[channel].sensor for channel in channels}
+    if len(sensors) > 1 or dating.date_uncertain:
         return None
     recorded_at = dating.recorded_at
-    window = {"earliest": recorded_at - WINDOW, "latest": recorded_at + WINDOW}
+    window = {"earliest": recorded_at - WINDOW, "latest": recorded_at + WINDOW, "recorded_at": recorded_at}
     return min(
         (
             state
             for state in connection.execute(_NEAR, wanted | window).mappings()
             if not (sitting and state["sitting"])
+            and not (state["verdict"] and any(TASKS[had].sensor in sensors for had in state["channels"]))
         ),
         key=lambda state: (abs(state["recorded_at"] - recorded_at), state["created_at"]),
         default=None,

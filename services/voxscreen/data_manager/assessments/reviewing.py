@@ -15,11 +15,26 @@ from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id
 
 
+def _unseen(connection: sa.Connection, assessment_id: str, seen: int | None) -> list[Review]:
+    if seen is None:
+        return []
+    theirs = REVIEWS.where(reviews.c.assessment_id == assessment_id).order_by(reviews.c.number)
+    return [Review(**row._asdict()) for row in connection.execute(theirs) if row.number > seen]
+
+
+def _is_repeat(review: Review, clinician: Caller, body: NewReview) -> bool:
+    sent = clinician.id, body.revision, body.verdict, body.message or "", body.therapy or ""
+    return sent == (review.clinician_id, review.revision, review.verdict, review.message, review.therapy)
+
+
 def add_review(
     context: Context, connection: sa.Connection, clinician: Caller, assessment_id: str, body: NewReview
 ) -> Review:
     state = lock_own_assessment(connection, clinician, assessment_id)
     require_not_withdrawn(state)
+    unseen = _unseen(connection, assessment_id, body.reviews_seen)
+    if unseen and _is_repeat(unseen[0], clinician, body):
+        return unseen[0]
     if state["status"] == "pending":
         raise Conflict("pending", "A recording is still being analysed. Review it once it is decided.")
     if body.revision != state["revision"]:
@@ -28,6 +43,8 @@ def add_review(
     earlier = connection.scalar(sa.select(sa.func.count()).where(reviews.c.assessment_id == assessment_id))
     if body.reviews_seen not in (None, earlier):
         detail = "A colleague has just reviewed this assessment. Read their review before you send yours."
+        if unseen and all(review.clinician_id == clinician.id for review in unseen):
+            detail = "Your own earlier review was saved. Look at it before you send another."
         raise Conflict("unseen_review", detail)
     review_id = new_id()
     review = {

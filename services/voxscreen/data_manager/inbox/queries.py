@@ -3,14 +3,21 @@
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
+from voxscreen.clinic.assessments import first_rank
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import cares_for
 from voxscreen.clinic.notices.mail_server import mail_state
-from voxscreen.clinic.tables import events, notifications, patients
+from voxscreen.clinic.tables import events, notifications, patients, worklist
 from voxscreen.data_manager.inbox.schemas import MOST_COUNTED, Inbox, Notification
 from voxscreen.runtime.http.paging import Number, read_cursor, split_page
 
 _CURSOR = TypeAdapter(Number)
+_URGENT = (
+    sa.select(worklist.c.assessment_id)
+    .where(worklist.c.user_id == sa.bindparam("user"), worklist.c.rank < first_rank("raised"))
+    .order_by(*worklist.c["rank", "assessment_id"])
+    .limit(MOST_COUNTED)
+)
 
 
 def inbox_page(
@@ -40,6 +47,7 @@ def inbox_page(
         items=items,
         next_cursor=next_cursor,
         unread=connection.execute(counting).scalar_one(),
+        urgent=list(connection.scalars(_URGENT, {"user": clinician.id})),
         mail=mail_state(connection, clinician.id),
     )
 

@@ -29,6 +29,9 @@ class Notification(ShowsProbability):
 
 class Inbox(Page[Notification]):
     unread: int = Field(description=f"Counted up to {MOST_COUNTED}")
+    urgent: list[str] = Field(
+        description=f"The ids of up to {MOST_COUNTED} urgent and unreviewed assessments, in worklist order"
+    )
     mail: MailState = Field(description="Whether these also reach the caller by mail")
 
 

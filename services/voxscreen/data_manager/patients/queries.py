@@ -31,9 +31,11 @@ def with_team(connection: sa.Connection, patient: Row) -> PatientWithTeam:
     return PatientWithTeam(**patient._asdict(), care_team=[Member(**row._asdict()) for row in team])
 
 
-def enrol(connection: sa.Connection, clinician: Caller, details: PatientDetails) -> Row:
+def enrol(connection: sa.Connection, clinician: Caller, details: PatientDetails, patient_id: str) -> Row:
     hold_clinician(connection, clinician.id)
-    patient = connection.execute(sa.insert(patients).returning(patients), details.model_dump()).one()
+    patient = connection.execute(
+        sa.insert(patients).values(id=patient_id).returning(patients), details.model_dump()
+    ).one()
     index_name(connection, patient.id, patient.name)
     add_member(connection, patient, clinician.id)
     return patient

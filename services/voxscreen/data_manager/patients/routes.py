@@ -5,6 +5,8 @@ from fastapi import APIRouter
 from voxscreen.clinic import audit
 from voxscreen.clinic.care_teams import add_member, hold_clinician, own_patient, remove_member
 from voxscreen.clinic.http.admission import Clinician
+from voxscreen.clinic.http.repeats import NewId, made_earlier
+from voxscreen.clinic.tables import patients
 from voxscreen.data_manager.patients import queries
 from voxscreen.data_manager.patients.name_search import Search
 from voxscreen.data_manager.patients.schemas import (
@@ -23,10 +25,14 @@ router = APIRouter(prefix="/v1/patients", tags=["patients"])
 
 
 @router.post("", status_code=201)
-def enrol_patient(context: InContext, clinician: Clinician, body: PatientDetails) -> PatientWithTeam:
+def enrol_patient(
+    context: InContext, clinician: Clinician, body: PatientDetails, new_id: NewId
+) -> PatientWithTeam:
     """The caller joins the care team."""
     with context.database.write() as connection:
-        patient = queries.enrol(connection, clinician, body)
+        if made_earlier(connection, patients, new_id, name=body.name, birth_date=body.birth_date):
+            return queries.with_team(connection, own_patient(connection, clinician, new_id))
+        patient = queries.enrol(connection, clinician, body, new_id)
         audit.record(connection, clinician, "enrol_patient", patient.id)
         return queries.with_team(connection, patient)
 

@@ -7,11 +7,12 @@ from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.http.admission import Clinician, Device
 from voxscreen.clinic.http.language import Language
+from voxscreen.clinic.http.repeats import IdempotencyKey
 from voxscreen.clinic.sittings.answers import urgent_advice
 from voxscreen.data_manager.state import InSandbox
 from voxscreen.data_manager.uploads.form import upload_form
 from voxscreen.data_manager.uploads.intake import Upload, take_upload
-from voxscreen.data_manager.uploads.schemas import OPENAPI, IdempotencyKey, Receipt
+from voxscreen.data_manager.uploads.schemas import OPENAPI, Receipt
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext

@@ -1,8 +1,7 @@
 """An upload's fields, and its receipt."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import Header
 from pydantic import BaseModel, ConfigDict, Field, Json
 
 from voxscreen.clinic.sittings.answers import Answers
@@ -45,11 +44,6 @@ OPENAPI: dict[str, Any] = {
         "content": {"multipart/form-data": {"schema": {"type": "object", "properties": _PARTS}}},
     }
 }
-
-IdempotencyKey = Annotated[
-    str | None,
-    Header(max_length=255, pattern=r"^[ -~]*$", description="Repeat it on a retry, which is then harmless"),
-]
 
 
 class Receipt(BaseModel):

@@ -7,6 +7,7 @@ from voxscreen.clinic import audit
 from voxscreen.clinic.callers import OPERATOR, Caller
 from voxscreen.clinic.care_teams import leave_all
 from voxscreen.clinic.errors import Conflict, NotFound
+from voxscreen.clinic.http.repeats import made_earlier
 from voxscreen.clinic.notices.deliveries import queue_delivery
 from voxscreen.clinic.notices.mail_server import has_mail_server
 from voxscreen.clinic.notices.password_resets import cancel_resets, new_reset_link
@@ -26,31 +27,38 @@ def account(user: Row) -> Account:
     )
 
 
-def _insert_user(connection: sa.Connection, creator: Caller, user: NewUser, password_hash: str) -> Account:
+def _insert_user(
+    connection: sa.Connection, creator: Caller, user: NewUser, password_hash: str, user_id: str
+) -> Account:
+    if earlier := made_earlier(connection, users, user_id, email=user.email, role=user.role):
+        return account(earlier)
     row = user.model_dump(exclude={"password"}) | {
-        "id": new_id(),
+        "id": user_id,
         "password_hash": password_hash,
         "must_change_password": bool(password_hash) and creator.kind == "admin",
     }
     try:
         created = connection.execute(sa.insert(users).returning(users), row).one()
     except IntegrityError:
-        raise Conflict("email_taken", "There is already a user with this email address.") from None
+        detail = "There is already a user with this email address."
+        raise Conflict("email_taken", detail, field="email") from None
     audit.record(connection, creator, "create_user", subject_id=created.id)
     return account(created)
 
 
-def create_user(database: Database, creator: Caller, user: NewUser) -> Account:
+def create_user(database: Database, creator: Caller, user: NewUser, user_id: str | None = None) -> Account:
     assert user.password is not None
     password_hash = hash_password(user.password)
     with database.write() as connection:
-        return _insert_user(connection, creator, user, password_hash)
+        return _insert_user(connection, creator, user, password_hash, user_id or new_id())
 
 
-def invite_user(context: Context, admin: Caller, user: NewUser) -> NewAccount:
+def invite_user(context: Context, admin: Caller, user: NewUser, user_id: str) -> NewAccount:
     with context.database.write() as connection:
-        created = _insert_user(connection, admin, user, "")
-        return NewAccount(**dict(created), invitation=start_reset(context, connection, created.id))
+        created = _insert_user(connection, admin, user, "", user_id)
+        # A repeat must not give a way into an account that has been taken up since.
+        invitation = start_reset(context, connection, created.id) if created.invited else None
+        return NewAccount(**dict(created), invitation=invitation)
 
 
 def recover_account(database: Database, email: str, action: str, **changes: object) -> None:

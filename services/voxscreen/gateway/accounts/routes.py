@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.http.admission import Admin, User
+from voxscreen.clinic.http.repeats import NewId
 from voxscreen.gateway.accounts import queries
 from voxscreen.gateway.accounts.schemas import (
     Account,
@@ -21,11 +22,11 @@ router = APIRouter(prefix="/v1", tags=["users"])
 
 
 @router.post("/users", status_code=201)
-def add_user(context: InContext, admin: Admin, body: NewUser) -> NewAccount:
+def add_user(context: InContext, admin: Admin, body: NewUser, new_id: NewId) -> NewAccount:
     """With no password, the user gets a link through which to choose one, as for a reset."""
     if body.password is None:
-        return queries.invite_user(context, admin, body)
-    return NewAccount(**dict(queries.create_user(context.database, admin, body)), invitation=None)
+        return queries.invite_user(context, admin, body, new_id)
+    return NewAccount(**dict(queries.create_user(context.database, admin, body, new_id)), invitation=None)
 
 
 @router.get("/users")

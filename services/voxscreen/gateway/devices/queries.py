@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import cares_for
-from voxscreen.clinic.errors import NotFound
+from voxscreen.clinic.errors import Conflict, NotFound
+from voxscreen.clinic.http.repeats import made_earlier
 from voxscreen.clinic.tables import devices
 from voxscreen.gateway.devices.schemas import (
     DeviceSummary,
@@ -15,7 +16,7 @@ from voxscreen.gateway.devices.schemas import (
     PairingOffer,
 )
 from voxscreen.gateway.qr_codes import qr_data_uri
-from voxscreen.runtime.fields import new_id, now
+from voxscreen.runtime.fields import now
 from voxscreen.runtime.keys import digest
 from voxscreen.runtime.settings import Settings
 from voxscreen.runtime.storage.database import Row
@@ -31,14 +32,19 @@ def _code_digest(code: str) -> str:
 
 
 def offer_pairing(
-    connection: sa.Connection, settings: Settings, patient_id: str, device: NewDevice
+    connection: sa.Connection, settings: Settings, patient_id: str, device: NewDevice, device_id: str
 ) -> PairingOffer:
+    """A repeat gives the same device a new code, as the first one was never seen."""
     code = "-".join("".join(secrets.choice(_SYMBOLS) for _ in range(4)) for _ in range(3))
-    device_id, expires_at = new_id(), now() + timedelta(seconds=settings.pairing_code_lifetime_s)
+    expires_at = now() + timedelta(seconds=settings.pairing_code_lifetime_s)
     pairing = {"pairing_digest": _code_digest(code), "pairing_expires_at": expires_at}
-    connection.execute(
-        sa.insert(devices), device.model_dump() | pairing | {"id": device_id, "patient_id": patient_id}
-    )
+    if made_earlier(connection, devices, device_id, kind=device.kind) is None:
+        owners = {"id": device_id, "patient_id": patient_id}
+        connection.execute(sa.insert(devices), device.model_dump() | pairing | owners)
+    else:
+        waiting = sa.update(devices).filter_by(id=device_id, consented_at=None, revoked_at=None)
+        if not connection.execute(waiting, pairing).rowcount:
+            raise Conflict("code_spent", "That device has been paired or revoked since. Add another.")
     url = f"{settings.site}/record#code={code}"
     return PairingOffer(
         id=device_id, pairing_code=code, pairing_url=url, pairing_qr=qr_data_uri(url), expires_at=expires_at

@@ -6,6 +6,7 @@ from voxscreen.clinic import audit
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.http.admission import Clinician
+from voxscreen.clinic.http.repeats import NewId
 from voxscreen.gateway.auth import throttles
 from voxscreen.gateway.auth.tokens import device_token
 from voxscreen.gateway.devices import queries
@@ -21,10 +22,12 @@ router = APIRouter(prefix="/v1", tags=["devices"])
 
 
 @router.post("/patients/{patient_id}/devices", status_code=201)
-def add_device(context: InContext, clinician: Clinician, patient_id: Id, body: NewDevice) -> PairingOffer:
+def add_device(
+    context: InContext, clinician: Clinician, patient_id: Id, body: NewDevice, new_id: NewId
+) -> PairingOffer:
     with context.database.write() as connection:
         own_patient(connection, clinician, patient_id, lock=True)
-        offer = queries.offer_pairing(connection, context.settings, patient_id, body)
+        offer = queries.offer_pairing(connection, context.settings, patient_id, body, new_id)
         audit.record(connection, clinician, "add_device", patient_id, subject_id=offer.id)
     return offer
 

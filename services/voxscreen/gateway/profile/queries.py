@@ -24,7 +24,7 @@ def proven_user(gateway: Gateway, user: Caller, proof: Proof) -> Row:
     gateway.throttle.spend(throttles.GUESSES_AT_ACCOUNT_FROM_ADDRESS, user.id)
     row = read_user(gateway, user)
     if not password_matches(row.password_hash, proof.password):
-        raise Refusal(403, "wrong_password", "Your present password is wrong.")
+        raise Refusal(403, "wrong_password", "Your present password is wrong.", field="password")
     gateway.throttle.forgive(throttles.GUESSES_AT_ACCOUNT_FROM_ADDRESS, user.id)
     return row
 

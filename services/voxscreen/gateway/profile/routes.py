@@ -38,7 +38,9 @@ def change_password(gateway: InGateway, user: User, body: PasswordChange) -> Non
     """Ends the user's other logins."""
     row = proven_user(gateway, user, body)
     if row.must_change_password and password_matches(row.password_hash, body.new_password):
-        raise Refusal(422, "same_password", "An admin knows that password. Choose another.")
+        raise Refusal(
+            422, "same_password", "An admin knows that password. Choose another.", field="new_password"
+        )
     password_hash = hash_password(body.new_password)
     with gateway.context.database.write() as connection:
         update_user(connection, user.id, password_hash=password_hash, must_change_password=False)
@@ -63,7 +65,8 @@ def confirm_second_factor(gateway: InGateway, user: User, body: Code) -> None:
     offered, settings = read_user(gateway, user).totp_offered, gateway.context.settings
     with gateway.context.database.write() as connection:
         if not offered or not spend_code(connection, user.id, unseal(settings, offered), body.otp):
-            raise Refusal(422, "wrong_otp", "That code is wrong. Scan the QR code and enter the code shown.")
+            detail = "That code is wrong. Scan the QR code and enter the code shown."
+            raise Refusal(422, "wrong_otp", detail, field="otp")
         update_user(connection, user.id, totp_secret=offered, totp_offered=None)
         end_logins(connection, user.id, keep=user.login_id)
         audit.record(connection, user, "enrol_second_factor")

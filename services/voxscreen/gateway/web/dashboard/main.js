@@ -11,8 +11,10 @@ import { usersView } from "./admin/users-view.js";
 import { webhooksView } from "./admin/webhooks-view.js";
 import { assessmentView } from "./assessments/assessment-view.js";
 import { inboxView } from "./assessments/inbox-view.js";
+import { showUrgent, urgentNotice } from "./assessments/urgent-notice.js";
 import { worklistView } from "./assessments/worklist-view.js";
 import { sweepDrafts } from "./drafts.js";
+import { POLL_S } from "./listing.js";
 import { clinicSittingView } from "./patients/clinic-sitting.js";
 import { patientView } from "./patients/patient-view.js";
 import { patientsView } from "./patients/patients-view.js";
@@ -20,7 +22,6 @@ import { api, isLoggedIn, logOut } from "./session.js";
 import { mailNotice, showMailState } from "./status/mail-notice.js";
 import { statusView } from "./status/status-view.js";
 
-const UNREAD_EVERY_S = 15;
 const DRAFTS_EVERY_S = 60;
 const MOST_COUNTED = 100;
 
@@ -79,6 +80,7 @@ async function countUnread() {
   const inbox = await api.get("/v1/notifications", { query: { unread: true, limit: 1 } }).catch(() => null);
   if (!inbox) return;
   showMailState(inbox.mail);
+  showUrgent(inbox.urgent, pathNow());
   const count = inbox.unread < MOST_COUNTED ? inbox.unread : `${MOST_COUNTED - 1}+`;
   fill(unread, inbox.unread > 0 && [` ${count}`, h("span.unseen", " unread")]);
 }
@@ -154,7 +156,10 @@ async function redraw() {
   // When the server could not even say who this is, the way to other views and to logging out stays.
   if (user !== undefined) showNavigation(user, path);
   focusHeading(
-    fill(main, h("div.stack", user?.role === "clinician" && isAdmitted(user) && mailNotice, content)),
+    fill(
+      main,
+      h("div.stack", user?.role === "clinician" && isAdmitted(user) && [urgentNotice, mailNotice], content),
+    ),
   );
   if (user) {
     sweepDrafts(user);
@@ -162,7 +167,7 @@ async function redraw() {
   }
   if (user?.role === "clinician" && isAdmitted(user)) {
     countUnread();
-    poll(UNREAD_EVERY_S, signal, countUnread);
+    poll(POLL_S, signal, countUnread);
   }
 }
 

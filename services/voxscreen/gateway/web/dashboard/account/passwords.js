@@ -1,6 +1,7 @@
 // Fields for passwords and one-time codes.
 
 import { SHORTEST_PASSWORD } from "../../rules.js";
+import { FieldError } from "../../shared/faults.js";
 import { input } from "../../shared/forms.js";
 
 export const presentPassword = (label = "Present password") =>
@@ -10,6 +11,7 @@ export const newPassword = (label = "New password") => [
   input(label, "chosen", {
     type: "password",
     autocomplete: "new-password",
+    "data-field": "new_password password",
     minlength: SHORTEST_PASSWORD,
     hint: `At least ${SHORTEST_PASSWORD} characters.`,
   }),
@@ -18,7 +20,7 @@ export const newPassword = (label = "New password") => [
 
 /** @param {Record<string, string>} values */
 export function chosenPassword({ chosen, repeated }) {
-  if (chosen !== repeated) throw new Error("The two passwords differ. Type them again.");
+  if (chosen !== repeated) throw new FieldError("repeated", "The two passwords differ. Type them again.");
   return chosen;
 }
 

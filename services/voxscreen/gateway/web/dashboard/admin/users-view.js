@@ -59,14 +59,14 @@ function stateOf({ active, invited, must_change_password: mustChange }) {
 async function deactivate(user, redraw) {
   const handover =
     user.role === "clinician" &&
-    (await colleagueChoice("Hand their patients over to", "successor", [user.id], {
+    (await colleagueChoice("Hand their patients over to", "handover_to", [user.id], {
       hint: "Needed if any patient has no other clinician. Only those are handed over, and the audit trail records it.",
     }));
   ask("Deactivate this user?", {
     fields: [h("p", named(user.name), " is logged out at once, and leaves every care team."), handover],
     action: "Deactivate",
     look: "destructive",
-    submit: ({ successor }) =>
+    submit: ({ handover_to: successor }) =>
       api
         .post("/v1/users/{user_id}/deactivate", {
           path: { user_id: user.id },

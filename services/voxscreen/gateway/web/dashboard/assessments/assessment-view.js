@@ -98,8 +98,10 @@ function head(assessment) {
   );
 }
 
-async function openNext() {
+/** @param {AbortSignal} signal */
+async function openNext(signal) {
   const [next] = (await api.get("/v1/assessments", { query: { reviewed: false, limit: 1 } })).items;
+  if (signal.aborted) return;
   if (!next) toast("Nothing is left to review.");
   location.hash = next ? `#/assessments/${next.id}` : "#/";
 }
@@ -108,7 +110,7 @@ async function openNext() {
  * @param {Dashboard.Page} page
  * @param {string} id
  */
-export async function assessmentView({ user, signal, redraw }, id) {
+export async function assessmentView({ user, signal, redraw, countUnread }, id) {
   const read = (wait = 0) =>
     api.get("/v1/assessments/{assessment_id}", { path: { assessment_id: id }, query: { wait } });
   const [view, news] = [h("div.stack"), h("div.news", { role: "alert" })];
@@ -148,7 +150,7 @@ export async function assessmentView({ user, signal, redraw }, id) {
           "div.stack",
           answersCard(assessment),
           !undecided && reviewCard(assessment, { user, onSent, onStale: lookForNews }),
-          assessment.reviewed && action("Open the next to review", openNext, "primary"),
+          assessment.reviewed && action("Open the next to review", () => openNext(signal), "primary"),
           historyCards(assessment),
         ),
       ),
@@ -162,8 +164,19 @@ export async function assessmentView({ user, signal, redraw }, id) {
 
   async function onSent() {
     toast("The review is saved, and on its way to the patient.");
+    if (signal.aborted) return;
+    countUnread();
     // Shown in the form, a failure to reload would look like a failure to send.
     await showLatest().catch(() => location.reload());
+  }
+
+  /** @param {Api.Assessment} latest */
+  function changeIn({ review, reviews, recordings }) {
+    if (review && recordings.length > shown.recordings.length)
+      return "This assessment has changed since its review: another recording has arrived.";
+    if (reviews.length > shown.reviews.length && review?.clinician_id === user.id)
+      return "Your review of this assessment has been saved.";
+    return "This assessment has changed since you opened it.";
   }
 
   /** A result is never swapped under its reader, who could then sign for one that they have not seen. */
@@ -179,7 +192,7 @@ export async function assessmentView({ user, signal, redraw }, id) {
     if (before !== shown || edition(latest) === edition(shown)) return;
     if (shown.status === "pending" && !shown.report) await show(latest);
     else if (!news.hasChildNodes()) {
-      const text = h("strong", "This assessment has changed since you opened it.");
+      const text = h("strong", changeIn(latest));
       fill(news, notice("warning", text, action("Show the latest", showLatest)));
     }
   }

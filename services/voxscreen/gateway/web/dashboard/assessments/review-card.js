@@ -10,6 +10,7 @@ import { api } from "../session.js";
 import { OUTCOMES } from "../standing.js";
 
 const VERDICTS = { healthy: "Healthy", pathological: "Pathological", retake: "Ask for a retake" };
+const FIELDS = /** @type {const} */ (["verdict", "message", "therapy"]);
 
 /** @typedef {{user: Api.Profile, onSent: () => unknown, onStale: () => unknown}} Handlers */
 
@@ -30,16 +31,22 @@ function verdictLabel(verdict, label, outcome) {
  */
 function reviewForm(assessment, { user, onSent, onStale }) {
   const draft = draftOf(user, assessment);
+  const { review } = assessment;
+  // Only what differs from the standing review is unsent. Another starts from that one's words.
+  const begun = FIELDS.some(
+    (name) => (draft[name] ?? review?.[name] ?? "").trim() !== (review?.[name] ?? ""),
+  );
+  const start = begun ? draft : review;
   /** @type {(label: string, name: "message" | "therapy") => Node} */
   const text = (label, name) =>
-    field(label, h("textarea", { name, rows: 3, maxlength: 10_000, dir: "auto" }, draft[name]));
+    field(label, h("textarea", { name, rows: 3, maxlength: 10_000, dir: "auto" }, start?.[name]));
   /** @type {Ui.Choice[]} */
   const verdicts = Object.entries(VERDICTS).map(([verdict, label]) => [
     verdict,
     verdictLabel(verdict, label, assessment.outcome),
   ]);
   // A verdict on an earlier revision must be made afresh.
-  const value = draft.revision === assessment.revision ? draft.verdict : undefined;
+  const value = start?.revision === assessment.revision ? start.verdict : undefined;
   const element = form({
     fields: [
       choices("Your decision", "verdict", verdicts, { value, required: true }),
@@ -55,7 +62,10 @@ function reviewForm(assessment, { user, onSent, onStale }) {
           json: { ...values, revision: assessment.revision, reviews_seen: assessment.reviews.length },
         });
       } catch (problem) {
-        if (!(problem instanceof Problem) || problem.status !== 409) throw problem;
+        if (!(problem instanceof Problem)) throw problem;
+        // The review may have been saved all the same, which a look at the assessment will show.
+        if (problem.passing) onStale();
+        if (problem.status !== 409) throw problem;
         await onStale();
         throw new Error(`Not sent. ${problem.message} Your text is kept.`);
       }
@@ -64,7 +74,7 @@ function reviewForm(assessment, { user, onSent, onStale }) {
     },
   });
   element.addEventListener("input", () => draft.keep(valuesOf(element)));
-  return { element, begun: Boolean(draft.verdict || draft.message || draft.therapy) };
+  return { element, begun };
 }
 
 /** @param {Api.Review} review */

@@ -54,11 +54,11 @@ export function careTeamCard(patient, { user, redraw }) {
       fields: h("p", member.id === user.id ? "You" : named(member.name), " will no longer see this patient."),
       action: "Remove",
       look: "destructive",
-      async submit() {
+      async submit(_, __, closed) {
         await api.delete(route, { path: { patient_id: patient.id, user_id: member.id } });
         if (member.id !== user.id) return redraw();
         losePatient(patient.id);
-        location.hash = "#/patients";
+        if (!closed.aborted) location.hash = "#/patients";
       },
     });
 

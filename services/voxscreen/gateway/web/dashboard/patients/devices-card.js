@@ -108,13 +108,14 @@ export async function devicesCard(patient) {
       ],
       action: "Show the pairing code",
       /** @param {Api.NewDevice} device */
-      async submit({ kind, name }) {
+      async submit({ kind, name }, _, closed) {
         const offer = await api.post("/v1/patients/{patient_id}/devices", {
           path,
           json: { kind, name: name.trim() || KINDS[kind] },
         });
-        await load();
-        showOffer(kind, offer);
+        // The code is shown only once, so a list that fails to load must not cost it.
+        await load().catch(() => {});
+        if (!closed.aborted) showOffer(kind, offer);
       },
     });
 

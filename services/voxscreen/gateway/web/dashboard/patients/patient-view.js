@@ -31,11 +31,11 @@ const erase = (patient) =>
     ],
     action: "Erase for good",
     look: "destructive",
-    async submit() {
+    async submit(_, __, closed) {
       await api.delete("/v1/patients/{patient_id}", { path: { patient_id: patient.id } });
       losePatient(patient.id);
       toast("The patient has been erased.");
-      location.hash = "#/patients";
+      if (!closed.aborted) location.hash = "#/patients";
     },
   });
 
@@ -76,7 +76,7 @@ export async function patientView(page, id) {
 
   const assessments = listing({
     route: "/v1/assessments",
-    query: { patient_id: id },
+    query: { patient_id: id, order: "newest" },
     limit: 10,
     signal,
     render(entries) {

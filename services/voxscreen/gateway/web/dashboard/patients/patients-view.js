@@ -37,8 +37,9 @@ const enrol = () =>
     fields: patientFields(),
     action: "Enrol",
     /** @param {Api.PatientDetails} details */
-    async submit(details) {
-      location.hash = `#/patients/${(await api.post("/v1/patients", { json: details })).id}`;
+    async submit(details, _, closed) {
+      const { id } = await api.post("/v1/patients", { json: details });
+      if (!closed.aborted) location.hash = `#/patients/${id}`;
     },
   });
 
