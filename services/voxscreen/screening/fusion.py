@@ -12,6 +12,7 @@ from voxscreen.results.report import (
     UNDECIDED,
     CapeV,
     ChannelResult,
+    ChannelScore,
     Outcome,
     Report,
     Scores,
@@ -40,6 +41,9 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
     if scored:
         probability, weights = _joint(model, {c: score.probability for c, score in scored.items()})
         thresholds = _thresholds(model, scored)
+        if curve := model.curve(scored):
+            probability = curve.apply(probability)
+        scored = {channel: _restated(model, channel, score) for channel, score in scored.items()}
         at_times = any(a.outcome == "pathological" for score in scored.values() for a in score.attempts)
         if at_times or any(is_aperiodic(results[channel].measures) for channel in scored):
             probability = max(probability, thresholds.healthy_below)
@@ -83,8 +87,13 @@ def _joint(model: Model, scores: Mapping[Channel, float]) -> tuple[float, Mappin
     }
 
 
+def _restated(model: Model, channel: Channel, score: ChannelScore) -> ChannelScore:
+    curve = model.curve([channel])
+    return curve.restate(score, _thresholds(model, [channel])) if curve else score
+
+
 def _thresholds(model: Model, channels: Collection[Channel]) -> Thresholds:
-    if "speech" in channels:
+    if "speech" in channels or model.curve(channels):
         return model.facts.for_channels(channels).thresholds
     if len(channels) > 1:
         return model.fused_thresholds

@@ -58,6 +58,12 @@ class KernelRidge:
             estimates += np.vecdot(np.exp(chosen @ exponents - norms), self.coefficients)
         return estimates / len(self._landmarks) + self.intercept
 
+    def distances(self, features: ChannelFeatures) -> Samples:
+        """Squared, to each landmark."""
+        point = self.scaling.apply(input_row(features, self.inputs))
+        to_groups = [norms - 2 * landmarks @ point[own] for own, landmarks, norms in self._landmarks]
+        return np.asarray(np.sum(to_groups, axis=0) + point @ point)
+
     @cached_property
     def _landmarks(self) -> list[tuple[NDArray[np.bool_], Samples, Samples]]:
         """For each group: its columns, the landmarks in them, and their squared lengths."""

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -22,6 +22,7 @@ from voxscreen.screening.cape_v import CapeVModel
 from voxscreen.screening.kernel_ridge import KernelRidge, Scaling
 from voxscreen.screening.linear import Linear
 from voxscreen.screening.published import Mixtures, NearestMean
+from voxscreen.screening.recalibration import Curve, Recalibration
 from voxscreen.screening.speech import Blend, SpeechModel
 
 BUNDLED = Path(__file__).with_name("bundled.npz")
@@ -70,6 +71,11 @@ class Model:
     held_out: HeldOutScores | None = None
     speech: SpeechModel | None = None
     cape_v: CapeVModel | None = None
+    recalibration: Recalibration | None = None
+    """The thresholds in `facts` are then the clinic's, and those of the parts stay as they were fitted."""
+    speech_fitted_on: Values | None = None
+    recalibrated_on: Values | None = None
+    """This and the last are recordings' fingerprints, so that nobody measures the model on them unawares."""
 
     @property
     def version(self) -> str:
@@ -82,6 +88,14 @@ class Model:
 
     def channel(self, channel: Channel) -> ChannelModel | None:
         return {"voice": self.voice, "egg": self.egg}.get(channel)
+
+    def curve(self, channels: Collection[Channel]) -> Curve | None:
+        return self.recalibration.curve(channels) if self.recalibration else None
+
+    def fitted_thresholds(self, channels: Collection[Channel]) -> Thresholds:
+        """On the scale of the channels' scores, which a recalibration leaves alone."""
+        curve = self.curve(channels)
+        return curve.fitted_thresholds if curve else self.facts.for_channels(channels).thresholds
 
     def named_by_content(self) -> "Model":
         """With a version that changes whenever anything in the model does."""
@@ -96,9 +110,16 @@ class Model:
         return file.getvalue()
 
 
+ModelSource = Model | str | os.PathLike[str] | None
+
+
+def as_model(source: ModelSource) -> Model:
+    return source if isinstance(source, Model) else load_model(source)
+
+
 def load_model(path: str | os.PathLike[str] | None = None) -> Model:
-    """A model from `voxscreen train`, or the bundled one. A file is read once until it changes."""
-    file = BUNDLED if path is None else Path(path)
+    """A model's file, or the bundled one for None or "bundled". A file is read once until it changes."""
+    file = BUNDLED if path is None or path == "bundled" else Path(path)
     try:
         status = file.stat()
         return _read(file.absolute(), status.st_mtime_ns, status.st_size)
@@ -148,6 +169,7 @@ _PARTS: dict[str, Any] = {
         Mixtures,
         NearestMean,
         ModelFacts,
+        Recalibration,
     )
 }
 

@@ -42,7 +42,7 @@ def _score_speech(model: Model, features: ChannelFeatures) -> ChannelResult:
         return result
     score = model.speech.score(features)
     if is_aperiodic(features.measures):
-        least = model.facts.for_channels(["speech"]).thresholds.healthy_below
+        least = model.fitted_thresholds(["speech"]).healthy_below
         score = score.model_copy(update={"probability": max(score.probability, least)})
     return result.model_copy(update={"score": score, "ratings": _ratings(model, features)})
 
