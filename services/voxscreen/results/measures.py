@@ -53,14 +53,19 @@ class Value(BaseModel):
 
 
 def _measure(label: str, unit: str, ucum: str) -> Any:
-    return Field(default=None, title=label, json_schema_extra={"unit": unit, "ucum": ucum})
+    described = f"{label}{unit and f', in {unit}'}. Null if it is undefined for this recording"
+    return Field(
+        default=None, title=label, description=described, json_schema_extra={"unit": unit, "ucum": ucum}
+    )
 
 
 class Problem(Value):
     """A finding of the quality check. The message tells the patient what to do differently."""
 
-    channel: Channel
-    code: str
+    channel: Channel = Field(description="The recording that has it")
+    code: str = Field(
+        description="Stable for programs. Releases add codes, so show an unknown one by its `message`"
+    )
     message: str = Field(description="In English")
 
     @model_validator(mode="before")
@@ -143,12 +148,12 @@ WITHOUT_NORM = ("phonation_s", "speaking_s", "tries")
 class MeasureName(Value):
     """How a measure is shown to people, and its unit in UCUM."""
 
-    channel: Channel
+    channel: Channel = Field(description="The recording that it is of")
     group: str = Field(description="The field of the report that holds it")
-    name: str
-    label: str
-    unit: str
-    ucum: str
+    name: str = Field(description="Its field within that group")
+    label: str = Field(description="Its name for people")
+    unit: str = Field(description="For people; empty if it has none")
+    ucum: str = Field(description="The same unit as a UCUM code")
 
 
 _GROUPS: tuple[tuple[Channel, str, type[Value]], ...] = (

@@ -24,8 +24,10 @@ _NEAREST, _BEST, _FARTHEST = 0.2, 0.35, 2.0
 
 
 class Axis(Value):
-    label: str
-    value_text: str
+    """One spoke of a voice profile."""
+
+    label: str = Field(description="The measure's short name")
+    value_text: str = Field(description="Its value and unit, or why there is none")
     reach: float | None = Field(
         description="From the centre: 1 at the edge of the healthy range, and up to 2 on its worse side. "
         "Null when the measure is undefined or unreliable"

@@ -27,13 +27,17 @@ Position = Literal["low", "normal", "high"]
 
 
 class Reading(Value):
-    measure: MeasureName
-    value: float | None
-    limits: ReferenceRange | None
+    """A measure beside its reference range."""
+
+    measure: MeasureName = Field(description="Which one")
+    value: float | None = Field(description="Null if it is undefined for this recording")
+    limits: ReferenceRange | None = Field(
+        description="For the patient's sex; null for a minor, or a measure that has no range"
+    )
     unreliable: bool = Field(description="Whether the signal type invalidates it")
     position: Position | None = Field(description="Null when there is nothing sound to compare")
-    value_text: str
-    range_text: str
+    value_text: str = Field(description="The value, rounded as it is shown")
+    range_text: str = Field(description="The range, rounded alike")
 
 
 def rounded(name: str, value: float, more_decimals: int = 0) -> str:

@@ -27,20 +27,22 @@ DECIMALS = 4
 class Attempt(Value):
     """One of several tries at the vowel in a recording, judged alone."""
 
-    start_s: float
-    end_s: float
-    probability: float | None
-    outcome: Outcome
+    start_s: float = Field(description="Where it begins in the recording")
+    end_s: float = Field(description="Where it ends")
+    probability: float | None = Field(description="Of pathology; null if it could not be scored")
+    outcome: Outcome = Field(description="What it would have got by itself")
 
 
 Driver = Literal["noise", "irregularity", "instability", "spectrum"]
 
 
 class ChannelScore(Value):
-    probability: float
+    probability: float = Field(description="Of pathology, from this channel alone")
     weight: float = Field(description="This channel's share in the fusion; the shares add up to 1")
-    glcm_probability: float
-    csd_probability: float
+    glcm_probability: float = Field(
+        description="By the published method of grey-level co-occurrence matrices"
+    )
+    csd_probability: float = Field(description="By the published method of correntropy spectral density")
     attempts: tuple[Attempt, ...] = Field(default=(), description="Empty unless the recording has several")
     drivers: dict[Driver, float] = Field(
         default={}, description="For the vowel: what each adds to the log odds of a typical healthy voice"
@@ -48,11 +50,11 @@ class ChannelScore(Value):
 
 
 class Scores(Value):
-    """A channel that is absent, that failed the quality check or that was not scored is None."""
+    """The score of each channel."""
 
-    voice: ChannelScore | None = None
-    speech: ChannelScore | None = None
-    egg: ChannelScore | None = None
+    voice: ChannelScore | None = Field(default=None, description="The held vowel's")
+    speech: ChannelScore | None = Field(default=None, description="The read speech's")
+    egg: ChannelScore | None = Field(default=None, description="The electroglottogram's")
 
     def of(self, channel: Channel) -> ChannelScore | None:
         """The longest phonation is timed, and never scored."""
@@ -67,27 +69,36 @@ class Scores(Value):
 class Rating(Value):
     """From 0 to 100. Nine times in ten, the mean rating of a panel of clinicians is from `low` to `high`."""
 
-    estimate: float
-    low: float
-    high: float
+    estimate: float = Field(description="The likeliest rating")
+    low: float = Field(description="The lower end of the 90% interval")
+    high: float = Field(description="Its upper end")
+
+
+def _scale(label: str) -> Any:
+    return Field(
+        default=None, title=label, description=f"{label}. Null if it would be no better than a guess"
+    )
 
 
 class CapeV(Value):
-    """Estimates of the CAPE-V scales. One that would be no better than a guess is None."""
+    """Estimates of the CAPE-V scales."""
 
-    severity: Rating | None = Field(default=None, title="Overall severity")
-    breathiness: Rating | None = Field(default=None, title="Breathiness")
-    roughness: Rating | None = Field(default=None, title="Roughness")
-    strain: Rating | None = Field(default=None, title="Strain")
+    severity: Rating | None = _scale("Overall severity")
+    breathiness: Rating | None = _scale("Breathiness")
+    roughness: Rating | None = _scale("Roughness")
+    strain: Rating | None = _scale("Strain")
 
 
 class Subtype(Value):
-    closer_to: Literal["edema", "nodules"]
+    closer_to: Literal["edema", "nodules"] = Field(
+        description="It tells only these two apart, so show it only for a lesion known to be one"
+    )
     accuracy: float = Field(description="Unweighted average recall of this suggestion on unseen speakers")
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def message(self) -> str:
+        """The suggestion and its limits, in words."""
         other = "edema" if self.closer_to == "nodules" else "nodules"
         return (
             f"This voice is closer to {self.closer_to} than to {other}. On unseen speakers who had one of "
@@ -97,18 +108,34 @@ class Subtype(Value):
 
 
 class Report(Value):
-    outcome: Outcome
-    probability: float | None = Field(description="Of pathology, from the audio alone, at equal priors")
-    scores: Scores
-    voice_measures: VoiceMeasures | None
-    speech_measures: SpeechMeasures | None = None
-    phonation_measures: PhonationMeasures | None = None
-    egg_measures: EggMeasures | None
+    """The result of screening one sitting. A measure that is undefined for a recording is null."""
+
+    outcome: Outcome = Field(
+        description="`borderline` is too close to call, and `retake` could not be judged"
+    )
+    probability: float | None = Field(
+        description="Of pathology, from the audio alone, at equal priors; null with no score"
+    )
+    scores: Scores = Field(
+        description="Each channel's own. One that is absent, unusable or not scored is null"
+    )
+    voice_measures: VoiceMeasures | None = Field(description="Of the held vowel; null without a usable one")
+    speech_measures: SpeechMeasures | None = Field(
+        default=None, description="Of the read speech; null without a usable recording of it"
+    )
+    phonation_measures: PhonationMeasures | None = Field(
+        default=None, description="Of the tries at the longest vowel; null without a usable one"
+    )
+    egg_measures: EggMeasures | None = Field(
+        description="Of the electroglottogram; null without a usable one"
+    )
     indices: Indices | None = Field(default=None, description="Null unless the vowel and speech are usable")
-    cape_v: CapeV | None = None
-    subtype: Subtype | None
-    problems: tuple[Problem, ...]
-    model_version: str
+    cape_v: CapeV | None = Field(
+        default=None, description="Estimates of a panel's ratings; null with no vowel or speech to rate"
+    )
+    subtype: Subtype | None = Field(description="For a pathological voice, a suggestion of edema or nodules")
+    problems: tuple[Problem, ...] = Field(description="What the quality check found")
+    model_version: str = Field(description="The model that decided")
 
 
 class ChannelResult(Value):
@@ -149,8 +176,10 @@ def without_words(result: Report | ChannelResult) -> dict[str, Any]:
 class Thresholds(Value):
     """A `healthy_below` of 0, or a `pathological_from` above 1, means that the outcome is never given."""
 
-    healthy_below: float
-    pathological_from: float
+    healthy_below: float = Field(description="A lower probability is healthy")
+    pathological_from: float = Field(
+        description="This probability or more is pathological, and one between is borderline"
+    )
 
     def outcome(self, probability: float) -> Outcome:
         if probability >= self.pathological_from:
@@ -165,39 +194,43 @@ UNDECIDED = Thresholds(healthy_below=0, pathological_from=2)
 class Combination(Value):
     """What holds when just these channels are scored."""
 
-    channels: tuple[Channel, ...]
-    thresholds: Thresholds
+    channels: tuple[Channel, ...] = Field(description="Those that are scored")
+    thresholds: Thresholds = Field(description="Those that decide")
     error_rates: str = Field(description="The measured error rates on unseen speakers, in a sentence")
 
 
 class ReferenceRange(Value):
-    channel: Channel
-    measure: str
-    sex: Literal["female", "male", "any"]
-    low: float
-    high: float
+    """The values of one measure among healthy speakers."""
+
+    channel: Channel = Field(description="The recording that the measure is of")
+    measure: str = Field(description="Its field's name in a report")
+    sex: Literal["female", "male", "any"] = Field(description="Of the speakers")
+    low: float = Field(description="The lower limit, in the measure's unit")
+    high: float = Field(description="The upper limit")
     speakers: int = Field(default=0, description="The healthy speakers that it rests on; 0 if not known")
 
 
 class CsdMeans(Value):
-    channel: Channel
-    bin_hz: float
-    healthy: tuple[float, ...]
-    pathological: tuple[float, ...]
+    """The mean correntropy spectral density of each class, to plot a recording's `csd` against."""
+
+    channel: Channel = Field(description="The recording that they are of")
+    bin_hz: float = Field(description="The step from one value to the next")
+    healthy: tuple[float, ...] = Field(description="Of healthy speakers")
+    pathological: tuple[float, ...] = Field(description="Of speakers with a disorder")
 
 
 class ModelFacts(Value):
     """What a reader needs beside a report. Kept by model version, so that old reports keep their context."""
 
-    version: str
+    version: str = Field(description="A report's `model_version`")
     error_rates: str = Field(description="Of a voice alone on unseen speakers, in a sentence")
     healthy_below: float = Field(description="For a voice alone")
     pathological_from: float = Field(description="For a voice alone")
     egg_thresholds: Thresholds | None = Field(default=None, description="For an EGG alone")
     fused_thresholds: Thresholds | None = Field(default=None, description="For a voice with its EGG")
     combinations: tuple[Combination, ...] = Field(default=(), description="Each that the model can score")
-    reference_ranges: tuple[ReferenceRange, ...]
-    csd_means: tuple[CsdMeans, ...]
+    reference_ranges: tuple[ReferenceRange, ...] = Field(description="The healthy range of each measure")
+    csd_means: tuple[CsdMeans, ...] = Field(description="For each channel that has them")
     ordinary_variation: dict[str, float] = Field(
         description="For `probability`, `cpps_db` and `f0_hz`: the change between two recordings of an "
         "unchanged voice that is exceeded one time in twenty"

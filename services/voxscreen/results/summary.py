@@ -55,42 +55,55 @@ def thresholds_text(thresholds: Thresholds, decimals: int = 2) -> tuple[str, str
 class ShowsProbability(BaseModel):
     """For a reply that lists a probability, so that no page rounds it for itself."""
 
-    probability: float | None
+    probability: float | None = Field(
+        description="Of pathology, from the audio alone, at equal priors; null with no score"
+    )
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def probability_text(self) -> str | None:
+        """The probability, rounded as it is shown."""
         return None if self.probability is None else probability_text(self.probability)
 
 
 class RatingLine(Value):
-    scale: str
-    label: str
-    estimate: str
-    interval: str
+    """A CAPE-V estimate, as it is shown."""
+
+    scale: str = Field(description="Its field in the report's `cape_v`")
+    label: str = Field(description="The scale's name for people")
+    estimate: str = Field(description="From 0 to 100, rounded")
+    interval: str = Field(description="The 90% interval")
 
 
 class ScoreLine(Value):
-    channel: Channel
-    label: str
-    probability: str
-    weight: str
-    glcm_probability: str | None
-    csd_probability: str | None
+    """A channel's entry in the report's `scores`, as it is shown."""
+
+    channel: Channel = Field(description="The recording that was scored")
+    label: str = Field(description="Its name for people")
+    probability: str = Field(description="Rounded")
+    weight: str = Field(description="Its share in the fusion")
+    glcm_probability: str | None = Field(description="Rounded alike")
+    csd_probability: str | None = Field(description="Rounded alike")
 
 
 class DriverLine(Value):
-    driver: Driver
-    label: str
-    meaning: str
+    """One thing that raised the vowel's score."""
+
+    driver: Driver = Field(description="Its key in the vowel's `drivers`")
+    label: str = Field(description="Its name for people")
+    meaning: str = Field(description="What it is, in a clinician's words")
     share: float = Field(description="Of all that raised the vowel's score above a typical healthy voice's")
 
 
 class Summary(Value):
-    probability: str | None
+    """A report's scores, rounded and explained."""
+
+    probability: str | None = Field(
+        description="The report's, with enough decimals to tell it from a threshold"
+    )
     thresholds: tuple[str, ...] = Field(description="The lower and the upper one for these recordings")
     error_rates: str | None = Field(description="Of this combination of recordings")
-    scores: tuple[ScoreLine, ...]
+    scores: tuple[ScoreLine, ...] = Field(description="One for each channel that was scored")
     drivers: tuple[DriverLine, ...] = Field(description="The strongest first. Empty for a healthy outcome")
     cape_v: tuple[RatingLine, ...] = Field(description="Each estimate from 0 to 100, with its 90% interval")
     explanation: str | None = Field(description="What drove the score, in a clinician's words")

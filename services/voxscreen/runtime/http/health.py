@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from anyio import CapacityLimiter, fail_after, to_thread
 from fastapi import APIRouter, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.http.problems import problem_response, unavailable
@@ -19,7 +19,9 @@ log = logging.getLogger(__name__)
 
 
 class Health(BaseModel):
-    status: str
+    """The service is well."""
+
+    status: str = Field(description="One word")
 
 
 async def obstacle(context: Context, checks: Checks) -> str | None:

@@ -12,17 +12,21 @@ from voxscreen.runtime.http.problems import Refusal
 from voxscreen.runtime.storage.database import Row
 
 Item = TypeVar("Item")
-Limit = Annotated[int, Query(ge=1, le=500)]
+Limit = Annotated[int, Query(ge=1, le=500, description="The most items to give")]
 Cursor = Annotated[str | None, Query(max_length=4000, description="`next_cursor` from the page before")]
 Number = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Items(BaseModel, Generic[Item]):
-    items: list[Item]
+    """A whole list."""
+
+    items: list[Item] = Field(description="In the order that the route gives")
 
 
 class Page(Items[Item], Generic[Item]):
-    next_cursor: str | None
+    """One page of a list."""
+
+    next_cursor: str | None = Field(description="The `cursor` of the next page; null on the last")
 
 
 def write_cursor(key: object) -> str:

@@ -37,11 +37,11 @@ class Fault(BaseModel):
 class ProblemDocument(BaseModel):
     """An error, as in RFC 9457. `code` is stable for programs; `detail` is for people."""
 
-    type: str = "about:blank"
-    title: str
-    status: int
-    detail: str
-    code: str
+    type: str = Field(default="about:blank", description="Always `about:blank`")
+    title: str = Field(description="The status's name")
+    status: int = Field(description="The HTTP status")
+    detail: str = Field(description="What went wrong and what to do, for people. Its words may change")
+    code: str = Field(description="For programs. Each reply lists those that it can have")
     # Spelt out, since this schema is copied into each reply, where a reference would lead nowhere.
     errors: list[Annotated[Fault, WithJsonSchema(Fault.model_json_schema())]] = Field(
         default_factory=list, description="The fields that are at fault, if any are"
