@@ -59,3 +59,9 @@ def test_a_review_is_never_taken_for_a_colleagues(clinic, clinician, patient, ph
 
     assert phone.upload(egg=sounds.egg()) == assessment["id"]
     assert ok(clinician.review(assessment, message="Rest.", reviews_seen=0), 201) == first
+
+
+def test_a_webhooks_secret_is_not_lost_with_the_reply(clinic):
+    first, second = twice(clinic.admin, "/v1/webhooks", url="https://ehr.example/lost")
+    ok(clinic.admin.delete(f"/v1/webhooks/{first['id']}"))
+    assert first == second

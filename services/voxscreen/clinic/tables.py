@@ -407,6 +407,8 @@ events = sa.Table(
     sa.Column("probability", sa.Double),
     required("priority", sa.Text),
     _flag("announced"),
+    # A review has followed it, so it is nobody's unread news.
+    _added_flag("dealt_with"),
     created_column(),
 )
 

@@ -45,7 +45,7 @@ def _tell(context: Context, connection: sa.Connection, event: Row, clinicians: S
     for clinician in clinicians:
         held = mailing and can_wait and clinician.healthy_results == "daily_digest"
         told = {"event_id": event.id, "user_id": clinician.id}
-        connection.execute(_NOTIFY, told | {"held_since": now() if held else None})
+        connection.execute(_NOTIFY, told | {"read": event.dealt_with, "held_since": now() if held else None})
         if mailing and not held:
             queue_delivery(context, connection, "mail", priority=event.priority, **told)
 

@@ -13,6 +13,7 @@ from voxscreen.runtime.storage.database import Row
 EVENTS = {
     "assessment.decision": "It got its first outcome other than a retake",
     "assessment.changed_outcome": "A later revision has another outcome",
+    "assessment.changed_after_review": "It has a new revision with no other news, so its review is not final",
     "assessment.warning_sign": "The patient's answers hold a warning sign that is new to it",
     "assessment.repeated_retakes": "Two recordings in a row on one channel need a retake",
     "assessment.failure": "A recording could not be processed",

@@ -8,7 +8,7 @@ from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import lock_own_assessment
 from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.jobs import TELL_PATIENT
-from voxscreen.clinic.tables import reviews
+from voxscreen.clinic.tables import events, notifications, reviews
 from voxscreen.data_manager.assessments.queries import REVIEWS
 from voxscreen.data_manager.assessments.schemas import NewReview, Review
 from voxscreen.runtime.context import Context
@@ -25,6 +25,13 @@ def _unseen(connection: sa.Connection, assessment_id: str, seen: int | None) -> 
 def _is_repeat(review: Review, clinician: Caller, body: NewReview) -> bool:
     sent = clinician.id, body.revision, body.verdict, body.message or "", body.therapy or ""
     return sent == (review.clinician_id, review.revision, review.verdict, review.message, review.therapy)
+
+
+def _clear_inboxes(connection: sa.Connection, assessment_id: str) -> None:
+    """The whole team's. Marking the events waits for an announcement under way, and covers one to come."""
+    marking = sa.update(events).filter_by(assessment_id=assessment_id, dealt_with=False)
+    if news := connection.scalars(marking.returning(events.c.id), {"dealt_with": True}).all():
+        connection.execute(sa.update(notifications).where(notifications.c.event_id.in_(news)), {"read": True})
 
 
 def add_review(
@@ -59,6 +66,7 @@ def add_review(
     }
     connection.execute(sa.insert(reviews), review)
     change(context, connection, state, verdict=body.verdict, reviewed=True, escalated=False)
+    _clear_inboxes(connection, assessment_id)
     audit.record(connection, clinician, "review", state["patient_id"], subject_id=assessment_id)
     context.queues.enqueue(connection, TELL_PATIENT, review_id)
     return Review(**connection.execute(REVIEWS.where(reviews.c.id == review_id)).one()._asdict())

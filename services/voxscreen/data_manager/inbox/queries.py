@@ -27,7 +27,7 @@ def inbox_page(
         sa.select(
             *notifications.c["id", "read"],
             *events.c["kind", "assessment_id", "revision", "outcome", "probability", "priority"],
-            *events.c["patient_id", "created_at"],
+            *events.c["patient_id", "created_at", "dealt_with"],
             patients.c.name.label("patient_name"),
         )
         .join_from(notifications, events)

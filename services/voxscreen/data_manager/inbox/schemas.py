@@ -23,7 +23,8 @@ class Notification(ShowsProbability):
     priority: Priority
     patient_id: str
     patient_name: str
-    read: bool
+    read: bool = Field(description="Marked so by the caller, or dealt with")
+    dealt_with: bool = Field(description="Whether anybody's review of the assessment has followed it")
     created_at: datetime
 
 

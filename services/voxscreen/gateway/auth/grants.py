@@ -17,8 +17,8 @@ from voxscreen.runtime.keys import digest, unseal
 from voxscreen.runtime.storage.database import Row
 
 
-def denied(code: str, detail: str) -> Refusal:
-    return Refusal(400, code, detail, error="invalid_grant")
+def denied(code: str, detail: str, **more: str) -> Refusal:
+    return Refusal(400, code, detail, None, error="invalid_grant", **more)
 
 
 def password_grant(gateway: Gateway, grant: Grant, address: str) -> Tokens:
@@ -36,7 +36,7 @@ def password_grant(gateway: Gateway, grant: Grant, address: str) -> Tokens:
             raise denied("otp_required", "Enter the six-digit code from your authenticator.")
         secret = user.totp_secret and unseal(gateway.context.settings, user.totp_secret)
         if secret and not spend_code(connection, user.id, secret, grant.otp):
-            raise denied("wrong_otp", "That code is wrong or has been used. Enter the next one.")
+            raise denied("wrong_otp", "That code is wrong or has been used. Enter the next one.", field="otp")
         audit.record(connection, Caller(user.id, user.role), "log_in")
         issued = tokens.log_in(gateway, connection, user.id)
     throttle.forgive(throttles.GUESSES_AT_ACCOUNT_FROM_ADDRESS, email, address)

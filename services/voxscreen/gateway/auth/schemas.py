@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from voxscreen.runtime.fields import Line, Password, Sent
+from voxscreen.runtime.fields import ONE_LINE, Line, Password, Sent
 
 ACCESS_LIFETIME_S = 15 * 60
 
@@ -23,7 +23,7 @@ class Tokens(BaseModel):
 
 class Grant(BaseModel):
     grant_type: Literal["password", "refresh_token", "client_credentials"] = "password"
-    username: Annotated[str, Field(max_length=254, pattern=r"^[^\x00]*$")] = ""
+    username: Annotated[str, Field(max_length=254), ONE_LINE] = ""
     password: Annotated[str, Field(max_length=1024)] = ""
     otp: Line = Field("", description="The code from the user's authenticator, once they have enrolled one")
     refresh_token: Line = ""

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import IntegrityError
 
 from voxscreen.clinic.errors import Conflict, Invalid, NotFound
+from voxscreen.clinic.http.repeats import made_earlier
 from voxscreen.clinic.notices.deliveries import Backlog, Trial, hurry, queue_test
 from voxscreen.clinic.tables import deliveries, webhooks
 from voxscreen.gateway.webhooks.schemas import CreatedWebhook, NewWebhook, Webhook
@@ -19,7 +20,7 @@ from voxscreen.runtime.http.webhook_addresses import (
     literal_only,
     permitted_addresses,
 )
-from voxscreen.runtime.keys import seal
+from voxscreen.runtime.keys import seal, unseal
 from voxscreen.runtime.settings import Settings
 from voxscreen.runtime.storage.database import Row
 
@@ -38,18 +39,23 @@ def _described(connection: sa.Connection, settings: Settings, row: Row) -> Webho
     return webhook
 
 
-def add(connection: sa.Connection, settings: Settings, new: NewWebhook) -> CreatedWebhook:
+def add(connection: sa.Connection, settings: Settings, new: NewWebhook, webhook_id: str) -> CreatedWebhook:
+    if earlier := made_earlier(connection, webhooks, webhook_id, url=new.url):
+        described = _described(connection, settings, earlier)
+        return CreatedWebhook(**dict(described), secret=unseal(settings, earlier.secret))
     try:
         # A name is resolved, and judged again, each time it is called.
         permitted_addresses(new.url, settings.webhook_allowed_hosts, literal_only)
     except ForbiddenAddress as error:
-        raise Invalid("forbidden_address", str(error)) from None
+        raise Invalid("forbidden_address", str(error), field="url") from None
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
     webhook = new.model_dump() | {"address_digest": address_digest(new.url), "secret": seal(settings, secret)}
     try:
-        row = connection.execute(sa.insert(webhooks).returning(*_SHOWN), webhook).one()
+        row = connection.execute(sa.insert(webhooks).values(id=webhook_id).returning(*_SHOWN), webhook).one()
     except IntegrityError:
-        raise Conflict("address_taken", "There is already a webhook with this address.") from None
+        raise Conflict(
+            "address_taken", "There is already a webhook with this address.", field="url"
+        ) from None
     return CreatedWebhook(**dict(_described(connection, settings, row)), secret=secret)
 
 

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.http.admission import Admin
+from voxscreen.clinic.http.repeats import NewId
 from voxscreen.gateway.webhooks import queries
 from voxscreen.gateway.webhooks.schemas import CreatedWebhook, EventChoice, NewWebhook, Webhook
 from voxscreen.runtime.fields import Id
@@ -14,10 +15,10 @@ router = APIRouter(prefix="/v1/webhooks", tags=["webhooks"])
 
 
 @router.post("", status_code=201)
-def add_webhook(context: InContext, admin: Admin, body: NewWebhook) -> CreatedWebhook:
+def add_webhook(context: InContext, admin: Admin, body: NewWebhook, new_id: NewId) -> CreatedWebhook:
     """To change its secret, remove it and add it again."""
     with context.database.write() as connection:
-        webhook = queries.add(connection, context.settings, body)
+        webhook = queries.add(connection, context.settings, body, new_id)
         audit.record(connection, admin, "add_webhook", subject_id=webhook.id)
     return webhook
 

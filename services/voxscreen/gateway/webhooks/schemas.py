@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from voxscreen.clinic.integration.webhook_events import EVENTS, EventType
 from voxscreen.clinic.notices.deliveries import Backlog, Trial
-from voxscreen.runtime.fields import Sent
+from voxscreen.runtime.fields import ONE_LINE, Sent
 
 _Events = Annotated[
     list[EventType],
@@ -17,7 +17,7 @@ _Events = Annotated[
 
 
 class NewWebhook(Sent):
-    url: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)] = Field(
+    url: Annotated[str, StringConstraints(max_length=2000), ONE_LINE] = Field(
         description="Public HTTPS, or a host that the operator allows. An address has one webhook"
     )
     events: _Events = Field(

@@ -55,6 +55,7 @@ def upgrade() -> None:
     op.add_column("models", sa.Column("seen_at", MOMENT))
 
     with op.batch_alter_table("events") as table:
+        table.add_column(sa.Column("dealt_with", sa.Boolean, nullable=False, server_default=sa.false()))
         table.drop_constraint(op.f("ck_events_kind"), type_="check")
         table.create_check_constraint(
             op.f("ck_events_kind"),
@@ -62,7 +63,7 @@ def upgrade() -> None:
             "'escalation', 'worsening', 'changed_after_review')",
         )
     op.execute(
-        "UPDATE inbox SET read = true WHERE NOT read AND EXISTS (SELECT 1 FROM events JOIN reviews "
-        "ON reviews.assessment_id = events.assessment_id AND reviews.created_at >= events.created_at "
-        "WHERE events.id = event_id)"
+        "UPDATE events SET dealt_with = true WHERE EXISTS (SELECT 1 FROM reviews "
+        "WHERE reviews.assessment_id = events.assessment_id AND reviews.created_at >= events.created_at)"
     )
+    op.execute("UPDATE inbox SET read = true WHERE event_id IN (SELECT id FROM events WHERE dealt_with)")

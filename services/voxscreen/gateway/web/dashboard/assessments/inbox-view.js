@@ -14,6 +14,7 @@ const row = (notification) => [
   h(
     "span.badges",
     !notification.read && badge("info", "Unread"),
+    notification.dealt_with && badge("plain", "Reviewed"),
     HEADLINES[notification.kind].replace("{outcome}", notification.outcome ?? ""),
   ),
   h(
