@@ -58,6 +58,17 @@ users = sa.Table(
     required("totp_last_step", sa.BigInteger, default=0),
     _one_of("healthy_results", "at_once", "daily_digest", default="at_once"),
     created_column(),
+    # An admin's correction, which counts only once the user has accepted it.
+    sa.Column("proposed_email", Key),
+    # The one clinician to whom an admin may hand this user's patients.
+    sa.Column("deputy_id", Key),
+    sa.Column("sign_on_issuer", Key),
+    sa.Column("sign_on_subject", Key),
+    sa.Index(None, "sign_on_issuer", "sign_on_subject", unique=True),
+)
+
+recovery_codes = sa.Table(
+    "recovery_codes", metadata, _part_of("user", primary_key=True), sa.Column("digest", Key, primary_key=True)
 )
 
 reset_links = sa.Table(
@@ -66,10 +77,18 @@ reset_links = sa.Table(
     sa.Column("digest", Key, primary_key=True),
     _part_of("user", index=True),
     required("expires_at", Moment),
+    _added_flag("shown_to_admin"),
 )
 
 logins = sa.Table(
-    "logins", metadata, id_column(), _part_of("user", index=True), required("expires_at", Moment)
+    "logins",
+    metadata,
+    id_column(),
+    _part_of("user", index=True),
+    required("expires_at", Moment),
+    # Through the identity provider, and whether that checked a second factor.
+    _added_flag("signed_on"),
+    _added_flag("provider_checked_factor"),
 )
 
 refresh_tokens = sa.Table(
@@ -518,6 +537,8 @@ audit = sa.Table(
     sa.Column("subject_id", Key),
     required("request_id", sa.Text),
     created_column(),
-    sa.Index(None, "patient_id", "id"),
-    sa.Index(None, "actor_id", "id"),
+    # A listing merges one range for each action, so these three serve every combination of filters.
+    sa.Index(None, "action", "created_at", "id"),
+    sa.Index(None, "patient_id", "action", "created_at", "id"),
+    sa.Index(None, "actor_id", "action", "created_at", "id"),
 )
