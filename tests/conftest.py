@@ -38,8 +38,8 @@ def shared():
 @pytest.fixture(scope="session")
 def encoder():
     """The real speech encoder's weights, which `make test` fetches."""
-    from voxscreen.acoustics.encoder.weights import load_weights
+    from voxscreen.acoustics.encoder.weights import load_encoder
 
-    if (weights := load_weights()) is None:
+    if (weights := load_encoder()) is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs `voxscreen fetch-encoder`")
     return weights

@@ -36,6 +36,16 @@ def test_a_busy_machine_refuses_no_file(sandbox):
     assert time.monotonic() - started > 1.2 and sandbox.call("os:getpid") == helper
 
 
+def test_bulky_work_keeps_to_one_helper_and_leaves_the_other_free():
+    sandbox = Sandbox("os:getpid", Settings(helpers=2))
+    with sandbox.running(), ThreadPoolExecutor(4) as threads:
+        slow = "__import__('time').sleep(0.05) or __import__('os').getpid()"
+        bulky = [threads.submit(sandbox.call, "builtins:eval", slow, bulky=True) for _ in range(4)]
+        light = sandbox.call("os:getpid")
+        (busy,) = {call.result() for call in bulky}
+    assert light != busy
+
+
 def test_a_file_that_takes_too_much_work_is_to_blame(sandbox):
     with pytest.raises(HelperLost, match="processor time") as lost:
         sandbox.call("builtins:exec", WORK.format(60))

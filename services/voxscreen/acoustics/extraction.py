@@ -26,6 +26,8 @@ __all__ = ["extract", "extract_samples", "extract_upload", "steady_vowel", "warm
 
 # The models were fitted on vowels of up to about this length. The measures use the whole vowel.
 _DESCRIBED_S = 4.0
+# The protocol of the indices asks for a few seconds of reading. This bounds their time and memory.
+_INDEXED_S = 30
 
 
 def extract(data: bytes, channel: Channel, partner: bytes | None = None) -> ChannelFeatures:
@@ -101,7 +103,10 @@ def _indices(checked: CheckedSpeech, vowel: Side) -> Indices | None:
     onset_s = segment.vowel.start_s - (segment.stretch.start - segment.stretch.onset) / RATE_HZ
     start, length = round(onset_s * vowel.rate_hz), len(segment.phonation) * vowel.rate_hz // RATE_HZ
     return indices(
-        speech.alone(checked.side), speech.source_rate_hz, vowel.samples[start:][:length], vowel.rate_hz
+        speech.alone(checked.side, _INDEXED_S),
+        speech.source_rate_hz,
+        vowel.samples[start:][:length],
+        vowel.rate_hz,
     )
 
 

@@ -2,9 +2,9 @@
 
 import multiprocessing
 import os
-import queue
 import resource
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -131,52 +131,58 @@ class Sandbox:
     def __init__(self, warm_up: str, settings: "Settings") -> None:
         self._new = partial(_Helper, warm_up, settings.helper_memory_mb * 2**20, settings.helper_timeout_s)
         self._size = settings.helpers
-        self._helpers: set[_Helper] = set()
-        self._idle: queue.LifoQueue[_Helper] = queue.LifoQueue()
+        self._helpers: list[_Helper] = []
+        self._idle: set[int] = set()
+        self._freed = threading.Condition()
         self._open = False
 
     @contextmanager
     def running(self) -> Iterator[None]:
         try:
-            self._helpers.update(self._new() for _ in range(self._size))
+            self._helpers.extend(self._new() for _ in range(self._size))
             for helper in self._helpers:
                 helper.wait_until_warm()
-                self._idle.put(helper)
+            self._idle.update(range(self._size))
             self._open = True
             yield
         finally:
             self._open = False
-            for helper in tuple(self._helpers):
+            for helper in self._helpers:
                 helper.stop()
 
-    def call(self, target: str, *arguments: object) -> Any:
-        """Runs the function in a free helper. Raises its VoxscreenError, or else HelperLost."""
-        try:
-            return self._call_once(target, *arguments)
-        except HelperLost:
-            # The first helper may have been killed or frozen through no fault of this file.
-            return self._call_once(target, *arguments)
+    def call(self, target: str, *arguments: object, bulky: bool = False) -> Any:
+        """Runs the function in a free helper. Raises its VoxscreenError, or else HelperLost.
 
-    def _call_once(self, target: str, *arguments: object) -> Any:
-        helper = self._idle.get()
+        Work that is `bulky` leaves much memory in use, so only the first helper takes it.
+        """
         try:
-            if not helper.process.is_alive():
-                helper = self._replace(helper)
-            worked, result = helper.ask((target, *arguments))
+            return self._call_once((target, *arguments), bulky)
         except HelperLost:
-            helper = self._replace(helper)
+            # The helper may have been killed or frozen through no fault of this file.
+            return self._call_once((target, *arguments), bulky)
+
+    def _call_once(self, request: tuple[object, ...], bulky: bool) -> Any:
+        with self._freed:
+            self._freed.wait_for(lambda: 0 in self._idle if bulky else self._idle)
+            place = 0 if bulky else max(self._idle)
+            self._idle.remove(place)
+        try:
+            if not self._helpers[place].process.is_alive():
+                self._replace(place)
+            worked, result = self._helpers[place].ask(request)
+        except HelperLost:
+            self._replace(place)
             raise
         finally:
-            self._idle.put(helper)
+            with self._freed:
+                self._idle.add(place)
+                self._freed.notify_all()
         if not worked:
             raise result
         return result
 
-    def _replace(self, helper: _Helper) -> _Helper:
+    def _replace(self, place: int) -> None:
         if not self._open:
             raise Unavailable("the service is stopping")
-        helper.stop()
-        self._helpers.discard(helper)
-        successor = self._new()
-        self._helpers.add(successor)
-        return successor
+        self._helpers[place].stop()
+        self._helpers[place] = self._new()

@@ -66,6 +66,7 @@ class _Extractor:
                 self._audio(recording),
                 recording.channel,
                 self._audio(partner) if partner else None,
+                bulky=recording.channel == "speech" or partner is not None,
             )
         except VoxscreenError as error:
             if is_outage(error):

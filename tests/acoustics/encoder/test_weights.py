@@ -1,5 +1,4 @@
 import shutil
-from pathlib import Path
 
 import huggingface_hub
 import pytest
@@ -32,17 +31,16 @@ def fetch(*arguments):
 
 
 def test_a_copied_folder_needs_no_network_and_a_changed_byte_is_noticed(fetched, folder):
-    assert weights.load_weights() is None
-    folder.mkdir()
-    copy = Path(shutil.copy(fetched, folder))
+    assert weights.load_encoder() is None
+    copy = shutil.copytree(fetched.parent, folder) / fetched.name
     assert fetch().exit_code == 0
     with copy.open("r+b") as file:
-        file.seek(50_000_000)
+        file.seek(20_000_000)
         file.write(b"other")
-    assert weights.load_weights() is None
+    assert weights.load_encoder() is None
     with copy.open("r+b") as file:
         file.truncate(1000)
-    assert weights.load_weights() is None
+    assert weights.load_encoder() is None
 
 
 def test_a_failed_fetch_names_its_cause_and_leaves_nothing(folder, tmp_path):
@@ -52,11 +50,12 @@ def test_a_failed_fetch_names_its_cause_and_leaves_nothing(folder, tmp_path):
     assert not list(folder.iterdir())
 
 
-def test_the_published_file_gives_the_pinned_weights(folder):
+def test_the_published_file_gives_the_same_graph_each_time(fetched, folder):
     published = huggingface_hub.try_to_load_from_cache(
         weights.REPOSITORY, "model.safetensors", revision=weights.REVISION
     )
     if not published:
         pytest.skip("needs the hub's own cache")
     assert fetch("--from", published).exit_code == 0
-    assert weights.load_weights()
+    assert weights.load_encoder()
+    assert weights.weights_path().read_bytes() == fetched.read_bytes()

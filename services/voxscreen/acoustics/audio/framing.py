@@ -14,6 +14,7 @@ HOP = 160
 HOP_S = HOP / RATE_HZ
 # Keeps logarithms and ratios finite on digital silence. Signals are scaled to about 1 before analysis.
 TINY = 1e-20
+_QUICK_SIZES = np.sort(np.outer((16, 18, 20, 24, 25, 27, 30), 2 ** np.arange(8, 22)), axis=None)
 
 
 def frames(samples: Samples, length: int, hop: int = HOP) -> Samples:
@@ -44,6 +45,15 @@ def batches(count: int, size: int = 128) -> Iterator[slice]:
     They also keep matrix products too small for BLAS to start threads, which would cost more than they save.
     """
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def quick_size(length: int) -> int:
+    """At least `length`, with only small prime factors: other sizes take several times as long to transform.
+
+    >>> quick_size(20_000)
+    20480
+    """
+    return int(_QUICK_SIZES[_QUICK_SIZES.searchsorted(length)])
 
 
 def spectra(rows: Samples, size: int) -> NDArray[np.complex64]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from voxscreen.acoustics.audio.framing import RATE_HZ, Samples, Values, frames, median
+from voxscreen.acoustics.audio.framing import RATE_HZ, Samples, Values, frames, median, quick_size
 from voxscreen.acoustics.descriptors.bands import (
     TELEPHONE_TOP_HZ,
     TOP_HZ,
@@ -32,8 +32,6 @@ _LONG_WINDOW_CYCLES = 12
 _FIRST_HARMONICS = 8
 _CENTRES_HZ = np.append(mel_steps_hz(250, 3100, 13), (3800, 4500, 5200, 5900, 6600))
 _WIDTHS_HZ = np.gradient(_CENTRES_HZ)
-# Lengths with only small prime factors, a few percent apart: others take several times as long.
-_QUICK_SIZES = np.sort(np.outer((16, 18, 20, 24, 25, 27, 30), 2 ** np.arange(8, 13)), axis=None)
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,7 @@ def track_harmonics(samples: Samples, contour: Contour) -> Harmonics:
     cycles = int(elapsed_cycles[-1] - elapsed_cycles[0])
     positions = np.interp(np.arange(cycles * points) / points + elapsed_cycles[0], elapsed_cycles, grid)
 
-    size = int(_QUICK_SIZES[np.searchsorted(_QUICK_SIZES, len(samples) + 64)])
+    size = quick_size(len(samples) + 64)
     spectrum = np.fft.rfft(samples, size, norm="ortho")
     fine = np.fft.irfft(spectrum, _OVERSAMPLING * size, norm="ortho")
     warped = between_samples(fine, _OVERSAMPLING * positions).astype(np.float32, copy=False)

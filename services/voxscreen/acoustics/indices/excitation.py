@@ -5,7 +5,16 @@ A closing glottis excites every band at once, so their envelopes rise together. 
 
 import numpy as np
 
-from voxscreen.acoustics.audio.framing import TINY, Samples, frames, padded, spectra
+from voxscreen.acoustics.audio.framing import (
+    TINY,
+    Samples,
+    batches,
+    frames,
+    padded,
+    quick_size,
+    row_means,
+    spectra,
+)
 from voxscreen.acoustics.audio.resampling import resample
 
 _RATE_HZ = 10_000
@@ -22,16 +31,20 @@ _BANDS_APART = 7
 def glottal_to_noise_ratio(samples: Samples, rate_hz: int) -> float:
     """The best correlation between two bands' envelopes, from 0 to 1."""
     flat = _whitened(resample(samples, rate_hz, _RATE_HZ))
-    size = 1 << len(flat).bit_length()
+    size = quick_size(len(flat))
     spectrum = spectra(flat, size)
     taper = np.hanning(size * _BAND_HZ // _RATE_HZ).astype(np.float32)
     # Each band is moved down to 0 Hz, where half as many samples hold its envelope.
     envelopes = np.empty((len(_LOWER_EDGES_HZ), len(flat) // 2), np.float32)
-    for envelope, first in zip(envelopes, _LOWER_EDGES_HZ * size // _RATE_HZ, strict=True):
-        band = np.fft.ifft(spectrum[first : first + len(taper)] * taper, size // 2, norm="ortho")
-        envelope[:] = np.abs(band[: len(envelope)])
-        envelope -= envelope.mean()
-        envelope /= np.sqrt(envelope @ envelope) + TINY
+    # numpy transforms four rows in the time of one.
+    for batch in batches(len(envelopes), 4):
+        bands = np.zeros((4, size // 2), np.complex64)
+        for band, first in zip(bands, _LOWER_EDGES_HZ[batch] * size // _RATE_HZ, strict=False):
+            band[: len(taper)] = spectrum[first : first + len(taper)] * taper
+        np.fft.ifft(bands, norm="ortho", out=bands)
+        np.abs(bands[: batch.stop - batch.start, : envelopes.shape[1]], out=envelopes[batch])
+    envelopes -= row_means(envelopes)
+    envelopes /= np.sqrt(np.vecdot(envelopes, envelopes))[:, None] + TINY
     lower, upper = envelopes[:-_BANDS_APART], envelopes[_BANDS_APART:]
     return max(
         float(np.vecdot(lower[:, 1:-1], upper[:, lag:][:, : lower.shape[1] - 2]).max()) for lag in range(3)

@@ -11,8 +11,6 @@ JOINED_RATE_HZ = 24_000
 
 _LOWEST_HZ = 34
 _VOWEL_S = 3
-# The protocol asks for a few seconds. This bounds the time that a reading of two minutes takes.
-_MOST_PIECES = 1000
 _PIECE_S = 0.03
 _LEAST_POWER_SHARE = 0.3
 _MOST_CROSSINGS_HZ = 3000
@@ -33,7 +31,7 @@ def joined(speech: Samples, speech_rate_hz: int, vowel: Samples, vowel_rate_hz: 
         high_passed(resample(samples, rate_hz, JOINED_RATE_HZ), JOINED_RATE_HZ, _LOWEST_HZ)
         for samples, rate_hz in ((speech, speech_rate_hz), (vowel, vowel_rate_hz))
     )
-    pieces = _voiced_pieces(_without_silences(speech))[:_MOST_PIECES]
+    pieces = _voiced_pieces(_without_silences(speech))
     if not len(pieces):
         return None
     whole = np.concatenate(

@@ -1,5 +1,7 @@
 """The indices' terms that are read from the spectrum of the joined signal."""
 
+import math
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +18,12 @@ _CLIFF_DB = 22
 _FRAME = JOINED_RATE_HZ // 10
 _FFT = 4096
 _HZ = np.fft.rfftfreq(_FFT, 1 / JOINED_RATE_HZ)
+_BIN_HZ = JOINED_RATE_HZ / _FFT
 _NOISE_FROM_HZ = 6000
 _HARMONICS_HZ = (500, 1500)
 _SEARCH_HZ = 20
 _F0_HZ = (60, 400)
-_CEPSTRUM_BINS = int(5000 / _HZ[1]) + 1
+_CEPSTRUM_BINS = int(5000 / _BIN_HZ) + 1
 _GAUSSIAN = np.exp(-48 * np.linspace(-0.5, 0.5, _FRAME - 1) ** 2).astype(np.float32)
 
 
@@ -67,13 +70,16 @@ def frame_terms(samples: Samples) -> FrameTerms:
     power /= power.min(axis=1, keepdims=True)
     split = np.searchsorted(_HZ, _NOISE_FROM_HZ)
     noise = decibels(power[:, :split].mean(axis=1)) / decibels(power[:, split:].mean(axis=1))
-    harmonics = [_harmonics(*frame) for frame in zip(decibels(power), _cepstral_f0_hz(rows), strict=True)]
+    levels_db = decibels(power[:, _HZ[: power.shape[1]] < _HARMONICS_HZ[1] + 2 * _SEARCH_HZ]).tolist()
+    harmonics = list(map(_harmonics, levels_db, _cepstral_f0_hz(rows).tolist()))
     return FrameTerms(float(noise.mean()), *np.mean(harmonics, axis=0).tolist())
 
 
 def _cepstral_f0_hz(rows: Samples) -> Values:
     spectra = power_spectra(np.diff(rows) * _GAUSSIAN, _FFT, _CEPSTRUM_BINS)
-    levels_db = decibels(np.square(np.fft.irfft(np.log(spectra + TINY))[:, :_CEPSTRUM_BINS]))
+    levels_db = decibels(
+        np.square(np.fft.irfft(np.log(spectra + TINY).astype(np.complex64))[:, :_CEPSTRUM_BINS])
+    )
     quefrency_rate_hz = 2 * _HZ[_CEPSTRUM_BINS - 1]
     half = round(quefrency_rate_hz * 0.025)
     slope = median(levels_db[:, half : 2 * half] - levels_db[:, :half]) / half
@@ -81,20 +87,20 @@ def _cepstral_f0_hz(rows: Samples) -> Values:
     return np.asarray(quefrency_rate_hz / lags[(levels_db[:, lags] - slope[:, None] * lags).argmax(axis=1)])
 
 
-def _harmonics(level_db: Values, near_hz: float) -> tuple[float, float]:
+def _harmonics(level_db: list[float], near_hz: float) -> tuple[float, float]:
     """The harmonics' height over the valleys between them, and the first's over the second."""
 
     def between(low_hz: float, high_hz: float) -> slice:
-        first = int(np.ceil(low_hz / _HZ[1]))
-        return slice(first, max(int(high_hz / _HZ[1]), first) + 1)
+        first = math.ceil(low_hz / _BIN_HZ)
+        return slice(first, max(int(high_hz / _BIN_HZ), first) + 1)
 
     def height(hz: float) -> float:
-        return float(level_db[between(hz - _SEARCH_HZ, hz + _SEARCH_HZ)].max())
+        return max(level_db[between(hz - _SEARCH_HZ, hz + _SEARCH_HZ)])
 
     first = between(near_hz - _SEARCH_HZ, near_hz + _SEARCH_HZ)
-    f0_hz = _HZ[first][level_db[first].argmax()]
-    lines_hz = f0_hz * np.arange(np.ceil(_HARMONICS_HZ[0] / f0_hz), _HARMONICS_HZ[1] // f0_hz + 1)
-    valleys = [level_db[between(hz + _SEARCH_HZ, hz + f0_hz - _SEARCH_HZ)].min() for hz in lines_hz[:-1]]
-    return float(np.mean([height(hz) for hz in lines_hz]) - np.mean(valleys)), height(f0_hz) - height(
-        2 * f0_hz
-    )
+    f0_hz = _BIN_HZ * level_db.index(height(near_hz), first.start)
+    lines_hz = [
+        f0_hz * n for n in range(math.ceil(_HARMONICS_HZ[0] / f0_hz), int(_HARMONICS_HZ[1] // f0_hz) + 1)
+    ]
+    valleys = [min(level_db[between(hz + _SEARCH_HZ, hz + f0_hz - _SEARCH_HZ)]) for hz in lines_hz[:-1]]
+    return fmean(map(height, lines_hz)) - fmean(valleys), height(f0_hz) - height(2 * f0_hz)

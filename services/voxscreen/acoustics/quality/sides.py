@@ -1,6 +1,6 @@
 """Which side of a recording holds the voice, and which the EGG."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Side:
     rate_hz: int
     segment: VowelSegment | None
     is_voice_note: bool = False
+    _attempts: dict[Channel, list[Finding]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, samples: Samples, rate_hz: int, index: int = 0, *, is_voice_note: bool = False) -> "Side":
@@ -35,7 +36,9 @@ class Side:
 
     def attempts(self, channel: Channel) -> list[Finding]:
         """The one to show comes first, and is usable if any is."""
-        return find_attempts(self.samples, self.rate_hz, self.segment, channel)
+        if channel not in self._attempts:
+            self._attempts[channel] = find_attempts(self.samples, self.rate_hz, self.segment, channel)
+        return self._attempts[channel]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """From read speech or a longest phonation to its features and measures."""
 
 from voxscreen.acoustics.audio.decoding import Sound
-from voxscreen.acoustics.encoder.weights import load_weights
+from voxscreen.acoustics.encoder.weights import load_encoder
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.acoustics.speech.checks import CheckedSpeech
@@ -17,9 +17,9 @@ def speech_features(checked: CheckedSpeech) -> ChannelFeatures:
     if speech is None or checked.fault:
         return _retake("speech", checked.fault or "silence")
     codes = ["narrow_band"] if speech.bandwidth_hz < NARROW_BAND_BELOW_HZ else []
-    weights, arrays = load_weights(), {}
-    if weights:
-        arrays = describe(weights, speech)
+    encoder, arrays = load_encoder(), {}
+    if encoder:
+        arrays = describe(encoder, speech)
         if code := recognised_fault(arrays):
             return _retake("speech", code)
     else:

@@ -16,6 +16,7 @@ from voxscreen.acoustics.audio.framing import (
     frames,
     padded,
     power_spectra,
+    row_means,
     vertex,
 )
 from voxscreen.acoustics.measures.pitch import PitchTrack, best_path
@@ -48,7 +49,7 @@ def track_intonation(samples: Samples, *, floor_hz: int = 60, ceiling_hz: int = 
 def _candidates(rows: Samples, shortest: int, longest: int) -> tuple[Values, Values, Values]:
     """The lag and the height of each frame's best peaks, and the largest sample near its middle."""
     taper = np.hanning(rows.shape[1]).astype(np.float32)
-    tapered = (rows - rows.mean(axis=1, keepdims=True)) * taper
+    tapered = (rows - row_means(rows)) * taper
     correlation = _autocorrelation(tapered, longest + 2) / _autocorrelation(taper[None], longest + 2)
     before, middle, after = (correlation[:, shortest + i : longest + 1 + i] for i in (-1, 0, 1))
     offsets, heights = vertex(before, middle, after)

@@ -24,6 +24,7 @@ from voxscreen.acoustics.audio.framing import (
     moving_mean,
     padded,
     power_spectra,
+    quick_size,
     runs,
 )
 from voxscreen.acoustics.measures.pitch import PitchTrack
@@ -118,13 +119,18 @@ class Speech:
             part[-len(_FADE) :] *= _FADE[::-1]
         return np.concatenate(parts)
 
-    def alone(self, side: Samples) -> Samples:
-        """The side that this was found in, with silence in place of its breaths, taps and distant talk."""
+    def alone(self, side: Samples, longest_s: float) -> Samples:
+        """The side that this was found in, with silence in place of its breaths, taps and distant talk.
+
+        It ends no later than `longest_s` after the first phrase begins.
+        """
+        side = side[: int((self.span_s[0] + longest_s) * self.source_rate_hz)]
         kept = np.zeros_like(side)
         for phrase in self.phrases:
             times_s = self.start_s + np.array([phrase.start, phrase.stop]) * HOP_S
             span = slice(*(times_s * self.source_rate_hz).astype(np.intp))
-            kept[span] = side[span] - side[span].mean()
+            if span.start < len(side):
+                kept[span] = side[span] - side[span].mean()
         return kept
 
     @cached_property
@@ -154,7 +160,7 @@ def find_speech(side: Samples, rate_hz: int) -> Speech | None:
 
 def high_passed(samples: Samples, rate_hz: int, corner_hz: float, *, fade_hz: float = 0.1) -> Samples:
     """With no shift of phase. The gain rises from 0 to 1 over `fade_hz`, centred on the corner."""
-    size = 1 << (len(samples) + rate_hz // 10).bit_length()
+    size = quick_size(len(samples) + rate_hz // 2)
     spectrum = np.fft.rfft(samples - samples.mean(), size, norm="ortho")
     hz = np.arange(int((corner_hz + fade_hz) * size / rate_hz) + 1) * rate_hz / size
     spectrum[: len(hz)] *= np.sin(np.pi / 2 * np.clip((hz - corner_hz) / fade_hz + 0.5, 0, 1)) ** 2

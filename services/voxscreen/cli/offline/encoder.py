@@ -31,7 +31,7 @@ def fetch_if_missing() -> None:
     """For a command that was given speech. A folder that the operator names is theirs to fill."""
     from voxscreen.acoustics.encoder import weights
 
-    if os.environ.get(weights.FOLDER_VARIABLE) or weights.load_weights():
+    if os.environ.get(weights.FOLDER_VARIABLE) or weights.load_encoder():
         return
     typer.echo(f"Fetching the speech encoder {weights.REPOSITORY} (380 MB, once).", err=True)
     try:
