@@ -19,7 +19,7 @@ from voxscreen.acoustics.audio.decoding import decode
 from voxscreen.acoustics.audio.framing import RATE_HZ
 from voxscreen.acoustics.audio.resampling import resample
 from voxscreen.acoustics.audio.sentences import synthesise_sentences
-from voxscreen.acoustics.encoder.weights import load_weights
+from voxscreen.acoustics.encoder.weights import load_encoder
 from voxscreen.acoustics.speech import recognition
 from voxscreen.acoustics.speech.checks import CheckedSpeech
 from voxscreen.acoustics.speech.descriptors import describe
@@ -55,7 +55,7 @@ def hear(kind, fault, source, samples, *, checked=True):
     found = CheckedSpeech.of(np.asarray(samples, np.float32), RATE_HZ)
     if (checked and found.fault) or not (found.speech and found.speech.phrases):
         return Heard(kind, fault, source, None)
-    return Heard(kind, fault, source, recognition.input_row(describe(load_weights(), found.speech)))
+    return Heard(kind, fault, source, recognition.input_row(describe(load_encoder(), found.speech)))
 
 
 def real_speech(entries):

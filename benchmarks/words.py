@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from voxscreen.acoustics.audio.decoding import decode
-from voxscreen.acoustics.encoder.weights import load_weights
+from voxscreen.acoustics.encoder.weights import load_encoder
 from voxscreen.acoustics.speech.checks import best_side
 from voxscreen.acoustics.speech.descriptors import describe_pieces
 from voxscreen.acoustics.speech.extraction import speech_features
@@ -32,7 +32,7 @@ def halves(entry):
     whole = speech_features(checked)
     if not whole.usable or entry.corpus != "pvqd":
         return (whole, whole) if whole.usable else None
-    pieces = describe_pieces(load_weights(), checked.speech)
+    pieces = describe_pieces(load_encoder(), checked.speech)
     count = len(next(iter(pieces.values()))) // 2
     return tuple(
         replace(whole, arrays=whole.arrays | {name: rows[part].mean(axis=0) for name, rows in pieces.items()})

@@ -41,8 +41,8 @@ def glottal_to_noise_ratio(samples: Samples, rate_hz: int) -> float:
         bands = np.zeros((4, size // 2), np.complex64)
         for band, first in zip(bands, _LOWER_EDGES_HZ[batch] * size // _RATE_HZ, strict=False):
             band[: len(taper)] = spectrum[first : first + len(taper)] * taper
-        np.fft.ifft(bands, norm="ortho", out=bands)
-        np.abs(bands[: batch.stop - batch.start, : envelopes.shape[1]], out=envelopes[batch])
+        waves = np.fft.ifft(bands, norm="ortho")
+        np.abs(waves[: batch.stop - batch.start, : envelopes.shape[1]], out=envelopes[batch])
     envelopes -= row_means(envelopes)
     envelopes /= np.sqrt(np.vecdot(envelopes, envelopes))[:, None] + TINY
     lower, upper = envelopes[:-_BANDS_APART], envelopes[_BANDS_APART:]

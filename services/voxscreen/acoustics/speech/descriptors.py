@@ -61,4 +61,5 @@ def _pooled(encoder: Network, samples: Samples, heard: Samples) -> dict[str, Sam
 def _low_passed(samples: Samples) -> Samples:
     size = quick_size(len(samples) + HOP)
     gain = np.interp(np.fft.rfftfreq(size, 1 / RATE_HZ), _TOP_HZ, (1, 0))
-    return np.fft.irfft(spectra(samples, size) * gain.astype(np.float32), norm="ortho")[: len(samples)]
+    spectrum = spectra(samples, size) * gain.astype(np.float32)
+    return np.asarray(np.fft.irfft(spectrum, norm="ortho")[: len(samples)], np.float32)
