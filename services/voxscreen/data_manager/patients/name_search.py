@@ -12,8 +12,8 @@ from voxscreen.runtime.fields import Line
 
 Search = Annotated[Line, Query(description="The start of any words of the patient's name")]
 Listing: TypeAlias = "sa.Select[*tuple[Any, ...]]"
-_FEW, _FIRST_COUNT, _MOST_WORDS = 100, 2000, 8
-_OWN = name_words.alias("own")
+_FEW, _FIRST_COUNT, _MOST_WORDS = 100, 1000, 8
+_OWN, _PATIENTS = name_words.alias("own"), sa.select(name_words.c.patient_id)
 
 
 def index_name(connection: sa.Connection, patient_id: str, name: str) -> None:
@@ -47,14 +47,10 @@ def matches(patient_id: sa.ColumnElement[str], search: str) -> sa.ColumnElement[
     return sa.false() if search and not words else _has_all(patient_id, words)
 
 
-def _candidates(words: Sequence[str]) -> list[sa.Subquery]:
-    """Ranges of the index, each of which holds every patient who has all the words."""
-    patients = sa.select(name_words.c.patient_id)
-    if len(words) == 1:
-        return [patients.where(_starts(name_words, words[0])).subquery()]
-    pairs = (names.pair_key(words[word == words[0]], word) for word in words)
-    unpaired = patients.filter_by(word=names.ANY_PAIR)
-    return [patients.where(_starts(name_words, pair)).union_all(unpaired).subquery() for pair in pairs]
+def _ranges(words: Sequence[str]) -> list[Listing]:
+    """Ranges of the index, each of which holds every patient who has all the words, long names aside."""
+    keys = [names.pair_key(words[word == words[0]], word) for word in words] if words[1:] else words
+    return [_PATIENTS.where(_starts(name_words, key)) for key in keys]
 
 
 def _count(rows: Listing, most: int) -> sa.ScalarSelect[int]:
@@ -94,9 +90,11 @@ def first_matches(
     in_order = listing.order_by(*order)
     if not (words := _words(search)):
         return in_order.where(matches(patient_id, search)).limit(wanted)
-    ranges, most = _candidates(words), _FIRST_COUNT
+    ranges, most = _ranges(words), _FIRST_COUNT
     while True:
-        sizes = list(connection.execute(sa.select(*(_count(sa.select(each), most) for each in ranges))).one())
+        # The order keeps PostgreSQL from making a bitmap of the whole range.
+        counts = (_count(each.order_by(name_words.c.word), most) for each in ranges)
+        sizes = list(connection.execute(sa.select(*counts)).one())
         size = min(sizes)
         patients = in_order.with_only_columns(patient_id)
         if size > _FEW and _ends_within(connection, patients, words, wanted, 2 * size):
@@ -104,8 +102,10 @@ def first_matches(
         if size < most:
             break
         most *= 8
-    narrowest = ranges[sizes.index(size)]
-    matching = sa.select(narrowest).where(_has_all(narrowest.c.patient_id, words if words[1:] else ()))
+    matching = ranges[sizes.index(size)]
+    if words[1:]:
+        possible = matching.union_all(_PATIENTS.filter_by(word=names.ANY_PAIR)).subquery()
+        matching = sa.select(possible).where(_has_all(possible.c.patient_id, words))
     assert listing.whereclause is not None
     return (
         sa.select(*listing.selected_columns)

@@ -1,0 +1,1 @@
+"""How a model is doing on a clinic's own patients."""

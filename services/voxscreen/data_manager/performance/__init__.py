@@ -1,0 +1,1 @@
+"""How a model is doing on the caller's own patients."""
