@@ -18,7 +18,13 @@ from benchmarks.recognition.fitting import fit, mean_of
 from voxscreen.acoustics.measures.vowel_detection import find_vowel
 from voxscreen.acoustics.quality.checks import plain_fault
 from voxscreen.acoustics.quality.phonation import is_deliberate_whisper
-from voxscreen.acoustics.quality.recognition import FAULTS, OPEN_TO_REVIEW, WEIGHTS, recognised_fault
+from voxscreen.acoustics.quality.recognition import (
+    FAULTS,
+    OPEN_TO_REVIEW,
+    SUSPICIONS,
+    WEIGHTS,
+    recognised_fault,
+)
 from voxscreen.acoustics.quality.traits import traits
 
 
@@ -53,10 +59,11 @@ def print_rates(rows, networks):
             fault = recognised_fault(fault, row.traits, networks[row.fold])
         if fault == "not_a_voice" and row.whispered:
             fault = None
+        doubted = fault in SUSPICIONS
         groups[row.kind, row.group].append(
-            (fault is not None, row.plain_fault is not None, fault == row.kind)
+            (fault is not None and not doubted, doubted, row.plain_fault is not None, fault == row.kind)
         )
-    print(f"{'':48}{'files':>6}{'retake':>8}{'by rule':>8}{'named':>8}")
+    print(f"{'':48}{'files':>6}{'retake':>8}{'doubted':>8}{'by rule':>8}{'named':>8}")
     for (kind, group), found in sorted(groups.items()):
         print(f"{kind:14}{group:34}{len(found):6}" + "".join(f"{s:8.1%}" for s in np.mean(found, axis=0)))
 

@@ -89,6 +89,8 @@ INCONCLUSIVE = {
     "voice_note": "The recording is a compressed voice note, whose added noise passes for hoarseness",
     "unusual_pitch": "The pitch is outside 60 to 600 Hz, where the model and most measures do not hold",
     "voiceless": "The sound has no voice in it, and aphonia cannot be told from a long breath",
+    "possible_talk": "There may be talk under the vowel, which passes for hoarseness",
+    "possible_clipping": "The recording may have been too loud, and its distortion would change the score",
 }
 """Problems that leave a recording scored but with no definite outcome, and the reason for a clinician."""
 

@@ -80,6 +80,15 @@ def test_talk_over_a_trimmed_vowel(under_db):
     assert code(voice + other * voice.std() / other.std() * 10 ** (-under_db / 20)) == "background"
 
 
+def test_talk_too_faint_to_be_sure_of_gets_a_score_and_no_definite_outcome():
+    voice, other = vowel(duration_s=2).voice, talk(10)
+    mixes = (voice + other * voice.std() / other.std() * 10 ** (-db / 20) for db in range(16, 50, 3))
+    reports = [voxscreen.analyze(wav_bytes(mix / np.abs(mix).max(), RATE_HZ)) for mix in mixes]
+    doubted = [report for report in reports if "possible_talk" in [p.code for p in report.problems]]
+    assert {(report.outcome, report.probability is None) for report in doubted} == {("borderline", False)}
+    assert not reports[-1].problems
+
+
 def egg_along(semitones, stops_s):
     egg = vowel(duration_s=3).egg
     times_s = np.arange(round(1.8 * RATE_HZ)) / RATE_HZ

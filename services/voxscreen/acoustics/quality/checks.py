@@ -9,7 +9,7 @@ from voxscreen.acoustics.measures.spectrum import NARROW_BAND_BELOW_HZ
 from voxscreen.acoustics.measures.vowel import Vowel
 from voxscreen.acoustics.measures.vowel_detection import VowelSegment
 from voxscreen.acoustics.quality import clipping, indicators, interference, phonation
-from voxscreen.acoustics.quality.recognition import OPEN_TO_REVIEW, bundled, recognised_fault
+from voxscreen.acoustics.quality.recognition import OPEN_TO_REVIEW, SUSPICIONS, bundled, recognised_fault
 from voxscreen.acoustics.quality.traits import traits
 from voxscreen.results.measures import Channel, Problem, problem
 
@@ -27,6 +27,8 @@ class Finding:
     segment: VowelSegment | None
     channel: Channel
     fault: str | None
+    suspicion: str | None = None
+    """A fault that may be there, so the vowel is scored but gets no definite outcome."""
 
     @property
     def vowel(self) -> Vowel | None:
@@ -39,18 +41,19 @@ class Finding:
         if self.fault:
             return (problem(self.channel, self.fault),)
         doubts = _doubts(self.segment) if self.segment and self.channel == "voice" else ()
-        return tuple(problem(self.channel, code) for code in doubts)
+        return tuple(problem(self.channel, code) for code in (self.suspicion, *doubts) if code)
 
 
 def examine(segment: VowelSegment | None, channel: Channel) -> Finding:
-    return Finding(segment, channel, fault(segment, channel))
+    if segment is None:
+        return Finding(segment, channel, "silence" if channel == "voice" else "no_contact")
+    code = _voice_fault(segment) if channel == "voice" else _egg_fault(segment)
+    return Finding(segment, channel, None, code) if code in SUSPICIONS else Finding(segment, channel, code)
 
 
 def fault(segment: VowelSegment | None, channel: Channel) -> str | None:
     """The code of the one fault that best explains why this cannot be scored."""
-    if segment is None:
-        return "silence" if channel == "voice" else "no_contact"
-    return _voice_fault(segment) if channel == "voice" else _egg_fault(segment)
+    return examine(segment, channel).fault
 
 
 def _doubts(segment: VowelSegment) -> list[str]:

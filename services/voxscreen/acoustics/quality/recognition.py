@@ -23,8 +23,11 @@ FAULTS = {
 # disordered voice is unlike most others too.
 _SURE = {"clipping": 0.5, "identity": 0.5, "talk": 3.0}
 # A whisper whose formants a room or a microphone has weakened is still heard when the odds are this low.
-_SURELY_AH = -3.0
+_SURELY_AH = -1.0
 _LIKELY_CLIPPING = -1.5
+# From these a fault is too likely for a definite outcome, though too unsure to send a patient back for.
+_SUSPECTED = {"talk": 0.0, "clipping": -1.0}
+SUSPICIONS = tuple(f"possible_{name}" for name in _SUSPECTED)
 OPEN_TO_REVIEW = (None, "no_voice", "background")
 
 
@@ -50,7 +53,10 @@ def bundled() -> Mapping[str, Network]:
 def recognised_fault(
     plain: str | None, traits: Mapping[str, Values], networks: Mapping[str, Network]
 ) -> str | None:
-    """The fault that is furthest beyond doubt, if any is. `plain` is one of OPEN_TO_REVIEW."""
+    """The fault that is furthest beyond doubt, or else one of SUSPICIONS, if there is either.
+
+    `plain` is one of OPEN_TO_REVIEW.
+    """
     odds = {name: network.log_odds(traits[name]) for name, network in networks.items()}
     doubts = {name: np.logaddexp.reduce(odds[name]) for name in odds}
     if plain == "no_voice" and doubts["identity"] > _SURELY_AH:
@@ -61,4 +67,7 @@ def recognised_fault(
         code = plain
     # Heavy clipping makes a voice unlike a voice, and fills its spectrum as hiss does.
     least = _SURE["clipping"] if code in (None, "wrong_vowel") else _LIKELY_CLIPPING
-    return "clipping" if doubts["clipping"] > least else code
+    if doubts["clipping"] > least:
+        return "clipping"
+    likeliest = max(_SUSPECTED, key=lambda name: doubts[name] - _SUSPECTED[name])
+    return code or (f"possible_{likeliest}" if doubts[likeliest] > _SUSPECTED[likeliest] else None)
