@@ -1,0 +1,73 @@
+"""Everything in a report that can be followed over time, under one name each."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from voxscreen.results.measures import MEASURES, TASKS, Channel
+from voxscreen.results.readings import rounded
+from voxscreen.results.report import CapeV
+from voxscreen.results.summary import probability_text
+
+VOWEL_PROBABILITY = "voice.probability"
+_SCORED = {"voice": "vowel", "speech": "speech", "egg": "EGG"}
+
+
+class Followed(NamedTuple):
+    label: str
+    unit: str
+    basis: str
+    """What it depends on: a channel, a channel's `.score`, the `indices`' pair, or the whole `result`."""
+    path: tuple[str, ...]
+    """Where it is in a report."""
+
+
+def _on(channel: Channel, label: str) -> str:
+    return label if channel in ("voice", "phonation") else f"{TASKS[channel].label}: {label}"
+
+
+def _catalogue() -> dict[str, Followed]:
+    path: tuple[str, ...]
+    followed = {"probability": Followed("Probability of pathology", "", "result", ("probability",))}
+    for measure in MEASURES:
+        path = (measure.group, measure.name)
+        if measure.group == "indices":
+            followed[measure.name] = Followed(measure.label, measure.unit, "indices", path)
+        elif measure.name == "cape_v_severity":
+            followed[measure.name] = Followed(f"{measure.label}, vowel alone", "", "voice.score", path)
+        else:
+            name = measure.name if measure.channel == "voice" else f"{measure.channel}.{measure.name}"
+            followed[name] = Followed(_on(measure.channel, measure.label), measure.unit, measure.channel, path)
+    for scale, field in CapeV.model_fields.items():
+        label = f"Estimated CAPE-V {(field.title or scale).lower()}"
+        followed[f"cape_v.{scale}"] = Followed(label, "", "result", ("cape_v", scale, "estimate"))
+    for channel in _SCORED:
+        label = f"Probability from the {_SCORED[channel]} alone"
+        path = ("scores", channel, "probability")
+        followed[f"{channel}.probability"] = Followed(label, "", f"{channel}.score", path)
+    return followed
+
+
+FOLLOWED = _catalogue()
+
+
+def is_probability(name: str) -> bool:
+    return name.endswith("probability")
+
+
+def value_in(report: Mapping[str, Any], name: str) -> float | None:
+    """From a report as it is stored. A measure that its signal invalidates has no value to follow."""
+    *groups, last = FOLLOWED[name].path
+    for group in groups:
+        report = report.get(group) or {}
+    return None if last in report.get("unreliable", ()) else report.get(last)
+
+
+def text_of(name: str, value: float) -> str:
+    """Rounded as a report has it, with no unit.
+
+    >>> text_of("speech.cpps_db", 9.04), text_of("probability", 0.999), text_of("cape_v.strain", 31.7)
+    ('9.0', '>0.99', '32')
+    """
+    if is_probability(name):
+        return probability_text(value)
+    return f"{value:z.0f}" if name.startswith("cape_v.") else rounded(FOLLOWED[name].path[-1], value)
