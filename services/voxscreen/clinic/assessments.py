@@ -18,6 +18,7 @@ from voxscreen.runtime.storage.database import Row
 State = Mapping[Any, Any]
 Status = Literal["pending", "decided", "failed"]
 Priority = Literal["routine", "raised", "urgent"]
+Worsening = Literal["measured", "possible"]
 Verdict = Literal["healthy", "pathological", "retake"]
 EventKind = Literal[
     "decision",
@@ -27,6 +28,7 @@ EventKind = Literal[
     "warning_sign",
     "escalation",
     "changed_after_review",
+    "worsening",
 ]
 
 # The worklist's order. Down to "borderline", an assessment is worrying and must not be left waiting.
@@ -70,10 +72,16 @@ def first_rank(concern: str) -> int:
     return CONCERNS.index(concern) * _BAND
 
 
+def priority_of(state: State) -> Priority:
+    """The answers' priority, which is what is stored, or that of a voice that has worsened if it is higher."""
+    answered: Priority = state["priority"]
+    return "raised" if answered == "routine" and state.get("worsening") else answered
+
+
 def _concern(state: State) -> str:
     if state["reviewed"] or state.get("withdrawn_at"):
         return "reviewed"
-    applying = {state["priority"], state["outcome"] or state["status"]}
+    applying = {priority_of(state), state["outcome"] or state["status"]}
     if state["repeated_retakes"]:
         applying.add("repeated_retakes")
     if state["has_failure"]:
@@ -157,7 +165,7 @@ def require_not_withdrawn(state: State) -> None:
 def change(context: Context, connection: sa.Connection, before: State, **changes: Any) -> State:
     """Writes the changes and all that follows from them, and wakes anyone waiting on the assessment."""
     # A new result or a new priority is not what the care team was reminded of, so it gets its own reminder.
-    if any(changes.get(name, before[name]) != before[name] for name in ("revision", "priority")):
+    if any(changes.get(name, before[name]) != before[name] for name in ("revision", "priority", "worsening")):
         changes["escalated"] = False
     changes |= _derive(context, {**before, **changes})
     state = {**before, **changes}
@@ -174,8 +182,8 @@ def status_of(*, revision: int, any_pending: bool) -> Status:
 
 
 def add_event(connection: sa.Connection, state: State, kind: EventKind, *, announced: bool = False) -> Row:
-    event = {name: state[name] for name in ("patient_id", "revision", "outcome", "probability", "priority")}
-    event |= {"assessment_id": state["id"], "kind": kind, "announced": announced}
+    event = {name: state[name] for name in ("patient_id", "revision", "outcome", "probability")}
+    event |= {"assessment_id": state["id"], "kind": kind, "priority": priority_of(state), "announced": announced}
     return connection.execute(_INSERT_EVENT, event).one()
 
 

@@ -35,7 +35,7 @@ def _fingerprint(example: Example) -> Values:
     return np.log(np.abs(example.features["voice"].block("csd_screen")[:_FINGERPRINT_BINS]) + 0.01)
 
 
-def _unseen_probability(model: Model, example: Example) -> float:
+def unseen_probability(model: Model, example: Example) -> float:
     if model.held_out:
         distances = np.abs(model.held_out.fingerprints - _fingerprint(example)).max(axis=1)
         if distances.min() < _SAME_SOUND:
@@ -48,7 +48,7 @@ def _unseen_probability(model: Model, example: Example) -> float:
 def performance(model: Model, examples: Sequence[Example]) -> Performance:
     """Of the vowel. One that the model was fitted on gets the score that it had when held out."""
     voices = [example for example in examples if example.has("voice") and example.entry.is_usual_vowel]
-    probabilities = [_unseen_probability(model, voice) for voice in voices]
+    probabilities = [unseen_probability(model, voice) for voice in voices]
     undecided = [model.voice.thresholds.outcome(each) == "borderline" for each in probabilities]
     return Performance(auc([voice.entry.pathological for voice in voices], probabilities), share(undecided))
 

@@ -9,5 +9,6 @@ HEADLINES: dict[EventKind, str] = {
     "failure": "A recording could not be analysed",
     "repeated_retakes": "A patient keeps being asked to record again",
     "warning_sign": "A patient has reported a warning sign",
+    "worsening": "A patient's voice may have worsened",
     "escalation": "A worrying assessment is still unreviewed",
 }

@@ -10,6 +10,10 @@ from voxscreen.results.summary import probability_text
 
 VOWEL_PROBABILITY = "voice.probability"
 _SCORED = {"voice": "vowel", "speech": "speech", "egg": "EGG"}
+# By a measure's own name, or else by its unit.
+_LEAST_RANGES = {"probability": 1, "voiced_fraction": 0.4, "contact_quotient": 0.3, "shimmer_local_pct": 8} | {
+    "": 4, "Hz": 60, "dB": 10, "dB/octave": 8, "semitones": 2, "%": 2, "s": 10
+}  # fmt: skip
 
 
 class Followed(NamedTuple):
@@ -71,3 +75,20 @@ def text_of(name: str, value: float) -> str:
     if is_probability(name):
         return probability_text(value)
     return f"{value:z.0f}" if name.startswith("cape_v.") else rounded(FOLLOWED[name].path[-1], value)
+
+
+def difference_text(name: str, difference: float) -> str:
+    """With its sign.
+
+    >>> difference_text("probability", -0.004), difference_text("cpps_db", 2.26), difference_text("avqi", -1)
+    ('0.00', '+2.3', '-1.00')
+    """
+    text = f"{difference:z.2f}" if is_probability(name) else text_of(name, difference)
+    return f"+{text}" if float(text) > 0 else text
+
+
+def least_range(name: str) -> float:
+    """The least height of its axis, so that ordinary variation does not look like a cliff."""
+    measure = FOLLOWED[name]
+    by_unit = 40 if name.startswith("cape_v") else _LEAST_RANGES.get(measure.unit, 1)
+    return _LEAST_RANGES.get(measure.path[-1], by_unit)

@@ -26,6 +26,8 @@ class Baseline(NamedTuple):
     milestone_id: str
     start: datetime
     side: Literal["before", "after"]
+    awaited: bool = False
+    """It is to be the visits after, and there has been none yet."""
 
 
 class Reading(NamedTuple):
@@ -103,6 +105,8 @@ def _readings(visits: Iterable[Visit], measure: str, like: Conditions | None = N
 def _runs(earlier: Sequence[Reading], baseline: Baseline | None, worse: int) -> dict[Against, Sequence[Reading]]:
     """The visits that make each level."""
     first = earlier[:LEVEL_VISITS]
+    if baseline and baseline.awaited:
+        return {"recent": earlier[-LEVEL_VISITS:]}
     if baseline:
         before = [each for each in earlier if each.tries[0].recorded_at < baseline.start]
         after = earlier[len(before) :]
@@ -179,8 +183,7 @@ def judge(visits: Sequence[Visit], baseline: Baseline | None = None) -> Judgemen
     if len(visits) < 2:
         return Judgement()
     if baseline and baseline.side == "after" and visits[-2][0].recorded_at < baseline.start:
-        # The first visit of a new baseline has only the visits just before to be compared with.
-        baseline = baseline._replace(side="before")
+        baseline = baseline._replace(awaited=True)
     judgement = Judgement([found for name in WORSE if (found := _like_with_like(visits, name, baseline))])
     if judgement.change == "worsened":
         return judgement

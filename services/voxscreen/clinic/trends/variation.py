@@ -8,7 +8,7 @@ from statistics import NormalDist, median
 from voxscreen.clinic.trends.measures import is_probability
 
 # The standard deviation of one visit, on the scale of `scaled`. `python -m benchmarks.trends` fits them.
-USUAL_SPREAD = {"probability": 0.8, "cpps_db": 1.5, "f0_hz": 1.5}
+USUAL_SPREAD = {"probability": 0.66, "cpps_db": 1.86, "f0_hz": 1.25}
 SPREADS = 2.5
 """How many standard deviations of a difference make a change."""
 UNLIKE = 1.25

@@ -1,64 +1,160 @@
-"""Whether a patient's voice has worsened against their own baseline."""
+"""A patient's points, how their latest visit is judged, and two of their assessments side by side."""
 
-from collections.abc import Mapping, Sequence
-from statistics import median
+import hashlib
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
+from pydantic import AwareDatetime, TypeAdapter
 
+from voxscreen.clinic.errors import Invalid, NotFound
 from voxscreen.clinic.tables import assessments
-from voxscreen.data_manager.assessments.queries import model_facts
-from voxscreen.data_manager.trends.schemas import Comparison, Trend, TrendPoint
+from voxscreen.clinic.trends import rule
+from voxscreen.clinic.trends.history import THEIRS, points_of, read_history
+from voxscreen.clinic.trends.measures import FOLLOWED, difference_text, least_range, text_of
+from voxscreen.clinic.trends.points import Conditions, Point, differences, visits_of
+from voxscreen.data_manager.trends.milestones import milestones_of
+from voxscreen.data_manager.trends.schemas import (
+    Compared,
+    Comparison,
+    Level,
+    MeasurePair,
+    SideBySide,
+    Trend,
+    TrendMeasure,
+    TrendPoint,
+)
+from voxscreen.runtime.fields import Id
+from voxscreen.runtime.http.paging import read_cursor, split_page
 from voxscreen.runtime.storage.database import Row
 
-BASELINE_RECORDINGS = 3
-# Which way is worse. A change of F0 is reported, but is neither better nor worse in itself.
-_WORSE = {"probability": 1, "cpps_db": -1, "f0_hz": 0}
+MOST_POINTS = 5000
+
+_CURSOR = TypeAdapter(tuple[AwareDatetime, Id])
+_LISTED = assessments.c["status", "outcome", "probability", "cpps_db", "f0_hz", "model_version", "speech_scored"]
+_SHOWN = THEIRS.add_columns(*_LISTED)
+_ORDER = assessments.c["recorded_at", "id"]
+_CHANGEABLE = assessments.c[
+    "id", "recorded_at", "date_uncertain", "status", "revision", "reviewed", "verdict", "minor", "withdrawn_at"
+]
 
 
-def _compare(
-    latest: Row, baselines: Mapping[str, Sequence[Row]], variation: Mapping[str, float]
-) -> list[Comparison]:
-    comparisons = []
-    for measure, direction in _WORSE.items():
-        value = getattr(latest, measure)
-        before = [earlier for row in baselines[measure] if (earlier := getattr(row, measure)) is not None]
-        if value is not None and before and measure in variation:
-            baseline = median(before)
-            comparisons.append(
-                Comparison(
-                    measure=measure,
-                    baseline=baseline,
-                    latest=value,
-                    ordinary_variation=variation[measure],
-                    worsened=direction * (value - baseline) > variation[measure],
-                )
+def _digest(value: object, length: int) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:length]
+
+
+def version_of(connection: sa.Connection, patient_id: str) -> str:
+    """It changes whenever the trend does, and reads no report, so that a page can poll."""
+    theirs = sa.select(*_CHANGEABLE).filter_by(patient_id=patient_id).order_by(*_ORDER)
+    return _digest((connection.execute(theirs).all(), milestones_of(connection, patient_id)), 32)
+
+
+def _shown(points: Sequence[Point], rows: Iterable[Row]) -> list[TrendPoint]:
+    listed = {row.id: row._asdict() for row in rows}
+    visit_ids = {point.id: visit[0].id for visit in visits_of(points) for point in visit}
+    shown = []
+    before: dict[str, Conditions] = {}
+    for point in points:
+        values = {name: value for name in FOLLOWED if (value := point.value(name)) is not None}
+        one_of_each = {FOLLOWED[name].basis: name for name in values}
+        conditions = {basis: point.conditions(name) for basis, name in one_of_each.items()}
+        counted = {} if point.left_out else conditions
+        row = listed[point.id]
+        shown.append(
+            TrendPoint(
+                **row | {"verdict": row["verdict"] if row["reviewed"] else None},
+                left_out=point.left_out,
+                visit=visit_ids.get(point.id),
+                values=values,
+                texts={name: text_of(name, value) for name, value in values.items()},
+                lines={basis: _digest(each, 8) for basis, each in conditions.items()},
+                changes=differences((before.get(basis, {}), each) for basis, each in counted.items()),
             )
-    return comparisons
+        )
+        before |= counted
+    return shown
 
 
-def trend_of(connection: sa.Connection, patient_id: str, limit: int) -> Trend:
-    # A verdict is about the revision that was reviewed, and a retake may have joined since.
-    verdict = sa.case((assessments.c.reviewed, assessments.c.verdict))
-    shown = assessments.c[tuple(name for name in TrendPoint.model_fields if name != "verdict")]
-    theirs = sa.select(*shown, verdict.label("verdict")).where(assessments.c.patient_id == patient_id)
-    oldest, newest = assessments.c.recorded_at, assessments.c.recorded_at.desc()
-    # A recording that a clinician sent back is no evidence of how the voice was.
-    voices = theirs.where(assessments.c.voice_scored, verdict.is_distinct_from("retake"))
-    # Without a date, it is not known to be either among the first or the latest.
-    voices = voices.where(~assessments.c.date_uncertain)
-    comparisons = []
-    rows = connection.execute(theirs.order_by(newest).limit(limit)).all()
-    latest = connection.execute(voices.order_by(newest).limit(1)).first()
-    if latest and (facts := model_facts(connection, latest.model_version)):
-        first = voices.where(assessments.c.id != latest.id).order_by(oldest).limit(BASELINE_RECORDINGS)
-        baselines = dict.fromkeys(_WORSE, connection.execute(first).all())
-        # Another model, or speech beside the vowel, moves the probability with no change in the voice.
-        baselines["probability"] = connection.execute(
-            first.filter_by(model_version=latest.model_version, speech_scored=latest.speech_scored)
-        ).all()
-        comparisons = _compare(latest, baselines, facts.ordinary_variation)
-    return Trend(
-        points=[TrendPoint(**row._mapping) for row in reversed(rows)],
-        comparisons=comparisons,
-        worsened=any(comparison.worsened for comparison in comparisons),
+def _level(comparison: rule.Comparison, level: rule.Level) -> Level:
+    def named(points: Iterable[Point]) -> list[Compared]:
+        return [Compared(id=point.id, recorded_at=point.recorded_at) for point in points]
+
+    return Level(
+        measure=comparison.measure,
+        against=level.against,
+        baseline=level.value,
+        baseline_assessments=named(level.points),
+        latest=comparison.latest.value,
+        latest_assessments=named(comparison.latest.tries),
+        ordinary_variation=level.limit,
+        own_variation=comparison.own_spread,
+        change=level.change if rule.WORSE.get(comparison.measure, 1) else None,
+        worsened=level.change == "worsened",
     )
+
+
+def _comparison(found: rule.Comparison) -> Comparison:
+    return Comparison(**dict(_level(found, found.telling)), levels=[_level(found, each) for each in found.levels])
+
+
+def trend_of(connection: sa.Connection, patient_id: str, limit: int, cursor: str | None = None) -> Trend:
+    listing = _SHOWN.order_by(*(column.desc() for column in _ORDER)).limit(limit + 1)
+    if cursor:
+        listing = listing.where(sa.tuple_(*_ORDER) < read_cursor(cursor, _CURSOR))
+    fetched = connection.execute(listing, {"patient": patient_id}).all()
+    rows, next_cursor = split_page(fetched, limit, lambda row: (row.recorded_at.isoformat(), row.id))
+    # The row beyond the page is read too, for how the page's first point differs from it.
+    points = _shown(points_of(connection, fetched), fetched)[len(fetched) - len(rows) :]
+    found = rule.judge(*read_history(connection, patient_id))
+    present = {name for point in points for name in point.values}
+    return Trend(
+        points=points,
+        next_cursor=next_cursor,
+        measures=[
+            TrendMeasure(name=name, least_range=least_range(name), **measure._asdict())
+            for name, measure in FOLLOWED.items()
+            if name in present
+        ],
+        milestones=milestones_of(connection, patient_id),
+        comparisons=list(map(_comparison, found.comparisons)),
+        worsened=found.change == "worsened",
+        change=found.change,
+        possible_worsening=found.across and _level(found.across, found.across.telling),
+        differences=list(found.differences),
+    )
+
+
+def _pair(name: str, first: Point, second: Point) -> MeasurePair:
+    one, other = first.value(name), second.value(name)
+    unlike, difference = [], None
+    if one is not None and other is not None:
+        unlike = differences([(first.conditions(name), second.conditions(name))])
+        difference = None if unlike else difference_text(name, other - one)
+    texts = [None if value is None else text_of(name, value) for value in (one, other)]
+    return MeasurePair(
+        name=name,
+        label=FOLLOWED[name].label,
+        unit=FOLLOWED[name].unit,
+        first=texts[0],
+        second=texts[1],
+        difference=difference,
+        differences=unlike,
+    )
+
+
+def side_by_side(connection: sa.Connection, patient_id: str, *wanted: str | None) -> SideBySide:
+    """Of two assessments. One that is not named is of the first visit, or of the latest."""
+    # All are read, since one that names no recorder takes that of its neighbours.
+    everything = _SHOWN.order_by(*(column.desc() for column in _ORDER)).limit(MOST_POINTS)
+    rows = connection.execute(everything, {"patient": patient_id}).all()
+    points = points_of(connection, rows)
+    ids = [point.id for point in points if not point.left_out]
+    chosen = {named or (ids[end] if ids else None) for named, end in zip(wanted, (0, -1), strict=True)}
+    pair = [point for point in points if point.id in chosen]
+    if set(filter(None, wanted)) - {point.id for point in pair}:
+        raise NotFound("assessment")
+    if len(pair) < 2:
+        raise Invalid("one_assessment", "A comparison needs two different assessments.")
+    shown = [each for each in _shown(points, rows) if each.id in chosen]
+    measures = [_pair(name, *pair) for name in FOLLOWED if any(name in each.values for each in shown)]
+    unlike = dict.fromkeys(difference for measure in measures for difference in measure.differences)
+    return SideBySide(first=shown[0], second=shown[1], measures=measures, differences=list(unlike))
