@@ -30,6 +30,10 @@ _TOLD = sa.select(events.c.id).where(
 )
 
 
+def _marked(connection: sa.Connection, patient_id: str) -> Sequence[State]:
+    return connection.execute(_MARKED, {"patient": patient_id}).mappings().all()
+
+
 def _marked_in(visit: Visit, marked: Sequence[State]) -> list[State]:
     return [state for state in marked if any(state["id"] == point.id for point in visit)]
 
@@ -46,7 +50,9 @@ def _mark_latest(
         return
     worst = max(reversed(visit), key=lambda point: point.value("probability") or 0)
     state = kept[0] if kept else connection.execute(_READ, {"id": worst.id}).mappings().one()
-    known = {each["worsening"] for each in (*kept, *_marked_in(visits[-2], marked))}
+    # A late recording may have come in between this mark and the one that the care team was told of.
+    earlier = [each for each in marked if each not in own][:1] if kept else _marked_in(visits[-2], marked)
+    known = {each["worsening"] for each in earlier}
     if state["worsening"] != found.worsening:
         state = change(context, connection, state, worsening=found.worsening)
     # A voice that stays worse is no news. A further step is, and so is a doubt that is settled.
@@ -72,11 +78,10 @@ def follow_trend(
     `revised` names the only assessment that has changed. If it is of the latest visit, no other is judged.
     """
     visits, baseline = read_history(connection, patient_id)
-    marked = connection.execute(_MARKED, {"patient": patient_id}).mappings().all()
     latest = {point.id for visit in visits[-1:] for point in visit}
     if revised not in latest:
-        for state in marked:
+        for state in _marked(connection, patient_id):
             if state["id"] not in latest:
                 _reconsider(context, connection, state)
     if visits:
-        _mark_latest(context, connection, visits, judge(visits, baseline), marked)
+        _mark_latest(context, connection, visits, judge(visits, baseline), _marked(connection, patient_id))

@@ -18,6 +18,7 @@ from voxscreen.data_manager.trends.schemas import (
     Comparison,
     Level,
     MeasurePair,
+    Side,
     SideBySide,
     Trend,
     TrendMeasure,
@@ -144,7 +145,7 @@ def _pair(name: str, first: Point, second: Point) -> MeasurePair:
 def side_by_side(connection: sa.Connection, patient_id: str, *wanted: str | None) -> SideBySide:
     """Of two assessments. One that is not named is of the first visit, or of the latest."""
     # All are read, since one that names no recorder takes that of its neighbours.
-    everything = _SHOWN.order_by(*(column.desc() for column in _ORDER)).limit(MOST_POINTS)
+    everything = THEIRS.order_by(*(column.desc() for column in _ORDER)).limit(MOST_POINTS)
     rows = connection.execute(everything, {"patient": patient_id}).all()
     points = points_of(connection, rows)
     ids = [point.id for point in points if not point.left_out]
@@ -154,7 +155,7 @@ def side_by_side(connection: sa.Connection, patient_id: str, *wanted: str | None
         raise NotFound("assessment")
     if len(pair) < 2:
         raise Invalid("one_assessment", "A comparison needs two different assessments.")
-    shown = [each for each in _shown(points, rows) if each.id in chosen]
-    measures = [_pair(name, *pair) for name in FOLLOWED if any(name in each.values for each in shown)]
+    shown = [Side(id=each.id, recorded_at=each.recorded_at, left_out=each.left_out) for each in pair]
+    measures = [each for name in FOLLOWED if (each := _pair(name, *pair)).first or each.second]
     unlike = dict.fromkeys(difference for measure in measures for difference in measure.differences)
     return SideBySide(first=shown[0], second=shown[1], measures=measures, differences=list(unlike))

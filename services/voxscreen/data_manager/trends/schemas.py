@@ -122,8 +122,12 @@ class MeasurePair(BaseModel):
     differences: list[Difference] = Field(description="Why they are not alike")
 
 
+class Side(Compared):
+    left_out: LeftOut | None = Field(description="Why the trend compares it with nothing")
+
+
 class SideBySide(BaseModel):
-    first: TrendPoint = Field(description="The earlier")
-    second: TrendPoint = Field(description="The later")
+    first: Side = Field(description="The earlier")
+    second: Side = Field(description="The later")
     measures: list[MeasurePair] = Field(description="All that either has")
     differences: list[Difference] = Field(description="How they were recorded differently")
