@@ -2,15 +2,15 @@
 
     python -m benchmarks.trends ../shared/corpora
 
-The Saarbrücken speakers who were recorded more than once are split in two. One half gives the spreads, and the
-other the rates. Each probability comes from regressors that never saw the speaker.
+The Saarbrücken speakers who were recorded more than once are split in two. One half gives the spreads, and
+the other the rates. Each probability comes from regressors that never saw the speaker.
 """
 
 import argparse
 import zlib
 from collections import Counter, defaultdict
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 

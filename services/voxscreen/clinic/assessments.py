@@ -73,7 +73,7 @@ def first_rank(concern: str) -> int:
 
 
 def priority_of(state: State) -> Priority:
-    """The answers' priority, which is what is stored, or that of a voice that has worsened if it is higher."""
+    """The answers' priority, which is what is stored, or that of a worsening if that is higher."""
     answered: Priority = state["priority"]
     return "raised" if answered == "routine" and state.get("worsening") else answered
 
@@ -183,7 +183,12 @@ def status_of(*, revision: int, any_pending: bool) -> Status:
 
 def add_event(connection: sa.Connection, state: State, kind: EventKind, *, announced: bool = False) -> Row:
     event = {name: state[name] for name in ("patient_id", "revision", "outcome", "probability")}
-    event |= {"assessment_id": state["id"], "kind": kind, "priority": priority_of(state), "announced": announced}
+    event |= {
+        "assessment_id": state["id"],
+        "kind": kind,
+        "priority": priority_of(state),
+        "announced": announced,
+    }
     return connection.execute(_INSERT_EVENT, event).one()
 
 

@@ -11,6 +11,7 @@ from voxscreen.clinic.notices.headlines import HEADLINES
 from voxscreen.clinic.sittings.answers import MOST_EFFORT, URGENT_SIGNS, Answers
 from voxscreen.clinic.sittings.joining import WINDOW
 from voxscreen.clinic.sittings.tasks import DEFAULT_TASKS, PHONE_TASKS
+from voxscreen.clinic.trends import words as trend_words
 from voxscreen.languages.words import ENGLISH, say, words_of
 from voxscreen.results.measures import MAX_BYTES, MAX_DURATION_S
 from voxscreen.results.minors import ADULT_YEARS
@@ -41,6 +42,7 @@ def rules_module(settings: Settings, locale: str) -> str:
         "EFFORT": effort | {"most": MOST_EFFORT},
         "HEADLINES": HEADLINES,
         "WEBHOOK_EVENTS": EVENTS,
+        "TREND_WORDS": {name: value for name, value in vars(trend_words).items() if name.isupper()},
         "ADULT_YEARS": ADULT_YEARS,
         "CHANNELS": CHANNEL_NAMES,
         "DEFAULT_TASKS": DEFAULT_TASKS,

@@ -16,6 +16,7 @@ from voxscreen.clinic.assessments import (
 )
 from voxscreen.clinic.sittings.retakes import retakes_repeat
 from voxscreen.clinic.tables import recordings, revisions
+from voxscreen.clinic.trends.watching import follow_result, follow_trend
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import Channel
 from voxscreen.results.minors import for_age
@@ -132,6 +133,8 @@ def revise_for_age(context: Context, connection: sa.Connection, model: Model, as
                 report,
                 next(row.upload_id for row in reversed(rows) if row.result),
             )
+        else:
+            follow_trend(context, connection, before["patient_id"])
 
 
 def _results(
@@ -159,5 +162,8 @@ def _add_revision(
     after = change(
         context, connection, before, revision=revision, reviewed=False, **_summary(report), **changes
     )
+    if after["probability"] is not None:
+        # First, so that the decision goes out with the priority that a worsening gives it.
+        after = follow_result(context, connection, after)
     for kind in _news(before, after):
         tell_care_team(context, connection, after, kind)

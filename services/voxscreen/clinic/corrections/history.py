@@ -9,6 +9,7 @@ from voxscreen.clinic.assessments import State, change
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.sittings.retakes import ends_in_repeated_retakes
 from voxscreen.clinic.tables import assessments, corrections
+from voxscreen.clinic.trends.watching import follow_trend
 from voxscreen.runtime.context import Context
 
 CorrectionKind = Literal["withdrawn", "moved_away", "moved_here", "redated", "audio_erased"]
@@ -43,3 +44,4 @@ def rework_history(context: Context, connection: sa.Connection, patient_id: str)
     for state in connection.execute(flagged).mappings().all():
         if not ends_in_repeated_retakes(connection, patient_id, state["id"]):
             change(context, connection, state, repeated_retakes=False)
+    follow_trend(context, connection, patient_id)

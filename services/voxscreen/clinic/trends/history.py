@@ -20,7 +20,10 @@ LATEST, AT_BASELINE = 60, 15
 
 _FIRST_MOMENT, _LAST_MOMENT = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _WHEN = assessments.c.recorded_at
-_PATIENT, _START, _UNTIL = sa.bindparam("patient"), *(sa.bindparam(n, type_=Moment) for n in ("start", "until"))
+_PATIENT, _START, _UNTIL = (
+    sa.bindparam("patient"),
+    *(sa.bindparam(n, type_=Moment) for n in ("start", "until")),
+)
 _PRESENT = (revisions.c.assessment_id == assessments.c.id) & (revisions.c.revision == assessments.c.revision)
 THEIRS = (
     sa.select(*assessments.c["id", "recorded_at", "date_uncertain", "minor", "verdict", "reviewed"])
@@ -38,7 +41,9 @@ _JUST_BEFORE = _COUNTING.where(_WHEN < _START).order_by(_WHEN.desc()).limit(AT_B
 _SOURCES = (
     sa.select(*recordings.c["assessment_id", "channel"], *uploads.c["sender_id", "in_clinic", "setup"])
     .join_from(recordings, uploads, recordings.c.upload_id == uploads.c.id)
-    .where(recordings.c.assessment_id.in_(sa.bindparam("ids", expanding=True)), recordings.c.state == "scored")
+    .where(
+        recordings.c.assessment_id.in_(sa.bindparam("ids", expanding=True)), recordings.c.state == "scored"
+    )
 )
 _BASELINE = (
     sa.select(*milestones.c["id", "day", "baseline"])
@@ -50,7 +55,7 @@ _BASELINE = (
 
 
 def _sources(connection: sa.Connection, rows: Sequence[Row]) -> dict[str, dict[Channel, Source]]:
-    """What a recording does not say of its recorder is taken to be as that device last said, or first says."""
+    """What a recording does not say of its recorder is taken from the device's last word, or its first."""
     place = {row.id: index for index, row in enumerate(rows)}
     made = connection.execute(_SOURCES, {"ids": list(place)}).all()
     made = sorted(made, key=lambda each: (place[each.assessment_id], each.channel))
@@ -94,7 +99,9 @@ def read_history(
     rows = list(connection.execute(_LATEST, asked))
     if not rows:
         return [], None
-    milestone = connection.execute(_BASELINE, {"patient": patient_id, "day": rows[0].recorded_at.date()}).first()
+    milestone = connection.execute(
+        _BASELINE, {"patient": patient_id, "day": rows[0].recorded_at.date()}
+    ).first()
     baseline = None
     if milestone:
         start = datetime.combine(milestone.day + timedelta(days=1), time(), UTC)

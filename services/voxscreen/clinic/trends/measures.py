@@ -11,9 +11,10 @@ from voxscreen.results.summary import probability_text
 VOWEL_PROBABILITY = "voice.probability"
 _SCORED = {"voice": "vowel", "speech": "speech", "egg": "EGG"}
 # By a measure's own name, or else by its unit.
-_LEAST_RANGES = {"probability": 1, "voiced_fraction": 0.4, "contact_quotient": 0.3, "shimmer_local_pct": 8} | {
-    "": 4, "Hz": 60, "dB": 10, "dB/octave": 8, "semitones": 2, "%": 2, "s": 10
-}  # fmt: skip
+_LEAST_RANGES = {
+    **{"probability": 1, "voiced_fraction": 0.4, "contact_quotient": 0.3, "shimmer_local_pct": 8},
+    **{"": 4, "Hz": 60, "dB": 10, "dB/octave": 8, "semitones": 2, "%": 2, "s": 10},
+}
 
 
 class Followed(NamedTuple):
@@ -40,7 +41,9 @@ def _catalogue() -> dict[str, Followed]:
             followed[measure.name] = Followed(f"{measure.label}, vowel alone", "", "voice.score", path)
         else:
             name = measure.name if measure.channel == "voice" else f"{measure.channel}.{measure.name}"
-            followed[name] = Followed(_on(measure.channel, measure.label), measure.unit, measure.channel, path)
+            followed[name] = Followed(
+                _on(measure.channel, measure.label), measure.unit, measure.channel, path
+            )
     for scale, field in CapeV.model_fields.items():
         label = f"Estimated CAPE-V {(field.title or scale).lower()}"
         followed[f"cape_v.{scale}"] = Followed(label, "", "result", ("cape_v", scale, "estimate"))

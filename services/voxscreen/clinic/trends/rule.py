@@ -102,7 +102,9 @@ def _readings(visits: Iterable[Visit], measure: str, like: Conditions | None = N
     return readings
 
 
-def _runs(earlier: Sequence[Reading], baseline: Baseline | None, worse: int) -> dict[Against, Sequence[Reading]]:
+def _runs(
+    earlier: Sequence[Reading], baseline: Baseline | None, worse: int
+) -> dict[Against, Sequence[Reading]]:
     """The visits that make each level."""
     first = earlier[:LEVEL_VISITS]
     if baseline and baseline.awaited:
@@ -121,7 +123,12 @@ def _runs(earlier: Sequence[Reading], baseline: Baseline | None, worse: int) -> 
 
 
 def _compare(
-    measure: str, latest: Reading, earlier: Sequence[Reading], baseline: Baseline | None, *, alike: bool = True
+    measure: str,
+    latest: Reading,
+    earlier: Sequence[Reading],
+    baseline: Baseline | None,
+    *,
+    alike: bool = True,
 ) -> Comparison | None:
     kind = "probability" if is_probability(measure) else measure
     own = variation.own_spread(kind, [each.value for each in earlier]) if alike else None
@@ -133,7 +140,9 @@ def _compare(
         beyond = WORSE[kind] * (variation.scaled(kind, reading.value) - middle) / limit
         edge = variation.unscaled(kind, middle + (limit if reading.value >= value else -limit))
         change: Change = "worsened" if beyond > 1 else "improved" if beyond < -1 else "stable"
-        return Level(against, value, [point for each in run for point in each.tries], abs(edge - value), change)
+        return Level(
+            against, value, [point for each in run for point in each.tries], abs(edge - value), change
+        )
 
     levels: list[Level] = []
     for against, run in _runs(earlier, baseline, WORSE[kind]).items():
@@ -155,10 +164,14 @@ def _like_with_like(visits: Sequence[Visit], measure: str, baseline: Baseline | 
         if _value(point, measure) is not None and (way := point.conditions(measure)) not in ways:
             ways.append(way)
     compared = (
-        _compare(measure, _readings(visits[-1:], measure, way)[0], _readings(visits[:-1], measure, way), baseline)
+        _compare(
+            measure, _readings(visits[-1:], measure, way)[0], _readings(visits[:-1], measure, way), baseline
+        )
         for way in ways
     )
-    return min(filter(None, compared), key=lambda each: _MOST_TELLING.index(each.telling.change), default=None)
+    return min(
+        filter(None, compared), key=lambda each: _MOST_TELLING.index(each.telling.change), default=None
+    )
 
 
 def _differences(measure: str, points: Iterable[Point], latest: Point) -> list[Difference]:

@@ -39,7 +39,11 @@ def _marked_in(visit: Visit, marked: Sequence[State]) -> list[State]:
 
 
 def _mark_latest(
-    context: Context, connection: sa.Connection, visits: Sequence[Visit], found: Judgement, marked: Sequence[State]
+    context: Context,
+    connection: sa.Connection,
+    visits: Sequence[Visit],
+    found: Judgement,
+    marked: Sequence[State],
 ) -> None:
     """One try carries the visit's mark: the one that has it already, or else the worst."""
     visit, own = visits[-1], _marked_in(visits[-1], marked)
@@ -70,18 +74,24 @@ def _reconsider(context: Context, connection: sa.Connection, state: State) -> No
         change(context, connection, state, worsening=worsening)
 
 
-def follow_trend(
-    context: Context, connection: sa.Connection, patient_id: str, *, revised: str | None = None
-) -> None:
-    """Call this under the lock on the patient, after anything that changes their history. It may be repeated.
-
-    `revised` names the only assessment that has changed. If it is of the latest visit, no other is judged.
-    """
+def _follow(context: Context, connection: sa.Connection, patient_id: str, revised: str | None) -> None:
     visits, baseline = read_history(connection, patient_id)
-    latest = {point.id for visit in visits[-1:] for point in visit}
-    if revised not in latest:
-        for state in _marked(connection, patient_id):
-            if state["id"] not in latest:
-                _reconsider(context, connection, state)
+    latest, marked = {point.id for visit in visits[-1:] for point in visit}, _marked(connection, patient_id)
+    # A result in the latest visit, as nearly all are, changes no earlier visit's past.
+    if revised not in latest and (earlier := [state for state in marked if state["id"] not in latest]):
+        for state in earlier:
+            _reconsider(context, connection, state)
+        marked = _marked(connection, patient_id)
     if visits:
-        _mark_latest(context, connection, visits, judge(visits, baseline), _marked(connection, patient_id))
+        _mark_latest(context, connection, visits, judge(visits, baseline), marked)
+
+
+def follow_trend(context: Context, connection: sa.Connection, patient_id: str) -> None:
+    """Call this under the lock on the patient, after anything that changes their past. It can be repeated."""
+    _follow(context, connection, patient_id, None)
+
+
+def follow_result(context: Context, connection: sa.Connection, state: State) -> State:
+    """The same, when this assessment's new revision is all that has changed. Returns it as it then is."""
+    _follow(context, connection, state["patient_id"], state["id"])
+    return connection.execute(_READ, {"id": state["id"]}).mappings().one()

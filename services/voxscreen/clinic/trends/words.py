@@ -14,7 +14,10 @@ MILESTONES: dict[MilestoneKind, str] = {
     "therapy_end": "End of therapy",
     "other": "Other",
 }
-BASELINES = {"before": "The visits up to it are the baseline", "after": "The visits after it are the baseline"}
+BASELINES = {
+    "before": "The visits up to it are the baseline",
+    "after": "The visits after it are the baseline",
+}
 CHANGES = {
     "worsened": "This voice has worsened",
     "possible": "This voice may have worsened",

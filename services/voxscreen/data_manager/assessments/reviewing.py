@@ -9,6 +9,7 @@ from voxscreen.clinic.care_teams import lock_own_assessment
 from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.jobs import TELL_PATIENT
 from voxscreen.clinic.tables import events, notifications, reviews
+from voxscreen.clinic.trends.watching import follow_trend
 from voxscreen.data_manager.assessments.queries import REVIEWS
 from voxscreen.data_manager.assessments.schemas import NewReview, Review
 from voxscreen.runtime.context import Context
@@ -66,6 +67,8 @@ def add_review(
     }
     connection.execute(sa.insert(reviews), review)
     change(context, connection, state, verdict=body.verdict, reviewed=True, escalated=False)
+    if "retake" in (body.verdict, state["verdict"]):
+        follow_trend(context, connection, state["patient_id"])
     _clear_inboxes(connection, assessment_id)
     audit.record(connection, clinician, "review", state["patient_id"], subject_id=assessment_id)
     context.queues.enqueue(connection, TELL_PATIENT, review_id)

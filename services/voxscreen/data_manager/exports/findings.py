@@ -19,7 +19,11 @@ def cautions(assessment: Assessment) -> list[str]:
     applying = {
         "Urgent: the patient reported trouble breathing.": assessment.priority == "urgent",
         "The patient reported a warning sign, which needs attention whatever the score.": (
-            assessment.priority == "raised"
+            assessment.priority == "raised" and assessment.warning_sign
+        ),
+        "The voice is worse than at the patient's earlier visits.": assessment.worsening == "measured",
+        "The voice may be worse than at the patient's earlier visits, which were recorded differently.": (
+            assessment.worsening == "possible"
         ),
         "Recordings have repeatedly needed a retake. A very weak voice can cause this.": (
             assessment.repeated_retakes

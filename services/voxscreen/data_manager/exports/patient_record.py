@@ -26,6 +26,7 @@ from voxscreen.data_manager.exports.archive import Member
 from voxscreen.data_manager.exports.batches import assessment_batches, rows_by_assessment
 from voxscreen.data_manager.exports.originals import Originals, audio_name
 from voxscreen.data_manager.patients.queries import with_team
+from voxscreen.data_manager.trends.milestones import milestones_of
 from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.results.report import Report
 from voxscreen.runtime.context import Context
@@ -36,6 +37,8 @@ Everything that voxscreen holds about one patient. Times are in UTC.
 
 patient.json   Details and the care team.
 devices.json   Phones and EGG machines, with the time of consent.
+milestones.json
+               Surgery, therapy and other steps in treatment.
 assessments/   One file for each assessment: its uploads with the patient's answers, its recordings,
                every revision of its report, every review, and what the care team was told.
 audio/         The recordings as they were uploaded. An assessment names its own under "file".
@@ -68,9 +71,11 @@ def patient_record(context: Context, clinician: Caller, patient_id: str) -> Iter
     with database.read() as connection:
         patient = with_team(connection, own_patient(connection, clinician, patient_id))
         paired = connection.execute(_DEVICES.filter_by(patient_id=patient_id)).all()
+        treatment = milestones_of(connection, patient_id)
     yield Member("README.txt", [_README.encode()])
     yield _json("patient.json", patient)
     yield _json("devices.json", [device._asdict() for device in paired])
+    yield _json("milestones.json", treatment)
 
     versions: set[str] = set()
     for batch in assessment_batches(

@@ -10,6 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from voxscreen.clinic.assessments import priority_of
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.clinic.tables import assessments, patients, reviews, revisions, uploads
@@ -48,6 +49,7 @@ COLUMNS = (
     *("reviewed", "verdict", "reviewed_by", "reviewed_at_utc", "message", "therapy"),
     *_LATER,
     "date_uncertain",
+    "worsening",
 )
 _ASSESSMENTS = (
     sa.select(
@@ -55,6 +57,7 @@ _ASSESSMENTS = (
         *patients.c["name", "birth_date", "sex"],
         revisions.c.report,
         assessments.c.date_uncertain,
+        assessments.c.worsening,
     )
     .join_from(assessments, patients)
     .outerjoin(
@@ -106,7 +109,7 @@ def _lines(database: Database, batch: Sequence[Row]) -> bytes:
 
 
 def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Row]) -> list[object]:
-    identity, patient_id, recorded_at, status, revision, priority, name, birth_date, sex, *_ = assessment
+    identity, patient_id, recorded_at, status, revision, _, name, birth_date, sex, *_ = assessment
     report: dict[str, Any] = assessment.report or {}
     answers = _UNANSWERED
     for upload in its_uploads:
@@ -114,7 +117,7 @@ def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Ro
     review = next((each for each in reversed(its_reviews) if each.revision == revision), None)
     return [
         *(identity, patient_id, as_text(name), birth_date, sex, age_on(recorded_at.date(), birth_date)),
-        *(_moment(recorded_at), status, revision, priority, report.get("outcome")),
+        *(_moment(recorded_at), status, revision, priority_of(assessment._mapping), report.get("outcome")),
         *(_number(report, path) for path in _NUMBERS.values()),
         " ".join((report.get("voice_measures") or {}).get("unreliable", ())),
         " ".join(f"{problem['channel']}:{problem['code']}" for problem in report.get("problems", ())),
@@ -125,6 +128,7 @@ def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Ro
         *(_review_cells(review) if review else [None] * 5),
         *(_number(report, path) for path in _LATER.values()),
         assessment.date_uncertain,
+        assessment.worsening,
     ]
 
 

@@ -11,7 +11,9 @@ MOST = 200
 
 
 def milestones_of(connection: sa.Connection, patient_id: str) -> list[Milestone]:
-    theirs = sa.select(milestones).filter_by(patient_id=patient_id).order_by(*milestones.c["day", "created_at"])
+    theirs = (
+        sa.select(milestones).filter_by(patient_id=patient_id).order_by(*milestones.c["day", "created_at"])
+    )
     return [Milestone(**row._mapping) for row in connection.execute(theirs)]
 
 
@@ -37,5 +39,7 @@ def save_milestone(
 
 
 def remove_milestone(connection: sa.Connection, patient_id: str, milestone_id: str) -> None:
-    if not connection.execute(sa.delete(milestones).filter_by(id=milestone_id, patient_id=patient_id)).rowcount:
+    if not connection.execute(
+        sa.delete(milestones).filter_by(id=milestone_id, patient_id=patient_id)
+    ).rowcount:
         raise NotFound("milestone")

@@ -31,11 +31,21 @@ from voxscreen.runtime.storage.database import Row
 MOST_POINTS = 5000
 
 _CURSOR = TypeAdapter(tuple[AwareDatetime, Id])
-_LISTED = assessments.c["status", "outcome", "probability", "cpps_db", "f0_hz", "model_version", "speech_scored"]
+_LISTED = assessments.c[
+    "status", "outcome", "probability", "cpps_db", "f0_hz", "model_version", "speech_scored"
+]
 _SHOWN = THEIRS.add_columns(*_LISTED)
 _ORDER = assessments.c["recorded_at", "id"]
 _CHANGEABLE = assessments.c[
-    "id", "recorded_at", "date_uncertain", "status", "revision", "reviewed", "verdict", "minor", "withdrawn_at"
+    "id",
+    "recorded_at",
+    "date_uncertain",
+    "status",
+    "revision",
+    "reviewed",
+    "verdict",
+    "minor",
+    "withdrawn_at",
 ]
 
 
@@ -94,7 +104,9 @@ def _level(comparison: rule.Comparison, level: rule.Level) -> Level:
 
 
 def _comparison(found: rule.Comparison) -> Comparison:
-    return Comparison(**dict(_level(found, found.telling)), levels=[_level(found, each) for each in found.levels])
+    return Comparison(
+        **dict(_level(found, found.telling)), levels=[_level(found, each) for each in found.levels]
+    )
 
 
 def trend_of(connection: sa.Connection, patient_id: str, limit: int, cursor: str | None = None) -> Trend:

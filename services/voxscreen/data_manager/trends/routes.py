@@ -65,7 +65,9 @@ def list_milestones(context: InContext, clinician: Clinician, patient_id: Id) ->
 def add_milestone(context: InContext, clinician: Clinician, patient_id: Id, body: NewMilestone) -> Milestone:
     """Sending the same one again adds no second."""
     with context.database.write() as connection:
-        milestone = save_milestone(connection, own_patient(connection, clinician, patient_id, lock=True), body)
+        milestone = save_milestone(
+            connection, own_patient(connection, clinician, patient_id, lock=True), body
+        )
         audit.record(connection, clinician, "add_milestone", patient_id, subject_id=milestone.id)
         follow_trend(context, connection, patient_id)
     return milestone

@@ -27,7 +27,8 @@ class NewMilestone(Sent):
     kind: MilestoneKind = Field(description="What happened")
     note: Line = Field("", description="For the care team; the patient does not see it")
     baseline: Literal["before", "after"] | None = Field(
-        None, description="Makes the baseline the last three visits up to that day, or the first three after it"
+        None,
+        description="Makes the baseline the last three visits up to that day, or the first three after it",
     )
 
 
@@ -64,7 +65,9 @@ class TrendPoint(ShowsProbability):
     visit: str | None = Field(description="The id of its visit's first try; null if it is left out")
     values: dict[str, float] = Field(description="Each of `measures` that it has")
     texts: dict[str, str] = Field(description="The same, rounded and with no unit")
-    lines: dict[str, str] = Field(description="For each basis, a name that is the same for points that are alike")
+    lines: dict[str, str] = Field(
+        description="For each basis, a name that is the same for points that are alike"
+    )
     changes: list[Difference] = Field(description="How it was recorded differently from the point before")
 
 
@@ -103,7 +106,9 @@ class Trend(BaseModel):
     next_cursor: str | None = Field(description="Set if there are earlier points")
     measures: list[TrendMeasure] = Field(description="All that some point has")
     milestones: list[Milestone] = Field(description="All of them, oldest first")
-    comparisons: list[Comparison] = Field(description="One a measure, of the latest visit with visits like it")
+    comparisons: list[Comparison] = Field(
+        description="One a measure, of the latest visit with visits like it"
+    )
     worsened: bool = Field(description="Whether `change` is `worsened`")
     change: Change | None = Field(description="Null with nothing to compare, or with a `possible_worsening`")
     possible_worsening: Level | None = Field(

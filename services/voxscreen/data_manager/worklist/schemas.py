@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Query
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from voxscreen.clinic.assessments import Priority, Status, Verdict
+from voxscreen.clinic.assessments import Priority, Status, Verdict, Worsening, priority_of
 from voxscreen.data_manager.patients.name_search import Search
 from voxscreen.results.measures import Channel
 from voxscreen.results.report import Outcome
@@ -31,13 +31,26 @@ class Standing(ShowsProbability):
     revision: int = Field(description="0 until the first decision")
     channels: list[Channel] = Field(description="Those that have been received")
     outcome: Outcome | None
-    priority: Priority = Field(description="Raised by a warning sign; urgent for trouble breathing")
+    priority: Priority = Field(
+        description="Raised by a warning sign or a worsening; urgent for trouble breathing"
+    )
+    warning_sign: bool = Field(description="Whether the patient's answers hold one")
+    worsening: Worsening | None = Field(
+        None, description="The voice was worse at this visit; `possible` if it was also recorded differently"
+    )
     repeated_retakes: bool
     has_failure: bool = Field(description="Whether a recording failed, and no later one has replaced it")
     escalated: bool
     reviewed: bool = Field(description="Whether the present revision has a review")
     verdict: Verdict | None
     withdrawn_at: datetime | None = Field(description="If set, it was entered in error and counts nowhere")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_row(cls, row: Any) -> Any:
+        if isinstance(row, dict) and "warning_sign" not in row:
+            return row | {"warning_sign": row["priority"] != "routine", "priority": priority_of(row)}
+        return row
 
 
 class WorklistEntry(Standing):
