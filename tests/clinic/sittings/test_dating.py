@@ -65,7 +65,7 @@ def test_it_fuses_with_nothing(phone, first, second):
 
 def test_it_is_neither_the_baseline_nor_the_latest(clinician, patient, phone):
     sent(phone, hoarse=True, recorded_at=ago(400))
-    sent(phone)
+    sent(phone, recorded_at=ago(2))
     assert ok(clinician.get(f"/v1/patients/{patient}/trend"))["comparisons"] == []
     sent(phone)
     sent(phone, hoarse=True, date_uncertain=True)

@@ -28,7 +28,9 @@ export function outcomeOf({ status, outcome, probability }) {
 /** @param {Partial<Omit<Api.WorklistEntry, "id">>} standing */
 export const flags = (standing) => [
   standing.priority === "urgent" && badge("urgent", "Urgent: trouble breathing"),
-  standing.priority === "raised" && (standing.warning_sign || !standing.worsening) && badge("warning", standing.warning_sign ? "Warning sign" : "Raised priority"),
+  standing.priority === "raised" &&
+    (standing.warning_sign || !standing.worsening) &&
+    badge("warning", standing.warning_sign ? "Warning sign" : "Raised priority"),
   standing.worsening && badge("danger", standing.worsening === "measured" ? "Worsened" : "May have worsened"),
   standing.repeated_retakes && badge("warning", "Repeated retakes"),
   standing.has_failure && standing.outcome && badge("danger", "A recording failed"),

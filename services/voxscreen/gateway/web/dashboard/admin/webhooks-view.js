@@ -41,7 +41,10 @@ function eventsIn(values) {
 const add = (redraw) =>
   ask("Add a webhook", {
     fields: [
-      input("Address", "url", { type: "url", hint: "Public HTTPS, or a host that the operator has allowed." }),
+      input("Address", "url", {
+        type: "url",
+        hint: "Public HTTPS, or a host that the operator has allowed.",
+      }),
       eventChoices(EVENTS),
     ],
     action: "Add",
@@ -116,7 +119,9 @@ export async function webhooksView({ redraw }) {
     ),
     h(
       "div.card",
-      items.length ? table(["Address", "Events", "Added", "State", ""], items.map(row)) : empty("No webhooks yet."),
+      items.length
+        ? table(["Address", "Events", "Added", "State", ""], items.map(row))
+        : empty("No webhooks yet."),
     ),
   ];
 }
