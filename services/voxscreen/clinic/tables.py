@@ -167,6 +167,10 @@ devices = sa.Table(
     sa.Column("secret_digest", Key),
     sa.Column("consented_at", Moment),
     sa.Column("revoked_at", Moment),
+    _one_of("ending", "revoked", "disconnected", "consent_withdrawn", "moved", nullable=True),
+    # Until then, another browser with the same code can take the pairing over.
+    sa.Column("movable_until", Moment),
+    sa.Column("last_seen_at", Moment),
     created_column(),
     sa.CheckConstraint("secret_digest IS NULL OR consented_at IS NOT NULL", name="paired_with_consent"),
 )
@@ -255,6 +259,7 @@ activity = sa.Table(
     sa.Index(None, "user_id", "id"),
 )
 
+# Answers that come alone are an upload with no recordings.
 uploads = sa.Table(
     "uploads",
     metadata,
@@ -387,6 +392,8 @@ messages = sa.Table(
     metadata,
     _part_of("review", primary_key=True),
     _part_of("patient", index=True),
+    sa.Column("delivered_at", Moment),
+    sa.Column("read_at", Moment),
     created_column(),
 )
 
@@ -415,6 +422,7 @@ events = sa.Table(
         "repeated_retakes",
         "warning_sign",
         "escalation",
+        "consent_withdrawn",
         "worsening",
         "changed_after_review",
         "review",
