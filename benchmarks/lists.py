@@ -12,6 +12,7 @@ from benchmarks.load import SHAPES, Client, Upload, deployed
 from benchmarks.measuring import median_ms, table
 from voxscreen.clinic import tables
 from voxscreen.clinic.assessments import rank
+from voxscreen.clinic.names import search_keys
 from voxscreen.runtime.storage.columns import metadata
 
 PER_PATIENT = 20
@@ -37,6 +38,7 @@ def _history(chance, template, patient_id):
             "id": str(UUID(int=chance.getrandbits(128))),
             "patient_id": patient_id,
             "recorded_at": START + timedelta(days=700 * chance.random()),
+            "created_at": START + timedelta(days=700 * chance.random()),
             "probability": probability,
             "outcome": ("healthy", "borderline", "pathological")[int(3 * probability)],
             "reviewed": reviewed,
@@ -56,12 +58,15 @@ def _add_patients(connection, numbers, clinician_id, template):
         words += ("foxtrot",) if 20 <= number < 25 else ()
         details = {"birth_date": date(1960, 1, 1), "sex": "unknown", "created_at": START}
         rows["patients"].append({"id": key, "name": " ".join(words)} | details)
-        rows["name_words"] += [{"patient_id": key, "word": word} for word in words]
+        rows["name_words"] += [{"patient_id": key, "word": word} for word in search_keys(" ".join(words))]
         rows["care_teams"].append({"patient_id": key, "user_id": clinician_id, "sort_name": " ".join(words)})
         rows["assessments"] += _history(chance, template, key)
     rows["worklist"] = [
         {"assessment_id": state["id"], "user_id": clinician_id}
-        | {name: state[name] for name in ("patient_id", "rank", "status", "outcome")}
+        | {
+            name: state[name]
+            for name in ("patient_id", "rank", "status", "outcome", "created_at", "model_version")
+        }
         for state in rows["assessments"]
     ]
     for name, batch in rows.items():
@@ -78,6 +83,9 @@ def _time_lists(client):
         "its next page": f"/v1/assessments?cursor={get('/v1/assessments')['next_cursor']}",
         "reviewed and pathological": "/v1/assessments?reviewed=true&outcome=pathological",
         "failed (none)": "/v1/assessments?status=failed",
+        "decided and retake (none)": "/v1/assessments?status=decided&outcome=retake",
+        "search, two common words, never together": "/v1/assessments?q=al+br",
+        "a model's record": "/v1/performance",
         "search, one patient": "/v1/assessments?q=n7x",
         "search, five patients": "/v1/assessments?q=foxtrot",
         "search, a fifth of all patients": "/v1/assessments?q=delta",

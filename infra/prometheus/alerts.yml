@@ -76,3 +76,18 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: Over 30% of recordings end as a retake
+
+      - alert: ScoresDrifting
+        # Most of a day, since a busy clinic's latest scores are those of the last few minutes.
+        expr: avg by (version) (avg_over_time(voxscreen_score_drift[1d])) > 0.5
+        for: 6h
+        labels: { severity: ticket }
+        annotations:
+          summary: "The scores of model {{ $labels.version }} have drifted"
+
+      - alert: ModelsDiffer
+        expr: count(count by (version) (voxscreen_model_info)) > 1
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: The ML workers run different models

@@ -149,3 +149,37 @@ tests:
           - exp_labels: { severity: ticket }
             exp_annotations:
               summary: Over 30% of recordings end as a retake
+
+  - name: ScoresDrifting
+    interval: 1h
+    input_series:
+      - series: 'voxscreen_score_drift{version="abc", instance="a"}'
+        values: '0x24 1x2 0x24 1x24'
+      - series: 'voxscreen_score_drift{version="abc", instance="b"}'
+        values: '0x24 1x2 0x24 1x24'
+    alert_rule_test:
+      - { alertname: ScoresDrifting, eval_time: 34h, exp_alerts: [] }
+      - alertname: ScoresDrifting
+        eval_time: 74h
+        exp_alerts:
+          - exp_labels: { severity: ticket, version: abc }
+            exp_annotations:
+              summary: The scores of model abc have drifted
+
+  - name: ModelsDiffer
+    interval: 1m
+    input_series:
+      - series: 'voxscreen_model_info{version="abc", instance="a"}'
+        values: '1x60'
+      - series: 'voxscreen_model_info{version="abc", instance="b"}'
+        values: '1x20 stale'
+      - series: 'voxscreen_model_info{version="def", instance="b"}'
+        values: '_x21 1x39'
+    alert_rule_test:
+      - { alertname: ModelsDiffer, eval_time: 30m, exp_alerts: [] }
+      - alertname: ModelsDiffer
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations:
+              summary: The ML workers run different models

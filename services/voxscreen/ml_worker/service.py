@@ -1,5 +1,6 @@
 """Scores an upload's channels side by side, and fuses them into a new revision."""
 
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -11,6 +12,8 @@ from threadpoolctl import threadpool_limits
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.clinic.assessments import fail_recordings
 from voxscreen.clinic.jobs import EXTRACT, REVISE_FOR_AGE, SCORE
+from voxscreen.clinic.monitoring.drift import clinic_drift
+from voxscreen.clinic.monitoring.running import report_running
 from voxscreen.clinic.tables import models, recordings
 from voxscreen.errors import ModelError, SettingsError
 from voxscreen.ml_worker.revisions import revise, revise_for_age
@@ -18,7 +21,7 @@ from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.jobs.queues import Task
 from voxscreen.runtime.jobs.worker import Handler
-from voxscreen.runtime.metrics import OUTCOMES, STAGE_SECONDS
+from voxscreen.runtime.metrics import MODEL, OUTCOMES, SCORE_DRIFT, STAGE_SECONDS
 from voxscreen.runtime.service import Service
 from voxscreen.screening.model import Model, load_model
 from voxscreen.screening.scoring import score_channel
@@ -30,6 +33,7 @@ _EXTRACTED = (
 )
 _UPGRADE_PATIENCE = 200
 _UPGRADE_DELAY_S = 3
+log = logging.getLogger(__name__)
 
 
 def _decide(context: Context, model: Model, threads: ThreadPoolExecutor, task: Task) -> None:
@@ -63,6 +67,13 @@ def _reconsider(context: Context, model: Model, task: Task) -> None:
         revise_for_age(context, connection, model, task.key)
 
 
+def _watch_model(context: Context, version: str) -> None:
+    with context.database.write() as connection:
+        report_running(connection, version)
+    with context.database.read() as connection:
+        SCORE_DRIFT.labels(version).set(bool(clinic_drift(connection, version).alerts))
+
+
 def build(context: Context) -> Service:
     try:
         model = load_model(context.settings.model)
@@ -73,12 +84,16 @@ def build(context: Context) -> Service:
         facts = {"version": model.version, "facts": model.facts.model_dump(mode="json")}
         if connection.scalar(sa.select(models.c.version).filter_by(version=model.version)) is None:
             connection.execute(sa.insert(models), facts)
+    source = str(context.settings.model or "bundled")
+    log.info("model loaded", extra={"fields": {"model_version": model.version, "source": source}})
+    MODEL.labels(model.version).set(1)
     # The matrices are small: BLAS threads would only spin.
     threadpool_limits(1)
     decide = partial(_decide, context, model, ThreadPoolExecutor(2, thread_name_prefix="score"))
     return Service(
+        chores=[partial(_watch_model, context, model.version)],
         handlers=[
             Handler(SCORE, decide, partial(fail_recordings, context)),
             Handler(REVISE_FOR_AGE, partial(_reconsider, context, model)),
-        ]
+        ],
     )

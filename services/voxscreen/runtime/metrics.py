@@ -11,4 +11,6 @@ DELIVERY_FAILURES = Counter("voxscreen_delivery_failures", "Failed attempts at m
 QUEUE_DEPTH = Gauge("voxscreen_queue_depth", "Jobs waiting or running", ["queue"])
 QUEUE_AGE = Gauge("voxscreen_queue_age_seconds", "Age of the oldest job waiting or running", ["queue"])
 FAILED_JOBS = Gauge("voxscreen_failed_jobs", "Jobs that were given up and await an operator", ["job"])
+MODEL = Gauge("voxscreen_model_info", "1 for the model that this ML worker runs", ["version"])
+SCORE_DRIFT = Gauge("voxscreen_score_drift", "1 while the clinic's scores by it have drifted", ["version"])
 READY = Gauge("voxscreen_ready", "1 when this process can do its work")

@@ -7,9 +7,10 @@ from fastapi import APIRouter
 from voxscreen.clinic import audit, failed_jobs
 from voxscreen.clinic.errors import NotFound
 from voxscreen.clinic.http.admission import Admin
+from voxscreen.clinic.monitoring.running import running_models
 from voxscreen.clinic.notices import deliveries
 from voxscreen.data_manager.status import queries
-from voxscreen.data_manager.status.schemas import Retried, Status
+from voxscreen.data_manager.status.schemas import Retried, RunningModel, Status
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
 
@@ -21,6 +22,7 @@ def get_status(context: InContext, admin: Admin) -> Status:
     disk = queries.disk(context)
     with context.database.read() as connection:
         return Status(
+            models=[RunningModel(**row._asdict()) for row in running_models(connection, context.settings)],
             mail=queries.mail(connection, admin),
             failed_jobs=queries.failures(connection),
             disk=disk,

@@ -45,7 +45,13 @@ class Backup(BaseModel):
     overdue: bool
 
 
+class RunningModel(BaseModel):
+    version: str = Field(description="As a report's `model_version` gives it")
+    seen_at: datetime = Field(description="When an ML worker last said that it runs this one")
+
+
 class Status(BaseModel):
+    models: list[RunningModel] = Field(description="Empty if no ML worker runs; two just after a change")
     mail: Mail
     failed_jobs: FailedJobs
     disk: Disk

@@ -98,6 +98,20 @@ const backupCard = ({ finished_at, unfinished_since, overdue }) =>
       h("p.hint", `One was started ${momentOf(unfinished_since)}, and no end is on record.`),
   );
 
+/** @param {Api.RunningModel[]} models */
+const modelCard = (models) =>
+  card(
+    "Model",
+    models.length
+      ? models.map(({ version }) => h("p.badges", badge("good", "Running"), h("code", version)))
+      : h("p.badges", badge("danger", "None running"), "No ML worker has reported, so recordings wait."),
+    models.length > 1 &&
+      h(
+        "p.hint",
+        "For a few minutes after a change, the old one is listed too. If it stays, the workers differ.",
+      ),
+  );
+
 /** @param {Element} control */
 const identity = (control) => `${control.parentElement?.dataset.about} ${control.textContent}`;
 
@@ -114,6 +128,7 @@ export async function statusView({ signal }) {
     fill(trouble);
     const cards = [
       h("div.side-by-side", mailCard(status.mail, refresh), diskCard(status.disk), backupCard(status.backup)),
+      modelCard(status.models),
       webhooksCard(items, refresh),
       failuresCard(status.failed_jobs, refresh),
     ];
