@@ -59,6 +59,7 @@ RULES = {
     "GET /v1/audit": ADMIN,
     "POST /v1/patients": CLINICIANS,
     "GET /v1/patients": CLINICIANS,
+    "GET /v1/patients/namesakes": CLINICIANS,
     "GET /v1/assessments": CLINICIANS,
     "GET /v1/notifications": CLINICIANS,
     "POST /v1/notifications/read": CLINICIANS,
@@ -80,6 +81,9 @@ RULES = {
     "POST /v1/assessments/{assessment_id}/review": CARE_TEAM,
     "GET /v1/assessments/{assessment_id}/report.pdf": CARE_TEAM,
     "GET /v1/assessments/{assessment_id}/fhir": CARE_TEAM,
+    "GET /v1/assessments/{assessment_id}/duplicates": CARE_TEAM,
+    "PUT /v1/assessments/{assessment_id}/findings": CARE_TEAM,
+    "PUT /v1/assessments/{assessment_id}/date": CARE_TEAM,
     "GET /v1/recordings/{recording_id}/original": CARE_TEAM,
     "GET /v1/recordings/{recording_id}/playback.wav": CARE_TEAM,
     "GET /v1/recordings/{recording_id}/plots": CARE_TEAM,
@@ -90,6 +94,9 @@ RULES = {
     "GET /v1/me/messages": rule("phone", "stranger_device"),
     # These remove what the others need, so they come last.
     "POST /v1/assessments/{assessment_id}/withdraw": CARE_TEAM,
+    "DELETE /v1/assessments/{assessment_id}/audio": CARE_TEAM,
+    "POST /v1/assessments/{assessment_id}/move": CARE_TEAM,
+    "POST /v1/patients/{patient_id}/merge": CARE_TEAM,
     "POST /v1/users/{user_id}/deactivate": ADMIN,
     "DELETE /v1/devices/{device_id}": CARE_TEAM,
     "DELETE /v1/patients/{patient_id}": CARE_TEAM,
@@ -105,6 +112,7 @@ BODY = {
     "verdict": "healthy",
     "message": NAME,
     "reason": NAME,
+    "recorded_at": "2026-01-01T12:00:00Z",
     "password": PASSWORD,
     "new_password": PASSWORD,
     "healthy_results": "at_once",
@@ -121,9 +129,9 @@ def body_schema(document, route):
     return named and document["components"]["schemas"][named[1]]
 
 
-def body_for(document, route):
+def body_for(document, route, **more):
     schema = body_schema(document, route)
-    return schema and {name: value for name, value in BODY.items() if name in schema["properties"]}
+    return schema and {name: value for name, value in (BODY | more).items() if name in schema["properties"]}
 
 
 def test_no_route_drops_an_unknown_field(in_process):
@@ -189,6 +197,7 @@ def test_every_route_admits_only_its_callers(clinic):
         "user_id": clinic.new_user().id,
         "webhook_id": ok(clinic.admin.post("/v1/webhooks", json={"url": f"{clinic.url}/unused"}))["id"],
     }
+    patients = {"patient_id": patient, "duplicate_id": care_team.enrol()}
     secrets = re.compile(f"{NAME}|{assessment['id']}")
 
     for route, denied in RULES.items():
@@ -201,8 +210,10 @@ def test_every_route_admits_only_its_callers(clinic):
                 reply = callers[who].send_recording(path, voice=sounds.voice())
             elif route == "POST /v1/patients":
                 reply = callers[who].post(path, json=body_for(document, route) | {"name": "Another"})
+            elif path.endswith("/namesakes"):
+                reply = callers[who].get(path, params={name: BODY[name] for name in ("name", "birth_date")})
             else:
-                reply = callers[who].request(method, path, json=body_for(document, route))
+                reply = callers[who].request(method, path, json=body_for(document, route, **patients))
             if route == "POST /v1/auth/logout" and reply.is_success:
                 callers[who] = clinic.log_in(callers[who].email)
             if who in denied:

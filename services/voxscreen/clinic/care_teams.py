@@ -12,7 +12,8 @@ from voxscreen.clinic.assessments import State, add_to_worklists, first_rank, lo
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import Conflict, Invalid, NotFound
 from voxscreen.clinic.names import sort_name
-from voxscreen.clinic.tables import assessments, care_teams, patients, users, worklist
+from voxscreen.clinic.tables import assessments, care_teams, former_ids, patients, users, worklist
+from voxscreen.errors import Unavailable
 from voxscreen.runtime.storage.database import Row
 
 UserId = str | sa.ColumnElement[str]
@@ -52,9 +53,21 @@ def sees_private_words(caller: Caller) -> bool:
     return caller.kind == "clinician"
 
 
+def _say_if_merged(connection: sa.Connection, caller: Caller, patient_id: str) -> None:
+    if (kept := connection.scalar(sa.select(former_ids.c.patient_id).filter_by(id=patient_id))) is None:
+        return
+    if caller.patient_id == patient_id:
+        # A device gives up on a 404. When it tries again, it is known as the other patient's.
+        raise Unavailable("the device's patient was merged into another during its request")
+    if sees_every_patient(caller) or connection.scalar(_MEMBER, {"patient": kept, "user": caller.id}):
+        raise NotFound("patient any more: they were merged into another", merged_into=kept)
+
+
 def own_patient(connection: sa.Connection, caller: Caller, patient_id: str, *, lock: bool = False) -> Row:
     """The patient, if the caller is in their care team, their device or a service client. Else NotFound."""
     patient = connection.execute(_LOCKED_PATIENT if lock else _PATIENT, {"patient": patient_id}).first()
+    if patient is None:
+        _say_if_merged(connection, caller, patient_id)
     if patient is None or not (
         caller.patient_id == patient_id
         or sees_every_patient(caller)

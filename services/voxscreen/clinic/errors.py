@@ -14,8 +14,8 @@ class ClinicError(VoxscreenError):
 class NotFound(ClinicError):
     """The same whether the thing does not exist or is somebody else's."""
 
-    def __init__(self, what: str) -> None:
-        super().__init__("not_found", f"There is no such {what}.")
+    def __init__(self, what: str, **members: object) -> None:
+        super().__init__("not_found", f"There is no such {what}.", **members)
 
 
 class Conflict(ClinicError):

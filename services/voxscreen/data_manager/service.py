@@ -13,6 +13,7 @@ from voxscreen.data_manager.assessments import routes as assessment_routes
 from voxscreen.data_manager.audit import routes as audit_routes
 from voxscreen.data_manager.corrections import routes as correction_routes
 from voxscreen.data_manager.exports import routes as export_routes
+from voxscreen.data_manager.findings import routes as findings_routes
 from voxscreen.data_manager.inbox import routes as inbox_routes
 from voxscreen.data_manager.me import routes as device_routes
 from voxscreen.data_manager.patients import routes as patient_routes
@@ -37,6 +38,7 @@ _ROUTES = (
     recording_routes,
     patient_routes,
     trend_routes,
+    findings_routes,
     correction_routes,
     audit_routes,
     export_routes,

@@ -22,4 +22,5 @@ def for_age(report: Report, *, minor: bool) -> Report:
 
 
 def age_on(day: date, birth_date: date) -> int:
-    return day.year - birth_date.year - ((day.month, day.day) < (birth_date.month, birth_date.day))
+    """Never below 0: the day of a birth can be tomorrow in UTC."""
+    return max(0, day.year - birth_date.year - ((day.month, day.day) < (birth_date.month, birth_date.day)))

@@ -1,20 +1,11 @@
 from datetime import timedelta
 
-import pytest
 import sqlalchemy as sa
 
 from tests.support import sounds
 from tests.support.clinic import ok, refused
-from tests.support.fixtures import IN_PROCESS
 from voxscreen.clinic import tables
 from voxscreen.runtime.fields import now
-
-pytestmark = IN_PROCESS
-
-
-@pytest.fixture
-def clinician(clinic):
-    return clinic.new_user()
 
 
 def withdraw(clinician, assessment_id, reason="Somebody else's voice"):
@@ -96,3 +87,17 @@ def test_a_withdrawn_retake_is_not_one_of_several(clinician, phone):
     assert not phone.settled_for_device(first)["retake"]
     withdraw(clinician, second)
     assert not clinician.settled(retake(1))["repeated_retakes"]
+
+
+def test_its_audio_can_be_erased_and_no_other(clinician, phone, stored):
+    kept = phone.upload(voice=sounds.voice())
+    before = stored()
+    wrong = phone.upload(voice=sounds.stereo())
+    refused(clinician.delete(f"/v1/assessments/{wrong}/audio"), 409, "not_withdrawn")
+    withdraw(clinician, wrong)
+    for _ in range(2):
+        ok(clinician.delete(f"/v1/assessments/{wrong}/audio"), 204)
+    assert stored() == before and clinician.settled(kept)["recordings"][0]["has_audio"]
+    erased = clinician.settled(wrong)
+    assert [each["kind"] for each in erased["corrections"]] == ["withdrawn", "audio_erased"]
+    refused(clinician.get(f"/v1/recordings/{erased['recordings'][0]['id']}/original"), 410)

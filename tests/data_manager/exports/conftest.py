@@ -73,7 +73,7 @@ def _facts():
     )
 
 
-def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), **changes):
+def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), identifiers=(), **changes):
     """`report` is what differs from REPORT, or None for no report; each review likewise."""
     report = None if report is None else REPORT | dict(report)
     review = {
@@ -86,6 +86,7 @@ def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), **
     review |= {"clinician_id": CLINICIAN, "clinician_name": "Test Clinician", "created_at": MOMENT}
     reviews = [review | each for each in reviews]
     patient = {"id": PATIENT, "name": name, "birth_date": date(1961, 7, 2), "sex": sex, "created_at": MOMENT}
+    patient |= {"identifiers": identifiers, "former_ids": [], "version": 1}
     summary = report and summarise(Report(**report), _facts())
     fields = {
         "summary": summary,
@@ -115,6 +116,8 @@ def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), **
         "recordings": [],
         "withdrawn_at": None,
         "corrections": [],
+        "findings": None,
+        "earlier_findings": [],
         "revisions": [{"revision": 1, "created_at": MOMENT, "report": report, "summary": summary}]
         if report
         else [],

@@ -32,8 +32,8 @@ def by_code(made):
         {"answers": {"smoking": False, "vocal_effort": 0}},
     ],
 )
-def test_it_is_valid_r4_and_its_references_resolve(assessment, facts, changes):
-    made = bundle(assessment(**changes), facts)
+def test_it_is_valid_r4_and_its_references_resolve(assessment, changes):
+    made = bundle(assessment(**changes))
     text = json.dumps(made)
     # The library refuses unknown elements, wrong types and missing required ones.
     assert len(Bundle(json.loads(text), strict=True).entry) == len(made["entry"])
@@ -43,8 +43,8 @@ def test_it_is_valid_r4_and_its_references_resolve(assessment, facts, changes):
     assert set(re.findall(r'"reference": "(.*?)"', text)) == set(others)
 
 
-def test_the_validator_does_refuse_a_faulty_bundle(assessment, facts):
-    made = bundle(assessment(), facts)
+def test_the_validator_does_refuse_a_faulty_bundle(assessment):
+    made = bundle(assessment())
     del made["entry"][0]["resource"]["status"]
     with pytest.raises(FHIRValidationError):
         Bundle(made, strict=True)
@@ -70,15 +70,15 @@ def test_every_unit_is_ucum():
         ({"reviews": [{}, {"verdict": "healthy"}]}, "corrected"),
     ],
 )
-def test_the_status_follows_the_review(assessment, facts, changes, status):
-    coded = by_code(bundle(assessment(**changes), facts))
+def test_the_status_follows_the_review(assessment, changes, status):
+    coded = by_code(bundle(assessment(**changes)))
     assert {resource["status"] for resource in coded.values()} == {status}
     reviewed = status in ("final", "amended", "corrected")
     assert ("verdict" in coded) == ("conclusionCode" in coded["voice-screening"]) == reviewed
 
 
-def test_the_conclusion_is_the_clinicians_and_not_the_models(assessment, facts):
-    coded = by_code(bundle(assessment(reviews=[{"verdict": "healthy"}]), facts))
+def test_the_conclusion_is_the_clinicians_and_not_the_models(assessment):
+    coded = by_code(bundle(assessment(reviews=[{"verdict": "healthy"}])))
     assert coded["voice-screening"]["conclusionCode"][0]["coding"][0]["code"] == "healthy"
     assert coded["outcome"]["valueCodeableConcept"]["coding"][0]["code"] == "pathological"
 
@@ -86,8 +86,8 @@ def test_the_conclusion_is_the_clinicians_and_not_the_models(assessment, facts):
 @pytest.mark.parametrize(
     ("sex", "low", "code"), [("female", 160, "L"), ("male", 85, "N"), ("other", 85, "N")]
 )
-def test_a_measure_is_judged_by_the_range_for_the_patients_sex(assessment, facts, sex, low, code):
-    f0 = by_code(bundle(assessment(sex=sex), facts))["voice.f0_hz"]
+def test_a_measure_is_judged_by_the_range_for_the_patients_sex(assessment, sex, low, code):
+    f0 = by_code(bundle(assessment(sex=sex)))["voice.f0_hz"]
     assert f0["valueQuantity"] == {
         "value": 150.04,
         "unit": "Hz",
@@ -98,9 +98,9 @@ def test_a_measure_is_judged_by_the_range_for_the_patients_sex(assessment, facts
     assert f0["interpretation"][0]["coding"][0]["code"] == code
 
 
-def test_what_cannot_be_judged_is_not_called_high_or_low(assessment, facts):
+def test_what_cannot_be_judged_is_not_called_high_or_low(assessment):
     narrow = {"problems": [{"channel": "voice", "code": "narrow_band", "message": "Telephone quality."}]}
-    coded = by_code(bundle(assessment(report=narrow), facts))
+    coded = by_code(bundle(assessment(report=narrow)))
     assert coded["voice.jitter_local_pct"]["interpretation"] == [{"text": "Unreliable on this signal type"}]
     assert not {"interpretation", "referenceRange"} & coded["voice.cpps_db"].keys()
     assert "valueQuantity" not in coded["egg.speed_quotient"]
@@ -108,6 +108,6 @@ def test_what_cannot_be_judged_is_not_called_high_or_low(assessment, facts):
     assert coded["voice.voice_breaks"]["valueQuantity"]["value"] == 0
 
 
-def test_the_subtype_is_given_only_when_asked_for(assessment, facts):
-    assert "edema" not in str(bundle(assessment(), facts))
-    assert "edema" in str(bundle(assessment(), facts, subtype=True))
+def test_the_subtype_is_given_only_when_asked_for(assessment):
+    assert "edema" not in str(bundle(assessment()))
+    assert "edema" in str(bundle(assessment(), subtype=True))

@@ -42,7 +42,7 @@ def test_it_says_all_that_a_clinician_needs(assessment, facts):
         priority="raised",
         cautions=["This patient is a minor."],
     )
-    words = words_of(printed_report(reviewed, facts))
+    words = words_of(printed_report(reviewed))
     for expected in (
         *("Ann Example", "2 Jul 1961", "64 years", "5 Mar 2026, 09:30 UTC", "Pathological", "pathology 0.83"),
         *("Voice 0.87 (weight 0.80)", "EGG 0.68 (weight 0.20)", "raised most by noise", "Voice profile"),
@@ -60,18 +60,18 @@ def test_it_says_all_that_a_clinician_needs(assessment, facts):
     assert "Shortened" not in words
     assert "yet reviewed" not in words
     assert "edema" not in words
-    assert "closer to edema than to nodules." in words_of(printed_report(reviewed, facts, subtype=True))
+    assert "closer to edema than to nodules." in words_of(printed_report(reviewed, subtype=True))
 
 
-def test_a_review_of_an_earlier_revision_is_not_shown_as_the_verdict(assessment, facts):
-    words = words_of(printed_report(assessment(reviews=[{"message": "All well."}], revision=2), facts))
+def test_a_review_of_an_earlier_revision_is_not_shown_as_the_verdict(assessment):
+    words = words_of(printed_report(assessment(reviews=[{"message": "All well."}], revision=2)))
     assert "Not yet reviewed by a clinician. The result has been revised" in words
     assert "All well." not in words
 
 
 @pytest.mark.parametrize("status", ["pending", "failed"])
 def test_an_assessment_with_no_report_says_so(assessment, status):
-    words = words_of(printed_report(assessment(report=None, status=status), None))
+    words = words_of(printed_report(assessment(report=None, status=status)))
     assert status.capitalize() in words
     assert "There is no result" in words
     assert "Not yet reviewed" in words
@@ -79,14 +79,14 @@ def test_an_assessment_with_no_report_says_so(assessment, status):
 
 @pytest.mark.parametrize("name", NAMES, ids=["latin", "european", "semitic", "indic", "other", "cjk"])
 def test_every_letter_of_a_name_is_printed_and_can_be_extracted(assessment, name):
-    words = words_of(printed_report(assessment(name, report=None), None))
+    words = words_of(printed_report(assessment(name, report=None)))
     assert "U+" not in words
     assert set(unicodedata.normalize("NFKD", name)) <= set(unicodedata.normalize("NFKD", words))
 
 
 def test_arabic_is_joined_and_runs_from_right_to_left(assessment):
     def boxes(name):
-        text = only_page(printed_report(assessment(name, report=None), None)).get_textpage()
+        text = only_page(printed_report(assessment(name, report=None))).get_textpage()
         return {chr(pypdfium2.raw.FPDFText_GetUnicode(text, i)): text.get_charbox(i) for i in range(60)}
 
     def width(box):
@@ -98,7 +98,7 @@ def test_arabic_is_joined_and_runs_from_right_to_left(assessment):
 
 
 def test_a_letter_with_no_font_is_given_by_its_number(assessment):
-    words = words_of(printed_report(assessment("Tenzin བ", report=None), None))
+    words = words_of(printed_report(assessment("Tenzin བ", report=None)))
     assert "Tenzin [U+0F56]" in words
     assert "given as its Unicode number" in words
 
@@ -112,11 +112,9 @@ def test_only_the_fonts_that_a_text_needs_are_chosen():
     assert len(lettering.font_files) == 2
 
 
-def test_markup_stays_text(assessment, facts):
+def test_markup_stays_text(assessment):
     markup = '#panic("x") *b* _i_ $a$ <l> @r // c \\ ] "q" -- ~'
-    assert (
-        words_of(printed_report(assessment(markup, reviews=[{"message": markup}]), facts)).count(markup) == 2
-    )
+    assert words_of(printed_report(assessment(markup, reviews=[{"message": markup}]))).count(markup) == 2
 
 
 @pytest.mark.parametrize(
@@ -129,9 +127,9 @@ def test_markup_stays_text(assessment, facts):
     ],
     ids=["prose", "one word", "lines", "accents"],
 )
-def test_the_longest_texts_stay_on_the_page_and_are_said_to_be_shortened(assessment, facts, name, message):
+def test_the_longest_texts_stay_on_the_page_and_are_said_to_be_shortened(assessment, name, message):
     review = {"message": message, "therapy": "Rest.", "clinician_name": name}
-    pdf = printed_report(assessment(name, reviews=[review], priority="urgent"), facts)
+    pdf = printed_report(assessment(name, reviews=[review], priority="urgent"))
     words = words_of(pdf)
     assert "Message to the patient Shortened to fit" in words
     assert "Therapy Rest." in words
@@ -139,9 +137,9 @@ def test_the_longest_texts_stay_on_the_page_and_are_said_to_be_shortened(assessm
     assert not ink_in_margins(pdf)
 
 
-def test_a_message_that_there_is_room_for_is_printed_whole(assessment, facts):
+def test_a_message_that_there_is_room_for_is_printed_whole(assessment):
     message = LONG[:900] + "The end."
-    words = words_of(printed_report(assessment(reviews=[{"message": message}]), facts))
+    words = words_of(printed_report(assessment(reviews=[{"message": message}])))
     assert message in words
     assert "Shortened" not in words
 
@@ -149,7 +147,7 @@ def test_a_message_that_there_is_room_for_is_printed_whole(assessment, facts):
 @settings(max_examples=8)
 @given(st.text(st.characters(exclude_categories=["Cs"], max_codepoint=0x1FAFF), min_size=100, max_size=200))
 def test_any_text_gives_one_page(assessment, text):
-    pdf = printed_report(assessment(text, report=None, reviews=[{"message": text}]), None)
+    pdf = printed_report(assessment(text, report=None, reviews=[{"message": text}]))
     assert "A screening aid" in words_of(pdf)
 
 
@@ -159,9 +157,9 @@ def test_an_accent_that_cannot_sit_on_its_letter_is_given_by_its_number():
 
 def test_a_glyph_that_cannot_be_drawn_does_not_withhold_the_report(assessment):
     stray = assessment(report=None, reviews=[{"message": "Rest.\n\U00010efd"}])
-    assert "Rest." in words_of(printed_report(stray, None))
+    assert "Rest." in words_of(printed_report(stray))
 
 
-def test_a_text_is_never_cut_inside_a_number(assessment, facts):
-    words = words_of(printed_report(assessment(reviews=[{"therapy": "1234567890123456 " * 580}]), facts))
+def test_a_text_is_never_cut_inside_a_number(assessment):
+    words = words_of(printed_report(assessment(reviews=[{"therapy": "1234567890123456 " * 580}])))
     assert "1234567890123456 …" in words

@@ -1,7 +1,7 @@
 """When a recording was made. A date is never guessed: one that cannot be relied on is marked as uncertain."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import Invalid
@@ -22,12 +22,17 @@ class Dating:
     """What the sender said, when it is not relied on."""
 
 
-def _impossibility(claimed: datetime, patient: Row) -> str | None:
+def is_before_birth(moment: datetime, born: date) -> bool:
+    """In every time zone."""
+    return moment.astimezone(UTC).date() < born - timedelta(days=1)
+
+
+def impossibility(claimed: datetime, patient: Row) -> str | None:
     if claimed > now() + _CLOCK_ERROR:
         return "is in the future"
     if claimed < datetime(1971, 1, 1, tzinfo=UTC):
         return "is the time of a clock that has been reset"
-    if claimed.astimezone(UTC).date() < patient.birth_date - timedelta(days=1):
+    if is_before_birth(claimed, patient.birth_date):
         return "is before the patient's birth"
     return None
 
@@ -38,7 +43,7 @@ def date_upload(
     """Raises Invalid for a date that cannot be, for the sender to mend. A warning sign cannot wait."""
     if claimed is None:
         return Dating(now(), doubted)
-    if fault := _impossibility(claimed, patient):
+    if fault := impossibility(claimed, patient):
         if doubted or has_warning_sign:
             return Dating(now(), True)
         detail = f"recorded_at: {fault}; check the clock, or send date_uncertain=true"

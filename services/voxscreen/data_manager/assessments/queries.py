@@ -5,10 +5,21 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from voxscreen.clinic.sittings.answers import Answers
-from voxscreen.clinic.tables import models, patients, recordings, reviews, revisions, uploads, users
+from voxscreen.clinic.sittings.dating import is_before_birth
+from voxscreen.clinic.tables import (
+    assessments,
+    models,
+    patients,
+    recordings,
+    reviews,
+    revisions,
+    uploads,
+    users,
+)
 from voxscreen.data_manager.assessments.schemas import Assessment, Recording, Review, Revision
 from voxscreen.data_manager.corrections.queries import corrections_of
-from voxscreen.data_manager.patients.schemas import Patient
+from voxscreen.data_manager.findings.queries import findings_of
+from voxscreen.data_manager.patients.queries import described
 from voxscreen.results import minors
 from voxscreen.results.minors import age_on
 from voxscreen.results.profile import voice_profile
@@ -20,8 +31,11 @@ from voxscreen.runtime.storage.database import Row
 # A model's version is a hash of its content, so its facts never change.
 _FACTS: dict[str, ModelFacts] = {}
 
+_BEFORE_BIRTH = "This recording is dated before the patient's birth. Correct one of the two dates."
+
 _ID = sa.bindparam("id", type_=sa.Text)
-_PATIENT = sa.select(patients).filter_by(id=_ID)
+# By the assessment, whose patient may have been merged since its row was read.
+_PATIENT = sa.select(patients).join(assessments).where(assessments.c.id == _ID)
 _REVISIONS = sa.select(revisions).filter_by(assessment_id=_ID).order_by(revisions.c.revision)
 _RECORDINGS = (
     sa.select(*(column for column in recordings.c if column.name != "features"), uploads.c.recorded_at)
@@ -39,9 +53,10 @@ def _recording(row: Row) -> Recording:
     return Recording(**row._asdict(), has_audio=row.object_key is not None, csd=csd)
 
 
-def _revision(connection: sa.Connection, row: Row) -> Revision:
+def _revision(connection: sa.Connection, row: Row, *, minor: bool) -> Revision:
     report = Report.model_validate(row.report)
-    summary = summarise(report, model_facts(connection, report.model_version))
+    # The thresholds and the error rates are adults'.
+    summary = summarise(report, None if minor else model_facts(connection, report.model_version))
     return Revision(revision=row.revision, created_at=row.created_at, report=report, summary=summary)
 
 
@@ -66,10 +81,12 @@ def _cautions(report: Report | None, received: Sequence[Row], age_years: int) ->
 def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
     """`assessment` is a row that the caller has been allowed to see."""
     this = {"id": assessment.id}
-    patient = Patient(**connection.execute(_PATIENT, {"id": assessment.patient_id}).one()._asdict())
+    (patient,) = described(connection, [connection.execute(_PATIENT, this).one()])
+    age_years = age_on(assessment.recorded_at.date(), patient.birth_date)
+    minor = minors.is_minor(age_years)
     # A revision may have been added since the assessment's row was read; the reply must agree with itself.
     history = [
-        _revision(connection, row)
+        _revision(connection, row, minor=minor)
         for row in connection.execute(_REVISIONS, this).all()[: assessment.revision]
     ]
     reviewed = (
@@ -83,12 +100,14 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
     facts = model_facts(connection, report.model_version) if report else None
     applying = facts.for_report(report) if facts and report and report.probability is not None else None
     dated = [_date_caution(received)] if assessment.date_uncertain else []
-    age_years = age_on(assessment.recorded_at.date(), patient.birth_date)
+    if is_before_birth(assessment.recorded_at, patient.birth_date):
+        dated.append(_BEFORE_BIRTH)
+    found = findings_of(connection, assessment.id)
     measured = readings(report, facts, patient.sex, age_years)
     return Assessment(
         **assessment._asdict(),
         report=report,
-        thresholds=applying.thresholds if applying else None,
+        thresholds=applying.thresholds if applying and not minor else None,
         summary=history[-1].summary if history else None,
         readings=measured,
         profile=voice_profile(measured),
@@ -100,6 +119,8 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
         recordings=[_recording(row) for row in received],
         revisions=history,
         reviews=reviewed,
+        findings=found[-1] if found else None,
+        earlier_findings=found[:-1],
         corrections=corrections_of(connection, assessment.id),
     )
 

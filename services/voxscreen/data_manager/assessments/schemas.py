@@ -9,6 +9,7 @@ from voxscreen.clinic.assessments import Verdict
 from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.clinic.trends.recorders import Recorder
 from voxscreen.data_manager.corrections.schemas import Correction
+from voxscreen.data_manager.findings.schemas import Findings
 from voxscreen.data_manager.patients.schemas import Patient
 from voxscreen.data_manager.worklist.schemas import Standing
 from voxscreen.results.measures import Channel, MeasureName
@@ -70,6 +71,8 @@ class Assessment(Standing):
     recordings: list[Recording]
     revisions: list[Revision] = Field(description="All of them, oldest first")
     reviews: list[Review] = Field(description="All of them, oldest first")
+    findings: Findings | None = Field(description="The clinician's own, in their latest version")
+    earlier_findings: list[Findings] = Field(description="The versions that those replaced, oldest first")
     corrections: list[Correction] = Field(description="How it has been mended, by whom and why, oldest first")
 
 

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from voxscreen.clinic.tables import audit, users
+from voxscreen.clinic.tables import audit, former_ids, users
 from voxscreen.data_manager.audit.schemas import AuditEntry
 from voxscreen.runtime.http.paging import Number, Page, read_cursor, split_page
 
@@ -11,7 +11,11 @@ _CURSOR = TypeAdapter(Number)
 
 
 def entries(
-    connection: sa.Connection, limit: int, cursor: str | None, **equal: str | None
+    connection: sa.Connection,
+    limit: int,
+    cursor: str | None,
+    patient_id: str | None = None,
+    **equal: str | None,
 ) -> Page[AuditEntry]:
     actors, subjects = users.alias(), users.alias()
     listing = (
@@ -20,6 +24,10 @@ def entries(
         .outerjoin(subjects, subjects.c.id == audit.c.subject_id)
         .where(*(audit.c[name] == value for name, value in equal.items() if value))
     )
+    if patient_id:
+        # The trail is never rewritten, so that of a merged patient is under the id that they had.
+        merged = connection.scalars(sa.select(former_ids.c.id).filter_by(patient_id=patient_id))
+        listing = listing.where(audit.c.patient_id.in_([patient_id, *merged]))
     if cursor:
         listing = listing.where(audit.c.id < read_cursor(cursor, _CURSOR))
     fetched = connection.execute(listing.order_by(audit.c.id.desc()).limit(limit + 1)).all()

@@ -1,8 +1,8 @@
 """Walking through many assessments, with no connection held while the caller downloads.
 
-The order is by patient and time of recording. Neither ever changes, unlike the worklist's order, so no row
-is missed or repeated. Each batch comes from the caller's worklist as it is then, so leaving a care team
-takes effect during a download.
+The order is by patient and time of recording. Only a correction changes those, unlike the worklist's order,
+so reviews and new results make no row go missing or repeat. Each batch comes from the caller's worklist as it
+is then, so it has nothing withdrawn, and leaving a care team takes effect during a download.
 """
 
 from collections.abc import Iterator, Sequence
@@ -43,6 +43,17 @@ def assessment_batches(
             if len(rows) < ASSESSMENTS_A_BATCH:
                 break
             last = rows[-1]
+
+
+def withdrawn_batches(database: Database, patient_id: str) -> Iterator[Sequence[Row]]:
+    """These are on no worklist, so the caller must check who may see them."""
+    theirs = (
+        sa.select(assessments).filter_by(patient_id=patient_id).where(assessments.c.withdrawn_at.is_not(None))
+    )
+    with database.read() as connection:
+        rows = connection.execute(theirs.order_by(assessments.c.withdrawn_at)).all()
+    for start in range(0, len(rows), ASSESSMENTS_A_BATCH):
+        yield rows[start : start + ASSESSMENTS_A_BATCH]
 
 
 def _patient_batches(database: Database, clinician: Caller, filters: Filters) -> Iterator[Sequence[str]]:

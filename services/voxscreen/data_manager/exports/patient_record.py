@@ -1,6 +1,7 @@
-"""Everything that is held about one patient."""
+"""What is held about one patient."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
@@ -22,9 +23,11 @@ from voxscreen.clinic.tables import (
 )
 from voxscreen.data_manager.assessments.queries import REVIEWS
 from voxscreen.data_manager.audit.queries import entries
+from voxscreen.data_manager.corrections.queries import CORRECTIONS
 from voxscreen.data_manager.exports.archive import Member
-from voxscreen.data_manager.exports.batches import assessment_batches, rows_by_assessment
+from voxscreen.data_manager.exports.batches import assessment_batches, rows_by_assessment, withdrawn_batches
 from voxscreen.data_manager.exports.originals import Originals, audio_name
+from voxscreen.data_manager.findings.queries import FINDINGS
 from voxscreen.data_manager.patients.queries import with_team
 from voxscreen.data_manager.trends.milestones import milestones_of
 from voxscreen.data_manager.worklist.schemas import Filters
@@ -33,20 +36,26 @@ from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
 
 _README = """\
-Everything that voxscreen holds about one patient. Times are in UTC.
+What voxscreen holds about one patient. Times are in UTC.
 
-patient.json   Details and the care team.
+patient.json   Details, identifiers and the care team.
 devices.json   Phones and EGG machines, with the time of consent.
 milestones.json
                Surgery, therapy and other steps in treatment.
 assessments/   One file for each assessment: its uploads with the patient's answers, its recordings,
-               every revision of its report, every review, and what the care team was told.
+               every revision of its report, every review, the clinicians' findings and corrections,
+               and what the care team was told.
+withdrawn.json The dates of assessments that were entered in error, and may be of somebody else's voice.
 audio/         The recordings as they were uploaded. An assessment names its own under "file".
 models.json    The error rates and reference ranges of the models that the reports name.
 audit.json     Who read or changed this data, newest first.
 
 voxscreen is a screening aid, not a diagnosis. A score that no clinician has reviewed is not a finding.
 """
+_LEFT_OUT = "Clinicians' private notes, and what withdrawn assessments hold, are left out.\n"
+_CONFIDENTIAL = (
+    "CONFIDENTIAL: this has clinicians' private notes, and withdrawn assessments under withdrawn/.\n"
+)
 _AUDIT_PAGE = 2000
 # Named one by one, so that a secret added to the table later cannot slip in.
 _DEVICES = sa.select(
@@ -59,36 +68,47 @@ _PARTS = {
     "reviews": REVIEWS.add_columns(messages.c.created_at.label("sent_to_patient_at"))
     .outerjoin(messages)
     .order_by(reviews.c.number),
+    "findings": FINDINGS,
+    "corrections": CORRECTIONS,
     "notifications": sa.select(events, notifications.c.user_id.label("clinician_id"), notifications.c.read)
     .outerjoin(notifications)
     .order_by(events.c.created_at, notifications.c.id),
 }
 _IMPLIED = {"assessment_id", "patient_id", "object_key"}
+_DATES = "id", "recorded_at", "withdrawn_at"
+_PRIVATE = {"note", "reason"}
 
 
-def patient_record(context: Context, clinician: Caller, patient_id: str) -> Iterator[Member]:
+def patient_record(
+    context: Context, clinician: Caller, patient_id: str, *, confidential: bool = False
+) -> Iterator[Member]:
     database, originals = context.database, Originals(context.store)
     with database.read() as connection:
         patient = with_team(connection, own_patient(connection, clinician, patient_id))
         paired = connection.execute(_DEVICES.filter_by(patient_id=patient_id)).all()
         treatment = milestones_of(connection, patient_id)
-    yield Member("README.txt", [_README.encode()])
+    yield Member("README.txt", [(_README + (_CONFIDENTIAL if confidential else _LEFT_OUT)).encode()])
     yield _json("patient.json", patient)
     yield _json("devices.json", [device._asdict() for device in paired])
     yield _json("milestones.json", treatment)
 
+    withdrawn = list(withdrawn_batches(database, patient_id))
+    dates = [{name: row._mapping[name] for name in _DATES} for row in chain(*withdrawn)]
+    yield _json("withdrawn.json", dates)
+
     versions: set[str] = set()
-    for batch in assessment_batches(
-        database, clinician, Filters(patient_id=patient_id), sa.select(assessments)
-    ):
+    standing = assessment_batches(database, clinician, Filters(patient_id=patient_id), sa.select(assessments))
+    left_out = _IMPLIED if confidential else _IMPLIED | _PRIVATE
+    for batch in chain(standing, withdrawn if confidential else ()):
         with database.read() as connection:
             parts = {name: rows_by_assessment(connection, rows, batch) for name, rows in _PARTS.items()}
         yield from originals.members([each for its_own in parts["recordings"].values() for each in its_own])
         for row in batch:
             its_own = {name: part[row.id] for name, part in parts.items()}
             versions.update(revision.report["model_version"] for revision in its_own["revisions"])
-            name = f"assessments/{row.recorded_at:%Y-%m-%d}-{row.id}.json"
-            yield _json(name, _assessment(row, its_own, originals.written))
+            folder = "withdrawn" if row.withdrawn_at else "assessments"
+            name = f"{folder}/{row.recorded_at:%Y-%m-%d}-{row.id}.json"
+            yield _json(name, _assessment(row, its_own, originals.written, left_out))
 
     with database.read() as connection:
         facts = connection.scalars(sa.select(models.c.facts).where(models.c.version.in_(versions))).all()
@@ -103,8 +123,10 @@ def _json(name: str, content: object) -> Member:
     return Member(name, [to_json(content, indent=1, bytes_mode="base64")])
 
 
-def _assessment(row: Row, parts: dict[str, list[Row]], written: Collection[str]) -> dict[str, Any]:
-    nested = {name: _without_implied(rows) for name, rows in parts.items()}
+def _assessment(
+    row: Row, parts: dict[str, list[Row]], written: Collection[str], left_out: Collection[str]
+) -> dict[str, Any]:
+    nested = {name: _without(rows, left_out) for name, rows in parts.items()}
     for revision in nested["revisions"]:
         # With its words, which are not stored.
         revision["report"] = Report.model_validate(revision["report"])
@@ -115,9 +137,9 @@ def _assessment(row: Row, parts: dict[str, list[Row]], written: Collection[str])
     return row._asdict() | nested
 
 
-def _without_implied(rows: Sequence[Row]) -> list[dict[str, Any]]:
+def _without(rows: Sequence[Row], left_out: Collection[str]) -> list[dict[str, Any]]:
     return [
-        {name: value for name, value in zip(row._fields, row, strict=True) if name not in _IMPLIED}
+        {name: value for name, value in zip(row._fields, row, strict=True) if name not in left_out}
         for row in rows
     ]
 

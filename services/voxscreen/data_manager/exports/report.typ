@@ -9,7 +9,7 @@
 #let alarm = rgb("#a3231a")
 #let amber = rgb("#855400")
 #let colours = (Healthy: rgb("#1d6b3c"), Borderline: amber, Pathological: alarm, Failed: alarm)
-#let colour-of(outcome) = colours.at(outcome, default: accent)
+#let colour-of(outcome) = if content.withdrawn { muted } else { colours.at(outcome, default: accent) }
 
 #set document(title: "Voice screening report")
 #set page(paper: "a4", margin: (x: 16mm, top: 14mm, bottom: 13mm))
@@ -56,8 +56,8 @@
 #let masthead = block(width: 100%, inset: (bottom: 7pt), stroke: (bottom: 1pt + accent), grid(
   columns: (1fr, auto), align: bottom,
   text(size: 16pt, weight: 700, fill: accent)[Voice screening report],
-  text(weight: 600, fill: if review == none { amber } else { colour-of(review.verdict) }, {
-    if review == none [Preliminary: not yet reviewed] else [Clinician's verdict: #lower(review.verdict)]
+  text(weight: 600, fill: if content.withdrawn { alarm } else if review == none { amber } else { colour-of(review.verdict) }, {
+    if content.withdrawn [Withdrawn: entered in error] else if review == none [Preliminary: not yet reviewed] else [Clinician's verdict: #lower(review.verdict)]
   }),
 ))
 
@@ -67,6 +67,9 @@
     set text(size: if content.name.text.len() > 150 { 9pt } else { 14pt }, weight: 600)
     set par(leading: 0.75em)
     lettered(content.name)
+  },
+  ..if content.identifiers != () {
+    (par(content.identifiers.map(each => box(lettered(each))).join(h(1.5em))),)
   },
   grid(
     columns: content.details.len(), column-gutter: 1fr, row-gutter: 5pt,
@@ -192,10 +195,18 @@
   }
 }
 
-#let findings = if content.measures == (:) {
+#let results = if content.measures == (:) {
   grid(columns: (1fr, 1fr), column-gutter: 18pt, answers, quality)
 } else {
   grid(columns: (1.95fr, 1fr), column-gutter: 14pt, measures, stack(spacing: 12pt, ..(ratings, answers, quality).filter(part => part != none)))
+}
+
+#let findings = if content.findings != () {
+  heading[Clinician's findings]
+  grid(
+    columns: (auto, 1fr), column-gutter: 10pt, row-gutter: 6pt,
+    ..for (label, words) in content.findings { (text(fill: muted, label), lettered(words)) },
+  )
 }
 
 // The review, with each of its texts cut to `limit` letters.
@@ -252,7 +263,7 @@
   shrunk(compact(fitting), width, height).body
 }
 
-#let peoples-texts = (content.name,) + if review != none {
+#let peoples-texts = (content.name, ..content.identifiers, ..content.findings.map(((_, words)) => words)) + if review != none {
   (review.clinician, ..review.texts.map(((_, words)) => words))
 }
 
@@ -272,7 +283,7 @@
   let height-of(body) = measure(block(width: page.width, body)).height
   let room = page.height - height-of(footer) - 2 * gap
   let least-for-review = calc.min(height-of(review-panel(200)), 48mm)
-  let parts = (masthead, patient, cautions, outcome, findings).filter(part => part != none)
+  let parts = (masthead, patient, cautions, outcome, results, findings).filter(part => part != none)
   let upper = shrunk(stack(spacing: gap, ..parts), page.width, room - least-for-review)
   block(width: 100%, height: page.height, breakable: false, {
     stack(spacing: gap, upper.body, fitted-review(page.width, room - upper.height))

@@ -12,7 +12,7 @@ from voxscreen.clinic import audit
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_assessment, own_patient
 from voxscreen.clinic.http.admission import Clinician
-from voxscreen.data_manager.assessments.queries import model_facts, read_assessment
+from voxscreen.data_manager.assessments.queries import read_assessment
 from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports.archive import zipped
 from voxscreen.data_manager.exports.fhir import bundle
@@ -21,7 +21,6 @@ from voxscreen.data_manager.exports.printed_report import printed_report
 from voxscreen.data_manager.exports.spreadsheet import assessments_csv
 from voxscreen.data_manager.exports.training_set import training_set
 from voxscreen.data_manager.worklist.schemas import Filters
-from voxscreen.results.report import ModelFacts
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id, now
 from voxscreen.runtime.http.app import InContext
@@ -33,6 +32,12 @@ _PDF, _FHIR, _CSV, _ZIP = "application/pdf", "application/fhir+json", "text/csv"
 _PRINTER = ThreadPoolExecutor(1, thread_name_prefix="printer")
 Subtype = Annotated[
     bool, Query(description="For a lesion known to be edema or nodules: say which it is closer to")
+]
+Confidential = Annotated[
+    bool,
+    Query(
+        description="Add what is not for the patient: clinicians' notes, and withdrawn assessments in full"
+    ),
 ]
 
 
@@ -51,15 +56,12 @@ def _streamed(chunks: Pieces, media_type: str, name: str) -> Response:
     return Download(chunks, media_type, _saved_as(name))
 
 
-def _exported(
-    context: Context, clinician: Caller, assessment_id: str, action: str
-) -> tuple[Assessment, ModelFacts | None]:
+def _exported(context: Context, clinician: Caller, assessment_id: str, action: str) -> Assessment:
     with context.database.read() as connection:
         assessment = read_assessment(connection, own_assessment(connection, clinician, assessment_id))
-        facts = model_facts(connection, assessment.report.model_version) if assessment.report else None
     with context.database.write() as connection:
         audit.record(connection, clinician, action, assessment.patient_id, subject_id=assessment_id)
-    return assessment, facts
+    return assessment
 
 
 @router.get("/assessments/{assessment_id}/report.pdf", **_gives(_PDF, "One A4 page"))
@@ -68,7 +70,7 @@ async def export_report(
 ) -> Response:
     """The printable report, whatever the assessment's status."""
     exported = await run_in_threadpool(_exported, context, clinician, assessment_id, "export_pdf")
-    page = await asyncio.wrap_future(_PRINTER.submit(printed_report, *exported, subtype=subtype))
+    page = await asyncio.wrap_future(_PRINTER.submit(printed_report, exported, subtype=subtype))
     return Response(page, media_type=_PDF, headers=_saved_as(f"report-{assessment_id}.pdf"))
 
 
@@ -78,7 +80,7 @@ def export_fhir(
 ) -> Response:
     """A Patient, a DiagnosticReport and its Observations, preliminary until the revision is reviewed."""
     return JSONResponse(
-        bundle(*_exported(context, clinician, assessment_id, "export_fhir"), subtype=subtype),
+        bundle(_exported(context, clinician, assessment_id, "export_fhir"), subtype=subtype),
         media_type=_FHIR,
     )
 
@@ -94,15 +96,17 @@ def export_assessments(
 
 @router.get("/exports/training.zip", **_gives(_ZIP, "manifest.csv and the original audio"))
 def export_training_set(context: InContext, clinician: Clinician) -> Response:
-    """The caller's reviewed recordings, labelled with their verdicts, for `voxscreen train`."""
+    """The caller's recordings that have a verdict or a confirmed finding, labelled for `voxscreen train`."""
     return _streamed(zipped(training_set(context, clinician)), _ZIP, f"training-{now().date()}.zip")
 
 
 @router.get("/patients/{patient_id}/export.zip", **_gives(_ZIP, "JSON files and the original audio"))
-def export_patient(context: InContext, clinician: Clinician, patient_id: Id) -> Response:
-    """Everything that is held about the patient, except their devices' secrets."""
+def export_patient(
+    context: InContext, clinician: Clinician, patient_id: Id, confidential: Confidential = False
+) -> Response:
+    """What is held about the patient, fit to hand to them. It never has their devices' secrets."""
     with context.database.write() as connection:
         own_patient(connection, clinician, patient_id)
         audit.record(connection, clinician, "export_patient", patient_id)
-    record = zipped(patient_record(context, clinician, patient_id))
+    record = zipped(patient_record(context, clinician, patient_id, confidential=confidential))
     return _streamed(record, _ZIP, f"patient-{patient_id}.zip")

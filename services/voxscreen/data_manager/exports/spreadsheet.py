@@ -12,10 +12,14 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.assessments import priority_of
 from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.findings import RATINGS
 from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.clinic.tables import assessments, patients, reviews, revisions, uploads
 from voxscreen.data_manager.assessments.queries import REVIEWS
 from voxscreen.data_manager.exports.batches import assessment_batches, audited, rows_by_assessment
+from voxscreen.data_manager.findings.queries import FINDINGS
+from voxscreen.data_manager.patients.identifiers import identifiers_of
+from voxscreen.data_manager.patients.schemas import Identifier
 from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.results.formulas import defused
 from voxscreen.results.measures import MEASURES, VOWEL_CHANNELS
@@ -40,6 +44,15 @@ _LATER = {
         for part in Rating.model_fields
     },
 }
+_RATINGS = {
+    f"clinician_{name}_{scale}": (name, scale)
+    for name, (_, scales, _) in RATINGS.items()
+    for scale in scales.model_fields
+}
+_FINDINGS = (
+    *("diagnoses", "laryngoscopy", "confirmed", *_RATINGS, "vhi_10", "note"),
+    *("findings_after_score", "findings_by", "findings_at_utc"),
+)
 COLUMNS = (
     *("assessment_id", "patient_id", "patient_name", "birth_date", "sex", "age_years", "recorded_at_utc"),
     *("status", "revision", "priority", "outcome"),
@@ -50,6 +63,8 @@ COLUMNS = (
     *_LATER,
     "date_uncertain",
     "worsening",
+    "identifiers",
+    *_FINDINGS,
 )
 _ASSESSMENTS = (
     sa.select(
@@ -105,7 +120,16 @@ def _lines(database: Database, batch: Sequence[Row]) -> bytes:
     with database.read() as connection:
         reviewed = rows_by_assessment(connection, _REVIEWS, batch)
         answered = rows_by_assessment(connection, _ANSWERS, batch)
-    return csv_bytes(_cells(row, reviewed[row.id], answered[row.id]) for row in batch)
+        found = rows_by_assessment(connection, FINDINGS, batch)
+        known_as = identifiers_of(connection, [row.patient_id for row in batch])
+    return csv_bytes(
+        [
+            *_cells(row, reviewed[row.id], answered[row.id]),
+            _identifiers(known_as[row.patient_id]),
+            *(_findings_cells(found[row.id][-1]) if found[row.id] else [None] * len(_FINDINGS)),
+        ]
+        for row in batch
+    )
 
 
 def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Row]) -> list[object]:
@@ -141,6 +165,19 @@ def _number(stored: Any, path: Sequence[str]) -> float | None:
 def _review_cells(review: Row) -> list[str]:
     reviewer, message, therapy = map(as_text, (review.clinician_name, review.message, review.therapy))
     return [review.verdict, reviewer, _moment(review.created_at), message, therapy]
+
+
+def _identifiers(identifiers: Sequence[Identifier]) -> str:
+    return as_text("; ".join(identifier.token for identifier in identifiers))
+
+
+def _findings_cells(found: Row) -> list[object]:
+    return [
+        *(as_text("; ".join(found.diagnoses)), as_text(found.laryngoscopy), found.confirmed),
+        *(_number(found._mapping, path) for path in _RATINGS.values()),
+        *(found.vhi_10, as_text(found.note), found.after_score),
+        *(as_text(found.clinician_name), _moment(found.created_at)),
+    ]
 
 
 def _moment(moment: datetime) -> str:

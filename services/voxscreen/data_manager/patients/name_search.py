@@ -1,5 +1,6 @@
-"""Finding patients by the start of any word in their name, ignoring case and accents."""
+"""Finding patients by the start of any word in their name or identifiers, ignoring case and accents."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeAlias
 
@@ -10,9 +11,12 @@ from voxscreen.clinic import names
 from voxscreen.clinic.tables import name_words
 from voxscreen.runtime.fields import Line
 
-Search = Annotated[Line, Query(description="The start of any words of the patient's name")]
+Search = Annotated[
+    Line, Query(description="The start of any words of the patient's name, or of an identifier")
+]
 Listing: TypeAlias = "sa.Select[*tuple[Any, ...]]"
 _FEW, _FIRST_COUNT, _MOST_WORDS = 100, 1000, 8
+_GAP_IN_A_NUMBER = re.compile(r"(?<=\d)\W+(?=\d)")
 _OWN, _PATIENTS = name_words.alias("own"), sa.select(name_words.c.patient_id)
 
 
@@ -24,7 +28,7 @@ def index_name(connection: sa.Connection, patient_id: str, name: str) -> None:
 
 def _words(search: str) -> list[str]:
     """The longest first, and without one that another starts with, which adds nothing."""
-    words = {word[: names.WORD_LETTERS] for word in names.name_words(search)}
+    words = {word[: names.WORD_LETTERS] for word in names.name_words(_GAP_IN_A_NUMBER.sub("", search))}
     needed = (word for word in words if not any(other.startswith(word) for other in words - {word}))
     return sorted(needed, key=lambda word: (-len(word), word))[:_MOST_WORDS]
 

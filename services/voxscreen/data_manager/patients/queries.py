@@ -1,15 +1,30 @@
 """Reading and changing patients. Callers check who may, and keep the audit trail."""
 
+from collections.abc import Sequence
+from datetime import date
+from itertools import permutations
+
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import add_member, hold_clinician, patients_of, resort, team_of
-from voxscreen.clinic.jobs import REVISE_FOR_AGE
+from voxscreen.clinic.corrections.dates import reconsider_ages, recorded_before_birth
+from voxscreen.clinic.corrections.history import rework_history
+from voxscreen.clinic.errors import Conflict, Invalid
+from voxscreen.clinic.names import name_words, sort_name
 from voxscreen.clinic.sittings.tasks import PHONE_TASKS
-from voxscreen.clinic.tables import assessments, patients, recordings, users
+from voxscreen.clinic.tables import former_ids, identifiers, patients, recordings, users
+from voxscreen.data_manager.patients.identifiers import (
+    distinct,
+    folded,
+    identifiers_of,
+    searchable,
+    set_identifiers,
+)
 from voxscreen.data_manager.patients.name_search import first_matches, index_name
 from voxscreen.data_manager.patients.schemas import (
+    CorrectedDetails,
     Member,
     Patient,
     PatientDetails,
@@ -17,56 +32,103 @@ from voxscreen.data_manager.patients.schemas import (
     TaskChoice,
 )
 from voxscreen.data_manager.recordings.loose_objects import disown_arriving, schedule_deletion
-from voxscreen.results.minors import age_on, is_minor
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id, Line
 from voxscreen.runtime.http.paging import Page, read_cursor, split_page
 from voxscreen.runtime.storage.database import Row
 
 _CURSOR = TypeAdapter(tuple[Line, Id])
+_DETAILS = {"name", "birth_date", "sex"}
+_MOST_REORDERED, _MOST_NAMESAKES = 4, 10
+
+
+def described(connection: sa.Connection, rows: Sequence[Row]) -> list[Patient]:
+    known_as = identifiers_of(connection, [row.id for row in rows])
+    merged: dict[str, list[str]] = {row.id: [] for row in rows}
+    # A merge makes a new version, so most patients need no look.
+    if changed := [row.id for row in rows if row.version > 1]:
+        theirs = sa.select(former_ids).where(former_ids.c.patient_id.in_(changed))
+        for former in connection.execute(theirs.order_by(former_ids.c.created_at)):
+            merged[former.patient_id].append(former.id)
+    return [Patient(**row._asdict(), identifiers=known_as[row.id], former_ids=merged[row.id]) for row in rows]
+
+
+def index_patient(connection: sa.Connection, patient: Row) -> None:
+    """A search finds them by their identifiers as it does by their name."""
+    numbers = map(searchable, identifiers_of(connection, [patient.id])[patient.id])
+    index_name(connection, patient.id, " ".join([patient.name, *numbers]))
 
 
 def with_team(connection: sa.Connection, patient: Row) -> PatientWithTeam:
     team = connection.execute(team_of(patient.id).order_by(users.c.name))
-    return PatientWithTeam(**patient._asdict(), care_team=[Member(**row._asdict()) for row in team])
+    members = [Member(**row._asdict()) for row in team]
+    return PatientWithTeam(**patient._asdict() | dict(described(connection, [patient])[0]), care_team=members)
 
 
 def enrol(connection: sa.Connection, clinician: Caller, details: PatientDetails, patient_id: str) -> Row:
     hold_clinician(connection, clinician.id)
-    patient = connection.execute(
-        sa.insert(patients).values(id=patient_id).returning(patients), details.model_dump()
-    ).one()
-    index_name(connection, patient.id, patient.name)
+    enrolling = sa.insert(patients).values(id=patient_id).returning(patients)
+    patient = connection.execute(enrolling, details.model_dump(include=_DETAILS)).one()
+    if details.identifiers:
+        set_identifiers(connection, clinician, patient.id, details.identifiers)
+    index_patient(connection, patient)
     add_member(connection, patient, clinician.id)
     return patient
 
 
 def by_name(
-    connection: sa.Connection, clinician: Caller, search: str, limit: int, cursor: str | None
+    connection: sa.Connection, clinician: Caller, search: str, identifier: str, limit: int, cursor: str | None
 ) -> Page[Patient]:
     theirs = patients_of(clinician.id)
-    patient_id, sort_name = theirs.selected_columns
+    patient_id, name = theirs.selected_columns
+    if identifier:
+        holder = sa.select(identifiers.c.patient_id).filter_by(folded=folded(identifier))
+        theirs = theirs.where(patient_id == holder.scalar_subquery())
     if cursor:
-        theirs = theirs.where(sa.tuple_(sort_name, patient_id) > read_cursor(cursor, _CURSOR))
-    page = first_matches(
-        connection, theirs, search, patient_id, (sort_name, patient_id), limit + 1
-    ).subquery()
+        theirs = theirs.where(sa.tuple_(name, patient_id) > read_cursor(cursor, _CURSOR))
+    page = first_matches(connection, theirs, search, patient_id, (name, patient_id), limit + 1).subquery()
     listing = sa.select(patients, page.c.sort_name).join(page, page.c.patient_id == patients.c.id)
     fetched = connection.execute(listing.order_by(page.c.sort_name, patients.c.id)).all()
     rows, next_cursor = split_page(fetched, limit, lambda row: (row.sort_name, row.id))
-    return Page(items=[Patient(**row._asdict()) for row in rows], next_cursor=next_cursor)
+    return Page(items=described(connection, rows), next_cursor=next_cursor)
 
 
-def correct(context: Context, connection: sa.Connection, before: Row, details: PatientDetails) -> Row:
+def namesakes(connection: sa.Connection, clinician: Caller, name: str, birth_date: date) -> list[Patient]:
+    """Only among the caller's own: a warning must not tell them who else is a patient here."""
+    words = name_words(name)
+    # "Smith, Ann" is "Ann Smith".
+    orders = permutations(words) if len(words) <= _MOST_REORDERED else [tuple(words)]
+    theirs = patients_of(clinician.id)
+    alike = theirs.selected_columns.sort_name.in_({sort_name(" ".join(order)) for order in orders})
+    found = (
+        theirs.with_only_columns(patients).join(patients).where(alike, patients.c.birth_date == birth_date)
+    )
+    return described(connection, connection.execute(found.limit(_MOST_NAMESAKES)).all())
+
+
+def correct(
+    context: Context, connection: sa.Connection, clinician: Caller, before: Row, details: CorrectedDetails
+) -> Row:
+    """Gives `before` itself if nothing differs, as after a lost reply."""
+    had = identifiers_of(connection, [before.id])[before.id]
+    given = had if details.identifiers is None else list(distinct(details.identifiers).values())
+    own = details.model_dump(include=_DETAILS)
+    if given == had and own.items() <= before._asdict().items():
+        return before
+    if details.version not in (None, before.version):
+        raise Conflict("stale_details", "The details have changed since you opened them. Look at them again.")
+    reborn = details.birth_date != before.birth_date
+    if reborn and (day := recorded_before_birth(connection, before.id, details.birth_date)):
+        raise Invalid("recorded_before_birth", f"birth_date: is after their first recording, of {day}")
     correction = sa.update(patients).filter_by(id=before.id).returning(patients)
-    patient = connection.execute(correction, details.model_dump()).one()
+    patient = connection.execute(correction, own | {"version": before.version + 1}).one()
+    if given != had:
+        set_identifiers(connection, clinician, patient.id, given)
     resort(connection, patient)
-    index_name(connection, patient.id, patient.name)
-    if patient.birth_date != before.birth_date:
-        for state in connection.execute(sa.select(assessments).filter_by(patient_id=patient.id)).all():
-            if (minor := is_minor(age_on(state.recorded_at.date(), patient.birth_date))) != state.minor:
-                connection.execute(sa.update(assessments).filter_by(id=state.id), {"minor": minor})
-                context.queues.enqueue(connection, REVISE_FOR_AGE, state.id)
+    index_patient(connection, patient)
+    if reborn:
+        reconsider_ages(context, connection, patient)
+        rework_history(context, connection, patient.id)
     return patient
 
 

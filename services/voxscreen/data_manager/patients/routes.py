@@ -1,6 +1,8 @@
 """Patients and their care teams."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.care_teams import add_member, hold_clinician, own_patient, remove_member
@@ -10,42 +12,74 @@ from voxscreen.clinic.tables import patients
 from voxscreen.data_manager.patients import queries
 from voxscreen.data_manager.patients.name_search import Search
 from voxscreen.data_manager.patients.schemas import (
+    CorrectedDetails,
+    EnrolledPatient,
     Patient,
     PatientDetails,
     PatientWithTeam,
     TaskChoice,
 )
 from voxscreen.data_manager.recordings.loose_objects import delete_objects
-from voxscreen.runtime.fields import Id
+from voxscreen.runtime.fields import Day, Id, Name
 from voxscreen.runtime.http.app import InContext
-from voxscreen.runtime.http.paging import Cursor, Limit, Page
+from voxscreen.runtime.http.paging import Cursor, Items, Limit, Page
 from voxscreen.runtime.outages import passing_over_outages
 
 router = APIRouter(prefix="/v1/patients", tags=["patients"])
+IdentifierToken = Annotated[
+    str,
+    Query(
+        max_length=401,
+        pattern=r"^([^|\x00]+\|[^\x00]+)?$",
+        description="One whole identifier, as `system|value`",
+    ),
+]
 
 
 @router.post("", status_code=201)
 def enrol_patient(
     context: InContext, clinician: Clinician, body: PatientDetails, new_id: NewId
-) -> PatientWithTeam:
-    """The caller joins the care team."""
+) -> EnrolledPatient:
+    """The caller joins the care team. 409 if another patient has one of the identifiers."""
     with context.database.write() as connection:
         if made_earlier(connection, patients, new_id, name=body.name, birth_date=body.birth_date):
-            return queries.with_team(connection, own_patient(connection, clinician, new_id))
-        patient = queries.enrol(connection, clinician, body, new_id)
-        audit.record(connection, clinician, "enrol_patient", patient.id)
-        return queries.with_team(connection, patient)
+            patient = own_patient(connection, clinician, new_id)
+        else:
+            patient = queries.enrol(connection, clinician, body, new_id)
+            audit.record(connection, clinician, "enrol_patient", patient.id)
+        alike = queries.namesakes(connection, clinician, body.name, body.birth_date)
+        namesakes = [other for other in alike if other.id != patient.id]
+        return EnrolledPatient(**dict(queries.with_team(connection, patient)), namesakes=namesakes)
 
 
 @router.get("")
 def list_patients(
-    context: InContext, clinician: Clinician, q: Search = "", limit: Limit = 50, cursor: Cursor = None
+    context: InContext,
+    clinician: Clinician,
+    q: Search = "",
+    identifier: IdentifierToken = "",
+    limit: Limit = 50,
+    cursor: Cursor = None,
 ) -> Page[Patient]:
     """The caller's patients, by name."""
     with context.database.read() as connection:
-        page = queries.by_name(connection, clinician, q, limit, cursor)
+        page = queries.by_name(connection, clinician, q, identifier, limit, cursor)
     audit.record_read(context.database, clinician, "see_in_list", (patient.id for patient in page.items))
     return page
+
+
+@router.get("/namesakes")
+def list_namesakes(
+    context: InContext,
+    clinician: Clinician,
+    name: Annotated[Name, Query(description="Case, accents and the order of its words do not matter")],
+    birth_date: Annotated[Day, Query(description="The date of birth")],
+) -> Items[Patient]:
+    """The caller's patients with this name and birth date, to ask about before enrolling another."""
+    with context.database.read() as connection:
+        found = queries.namesakes(connection, clinician, name, birth_date)
+    audit.record_read(context.database, clinician, "see_in_list", (patient.id for patient in found))
+    return Items(items=found)
 
 
 @router.get("/{patient_id}")
@@ -58,12 +92,14 @@ def get_patient(context: InContext, clinician: Clinician, patient_id: Id) -> Pat
 
 @router.put("/{patient_id}")
 def correct_patient(
-    context: InContext, clinician: Clinician, patient_id: Id, body: PatientDetails
+    context: InContext, clinician: Clinician, patient_id: Id, body: CorrectedDetails
 ) -> PatientWithTeam:
+    """422 for a birth date after their first recording."""
     with context.database.write() as connection:
         before = own_patient(connection, clinician, patient_id, lock=True)
-        patient = queries.correct(context, connection, before, body)
-        audit.record(connection, clinician, "correct_patient", patient_id)
+        patient = queries.correct(context, connection, clinician, before, body)
+        if patient is not before:
+            audit.record(connection, clinician, "correct_patient", patient_id)
         return queries.with_team(connection, patient)
 
 

@@ -17,10 +17,40 @@ def _plausible(born: date) -> date:
     return born
 
 
+def _without_bar(system: str) -> str:
+    if "|" in system:
+        raise ValueError("must have no | in it")
+    return system
+
+
+class Identifier(Sent):
+    """A number by which another system knows the patient. No two patients share one."""
+
+    system: Annotated[Name, AfterValidator(_without_bar)] = Field(
+        description="Who issues it: a URI, as FHIR has it, or a label such as MRN"
+    )
+    value: Name = Field(description="The number itself. Case and spaces do not tell two apart")
+
+    @property
+    def token(self) -> str:
+        return f"{self.system}|{self.value}"
+
+
 class PatientDetails(Sent):
     name: Name
     birth_date: Annotated[Day, AfterValidator(_plausible)]
     sex: Sex = Field(description="Chooses the reference ranges. Like age, it is never an input to the model")
+    identifiers: list[Identifier] | None = Field(
+        None,
+        max_length=20,
+        description="Such as a record number. A correction that leaves this out keeps them",
+    )
+
+
+class CorrectedDetails(PatientDetails):
+    version: int | None = Field(
+        None, description="The version that the clinician saw; 409 if there is a later one"
+    )
 
 
 class TaskChoice(Sent):
@@ -32,6 +62,9 @@ class Patient(BaseModel):
     name: str
     birth_date: date
     sex: Sex
+    identifiers: list[Identifier] = Field(description="Such as a record number")
+    former_ids: list[str] = Field(description="The ids of patients who were merged into this one")
+    version: int = Field(description="Goes up with each change of the details")
     created_at: datetime
 
 
@@ -44,3 +77,7 @@ class Member(BaseModel):
 class PatientWithTeam(Patient):
     tasks: Tasks = Field(description="What their page asks them to record")
     care_team: list[Member]
+
+
+class EnrolledPatient(PatientWithTeam):
+    namesakes: list[Patient] = Field(description="The caller's other patients with this name and birth date")

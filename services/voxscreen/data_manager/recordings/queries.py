@@ -31,7 +31,7 @@ def _audible(context: Context, clinician: Caller, recording_id: str) -> Row:
     if recording is None:
         raise NotFound("recording")
     if recording.object_key is None:
-        raise Gone("audio_expired", "The audio was removed when its retention time ended.")
+        raise Gone("audio_expired", "The audio was erased, or removed when its retention time ended.")
     audit.record_read(
         context.database, clinician, "read_audio", [recording.patient_id], recording.assessment_id
     )

@@ -66,7 +66,8 @@ def _earlier(connection: sa.Connection, upload: Upload, fingerprint: str) -> str
         return None
     same = {"patient": upload.patient_id, "sender": upload.sender.id, "key": upload.idempotency_key}
     earlier = connection.execute(_EARLIER, same).first()
-    if earlier and earlier.fingerprint != fingerprint:
+    # One that has been moved to another patient leaves its key here, and no fingerprint.
+    if earlier and earlier.fingerprint not in (fingerprint, ""):
         raise Invalid(
             "key_reused", "This Idempotency-Key was used for other audio or answers. Use a new one."
         )

@@ -5,6 +5,7 @@ from voxscreen.results.minors import is_minor
 
 DISCLAIMER = "A screening aid, not a diagnosis."
 NOT_REVIEWED = "Not yet reviewed by a clinician."
+WITHDRAWN = "Withdrawn: this assessment was entered in error. Do not rely on anything in it."
 VERDICTS = {"healthy": "Healthy", "pathological": "Pathological", "retake": "Retake requested"}
 
 
@@ -16,6 +17,8 @@ def present_review(assessment: Assessment) -> Review | None:
 
 def cautions(assessment: Assessment) -> list[str]:
     """What a reader must know before relying on the result, the most pressing first."""
+    if assessment.withdrawn_at:
+        return [WITHDRAWN]
     applying = {
         "Urgent: the patient reported trouble breathing.": assessment.priority == "urgent",
         "The patient reported a warning sign, which needs attention whatever the score.": (
@@ -37,6 +40,8 @@ def cautions(assessment: Assessment) -> list[str]:
 
 def outcome_in_words(assessment: Assessment) -> tuple[str, str]:
     """A heading, and a sentence on what it means."""
+    if any(correction.kind == "moved_away" for correction in assessment.corrections):
+        return "Moved", "Its recordings and their result have been moved to another assessment."
     if assessment.report is None:
         if assessment.status == "pending":
             return "Pending", "The recording is still being analysed. There is no result yet."

@@ -1,0 +1,1 @@
+"""What a clinician finds for themselves: diagnoses, an examination, and ratings."""
