@@ -95,6 +95,9 @@ def fill(deployment, receiver):
         if reading["measure"]["name"] == "phonation_s":
             reading |= {"limits": None, "position": None, "range_text": ""}
     inbox, audit = clinician.items("/v1/notifications"), clinic.admin.items("/v1/audit", limit=100)
+    for news in inbox:
+        # All of it came before the review.
+        news["read"] = True
     queued = []
     return SimpleNamespace(**locals())
 
@@ -169,7 +172,10 @@ def check(old, deployment):
     ):
         by_id = {item["id"]: item for item in now}
         assert then and kept(then, [by_id[item["id"]] for item in then]) == then
-    assert [found["id"] for found in clinician.items("/v1/patients", q="nguyen")] == [old.patient]
+    for search in ("nguyen", "brien", "zoe ng"):
+        assert [found["id"] for found in clinician.items("/v1/patients", q=search)] == [old.patient]
+    used = {"model_version": old.shown[old.paths[0]]["report"]["model_version"]}
+    assert ok(clinician.get("/v1/performance", params=used))["verdicts"]["agreed"]["count"] == 1
     originals = {
         clinician.get(f"/v1/recordings/{recording['id']}/original").content
         for recording in clinician.settled(old.fused)["recordings"]
