@@ -1,9 +1,10 @@
 """What a trend's codes are called, on the dashboard and in the progress report alike."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from voxscreen.clinic.trends.points import Difference, LeftOut
-from voxscreen.clinic.trends.rule import Against
+from voxscreen.clinic.trends.rule import Against, Change
 
 MilestoneKind = Literal["surgery", "injection", "therapy_start", "therapy_end", "other"]
 
@@ -18,17 +19,15 @@ BASELINES = {
     "before": "The visits up to it are the baseline",
     "after": "The visits after it are the baseline",
 }
-CHANGES = {
+CHANGES: dict[Change, str] = {
     "worsened": "This voice has worsened",
-    "possible": "This voice may have worsened",
     "improved": "This voice has improved",
-    "stable": "No change beyond ordinary variation",
-    "unknown": "There is nothing like the latest visit to compare it with",
+    "stable": "This voice has not changed beyond ordinary variation",
 }
 LEVELS: dict[Against, str] = {
-    "baseline": "the baseline",
-    "recent": "the recent level",
-    "best": "the best level",
+    "baseline": "a baseline",
+    "recent": "a recent level",
+    "best": "a best level",
 }
 DIFFERENCES: dict[Difference, str] = {
     "device": "another device",
@@ -44,3 +43,9 @@ LEFT_OUT: dict[LeftOut, str] = {
     "sent_back": "it was sent back for a retake",
     "egg_only": "it is an EGG alone",
 }
+NEAR_DAYS = 90
+"""A milestone further than this from any recording is listed, and does not stretch the charts."""
+
+
+def recorded_with(differences: Iterable[Difference]) -> str:
+    return " and ".join(DIFFERENCES[difference] for difference in differences)

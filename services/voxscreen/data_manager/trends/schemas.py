@@ -7,7 +7,8 @@ from fastapi import Query
 from pydantic import BaseModel, Field, computed_field
 
 from voxscreen.clinic.assessments import Status, Verdict
-from voxscreen.clinic.trends.measures import text_of
+from voxscreen.clinic.trends import words
+from voxscreen.clinic.trends.measures import FOLLOWED, text_of
 from voxscreen.clinic.trends.points import Difference, LeftOut
 from voxscreen.clinic.trends.rule import Against, Change
 from voxscreen.clinic.trends.words import MilestoneKind
@@ -25,7 +26,7 @@ class NewMilestone(Sent):
         description="It may be planned. A visit is placed against it by its day in UTC"
     )
     kind: MilestoneKind = Field(description="What happened")
-    note: Line = Field("", description="For the care team; the patient does not see it")
+    note: Line = Field("", description="Printed in the progress report. No device gets it")
     baseline: Literal["before", "after"] | None = Field(
         None,
         description="Makes the baseline the last three visits up to that day, or the first three after it",
@@ -36,7 +37,7 @@ class Milestone(BaseModel):
     id: str = Field(description="The milestone's")
     day: date = Field(description="When it happened, or is planned")
     kind: MilestoneKind = Field(description="What happened")
-    note: str = Field(description="For the care team")
+    note: str = Field(description="The clinician's words")
     baseline: Literal["before", "after"] | None = Field(description="Which visits it makes the baseline")
 
 
@@ -94,6 +95,17 @@ class Level(BaseModel):
         names = ("baseline", "latest", "ordinary_variation")
         return {name: text_of(self.measure, getattr(self, name)) for name in names}
 
+    @computed_field(description="The same in words")  # type: ignore[prop-decorator]
+    @property
+    def sentence(self) -> str:
+        measure = FOLLOWED[self.measure]
+        level, latest, usual = (f"{text} {measure.unit}".strip() for text in self.texts.values())
+        whose = "this patient's " if self.own_variation else ""
+        return (
+            f"{measure.label} went from {words.LEVELS[self.against]} of {level} to {latest}; "
+            f"{whose}ordinary variation is up to {usual}."
+        )
+
 
 class Comparison(Level):
     """Against the level that tells most: one that it is worse than, else better than, else the baseline."""
@@ -115,6 +127,25 @@ class Trend(BaseModel):
         description="The probability has risen far, but since visits that were recorded differently"
     )
     differences: list[Difference] = Field(description="When `change` is null: how the latest visit differs")
+
+    @computed_field(description="The judgement in words; null until there is one")  # type: ignore[prop-decorator]
+    @property
+    def headline(self) -> str | None:
+        if self.change:
+            return words.CHANGES[self.change]
+        how = words.recorded_with(self.differences)
+        if self.possible_worsening:
+            return f"This voice may have worsened, but the latest visit had {how}"
+        return f"The latest visit is not compared, since it had {how}" if how else None
+
+    @computed_field(description="The comparisons behind the headline")  # type: ignore[prop-decorator]
+    @property
+    def reasons(self) -> list[Level]:
+        if self.possible_worsening:
+            return [self.possible_worsening]
+        levels = [level for comparison in self.comparisons for level in comparison.levels if level.change]
+        moved = [level for level in levels if level.change != "stable"]
+        return sorted(moved, key=lambda level: not level.worsened) or levels
 
 
 class MeasurePair(BaseModel):
