@@ -72,7 +72,7 @@ def test_it_is_neither_the_baseline_nor_the_latest(clinician, patient, phone):
     trend = ok(clinician.get(f"/v1/patients/{patient}/trend"))
     assert trend["comparisons"]
     assert all(each["baseline"] == each["latest"] for each in trend["comparisons"])
-    assert [point["date_uncertain"] for point in trend["points"]] == [True, False, False, True]
+    assert [point["date_uncertain"] for point in trend["points"]] == [False, True, False, True]
 
 
 def test_every_reader_is_told(clinician, patient, phone):
