@@ -43,6 +43,8 @@ LEFT_OUT: dict[LeftOut, str] = {
     "sent_back": "it was sent back for a retake",
     "egg_only": "it is an EGG alone",
 }
+CHARTED = ("probability", "cpps_db", "f0_hz", "avqi")
+"""Until a clinician chooses."""
 NEAR_DAYS = 90
 """A milestone further than this from any recording is listed, and does not stretch the charts."""
 
