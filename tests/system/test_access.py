@@ -69,6 +69,12 @@ RULES = {
     "GET /v1/patients/{patient_id}": CARE_TEAM,
     "PUT /v1/patients/{patient_id}": CARE_TEAM,
     "GET /v1/patients/{patient_id}/trend": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/comparison": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/progress.pdf": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/milestones": CARE_TEAM,
+    "POST /v1/patients/{patient_id}/milestones": CARE_TEAM,
+    "PUT /v1/patients/{patient_id}/milestones/{milestone_id}": CARE_TEAM,
+    "DELETE /v1/patients/{patient_id}/milestones/{milestone_id}": CARE_TEAM,
     "GET /v1/patients/{patient_id}/audit": CARE_TEAM,
     "GET /v1/patients/{patient_id}/withdrawn": CARE_TEAM,
     "GET /v1/patients/{patient_id}/export.zip": CARE_TEAM,
@@ -198,6 +204,8 @@ def test_every_route_admits_only_its_callers(clinic):
         "webhook_id": ok(clinic.admin.post("/v1/webhooks", json={"url": f"{clinic.url}/unused"}))["id"],
     }
     patients = {"patient_id": patient, "duplicate_id": care_team.enrol()}
+    milestone = {"day": "2026-01-01", "kind": "surgery"}
+    ids["milestone_id"] = ok(care_team.post(f"/v1/patients/{patient}/milestones", json=milestone))["id"]
     secrets = re.compile(f"{NAME}|{assessment['id']}")
 
     for route, denied in RULES.items():
@@ -219,7 +227,10 @@ def test_every_route_admits_only_its_callers(clinic):
             if who in denied:
                 assert reply.status_code == denied[who], (route, who, reply.text)
             elif denied:
-                assert reply.is_success or (method == "POST" and reply.status_code == 422), (
+                assert reply.is_success or (
+                    (method == "POST" or "{milestone_id}" in route or "/comparison" in route)
+                    and reply.status_code == 422
+                ), (
                     route,
                     who,
                     reply.text,

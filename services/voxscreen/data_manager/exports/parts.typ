@@ -47,3 +47,19 @@
 
 #let unicode-note = small[A letter that this report has no font for is given as its Unicode number, in square brackets.]
 
+#let patient = stack(
+  spacing: 11pt,
+  {
+    set text(size: if content.name.text.len() > 150 { 9pt } else { 14pt }, weight: 600)
+    set par(leading: 0.75em)
+    lettered(content.name)
+  },
+  ..if content.identifiers != () {
+    (par(content.identifiers.map(each => box(lettered(each))).join(h(1.5em))),)
+  },
+  grid(
+    columns: content.details.len(), column-gutter: 1fr, row-gutter: 5pt,
+    ..content.details.map(((label, _)) => small(label)),
+    ..content.details.map(((_, value)) => value),
+  ),
+)

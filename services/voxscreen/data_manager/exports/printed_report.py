@@ -1,10 +1,6 @@
 """The one-page PDF. This chooses its words, and report.typ lays them out."""
 
-import json
-import subprocess
-import sys
 import textwrap
-from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +9,18 @@ from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports import statements
 from voxscreen.data_manager.exports.lettering import Lettering
+from voxscreen.data_manager.exports.printing import day_text, moment_text, typeset
 from voxscreen.data_manager.findings.schemas import Findings
 from voxscreen.results.readings import CHANNEL_NAMES, Reading
 from voxscreen.runtime.fields import now
 
-_TYPESETTER = (sys.executable, "-P", str(Path(__file__).with_name("typesetter.py")))
-_TIMEOUT_S = 30
 _LONGEST_FINDING = 400
 
 
 def printed_report(assessment: Assessment, *, subtype: bool = False) -> bytes:
     lettering = Lettering()
     content = _content(assessment, lettering, subtype)
-    request = json.dumps(content | {"font_files": list(map(str, lettering.font_files))}).encode()
-    # Its errors may quote the page, so they are kept out of the log.
-    return subprocess.run(
-        _TYPESETTER, input=request, capture_output=True, check=True, timeout=_TIMEOUT_S
-    ).stdout
+    return typeset(Path(__file__).with_name("report.typ"), assessment.patient, content, lettering)
 
 
 def _content(assessment: Assessment, lettering: Lettering, subtype: bool) -> dict[str, Any]:
@@ -38,11 +29,9 @@ def _content(assessment: Assessment, lettering: Lettering, subtype: bool) -> dic
     summary = assessment.summary and assessment.summary.model_dump()
     years = "year" if assessment.age_years == 1 else "years"
     return {
-        "name": lettering.prepare(patient.name),
-        "identifiers": [lettering.prepare(f"{each.system} {each.value}") for each in patient.identifiers],
         "withdrawn": assessment.withdrawn_at is not None,
         "details": [
-            ("Born", _day(patient.birth_date)),
+            ("Born", day_text(patient.birth_date)),
             (
                 "Age at receipt" if assessment.date_uncertain else "Age at recording",
                 f"{assessment.age_years} {years}",
@@ -50,7 +39,7 @@ def _content(assessment: Assessment, lettering: Lettering, subtype: bool) -> dic
             ("Sex", patient.sex.capitalize()),
             (
                 "Date uncertain; received" if assessment.date_uncertain else "Recorded",
-                _moment(assessment.recorded_at),
+                moment_text(assessment.recorded_at),
             ),
             ("Channels", ", ".join(CHANNEL_NAMES[channel] for channel in assessment.channels)),
         ],
@@ -89,7 +78,7 @@ def _content(assessment: Assessment, lettering: Lettering, subtype: bool) -> dic
         "references": [
             f"Patient {patient.id}",
             f"Assessment {assessment.id}, revision {assessment.revision}",
-            f"Printed {_moment(now())}",
+            f"Printed {moment_text(now())}",
         ],
     }
 
@@ -123,7 +112,7 @@ def _review(assessment: Assessment, lettering: Lettering) -> dict[str, Any] | No
     return {
         "verdict": statements.VERDICTS[review.verdict],
         "clinician": lettering.prepare(review.clinician_name),
-        "when": _moment(review.created_at) + superseding,
+        "when": moment_text(review.created_at) + superseding,
         "texts": [
             (label, lettering.prepare(text))
             for label, text in (("Message to the patient", review.message), ("Therapy", review.therapy))
@@ -134,7 +123,7 @@ def _review(assessment: Assessment, lettering: Lettering) -> dict[str, Any] | No
 
 def _not_reviewed(assessment: Assessment) -> str:
     if assessment.withdrawn_at:
-        return f"Withdrawn on {_moment(assessment.withdrawn_at)}. No review of it stands."
+        return f"Withdrawn on {moment_text(assessment.withdrawn_at)}. No review of it stands."
     if assessment.review is None:
         return statements.NOT_REVIEWED
     return f"{statements.NOT_REVIEWED} The result has been revised since it was last reviewed."
@@ -154,11 +143,3 @@ def _measure(reading: Reading) -> dict[str, str]:
         "range": reading.range_text.replace("-", "−"),
         "flag": "unreliable" if reading.unreliable else reading.position or "",
     }
-
-
-def _day(day: date) -> str:
-    return f"{day.day} {day:%b %Y}"
-
-
-def _moment(moment: datetime) -> str:
-    return f"{_day(moment)}, {moment:%H:%M} UTC"

@@ -1,44 +1,10 @@
 // The one-page report. printed_report.py supplies its content, and lettering.py prepares people's text.
-#let content = json(bytes(sys.inputs.content))
+#import "parts.typ": *
 #let (review, summary) = (content.review, content.summary)
-
-#let ink = rgb("#17222b")
-#let muted = rgb("#55626d")
-#let accent = rgb("#14566b")
-#let rule = 0.4pt + rgb("#c9d1d7")
-#let alarm = rgb("#a3231a")
-#let amber = rgb("#855400")
-#let colours = (Healthy: rgb("#1d6b3c"), Borderline: amber, Pathological: alarm, Failed: alarm)
 #let colour-of(outcome) = if content.withdrawn { muted } else { colours.at(outcome, default: accent) }
 
-#set document(title: "Voice screening report")
-#set page(paper: "a4", margin: (x: 16mm, top: 14mm, bottom: 13mm))
-#set text(font: content.fonts, size: 8.8pt, fill: ink, hyphenate: false, fallback: false)
-#set par(leading: 0.6em, spacing: 0.9em)
-#set block(spacing: 0pt)
-#set table(inset: (x: 3pt, y: if content.measures.values().flatten().len() > 16 { 2.4pt } else { 3.4pt }), stroke: (x, y) => (bottom: rule))
-#show heading: it => block(below: 7pt, text(size: 10pt, weight: 700, fill: accent, it.body))
-
-#let small(body) = text(size: 7.6pt, fill: muted, body)
-
-// A word too long for its line, such as a link, would otherwise run off the page.
-#let breakable(words) = words.replace(regex("\S{24,}"), word => {
-  let joins = word.text.contains(regex("[\p{Arabic}\p{Nko}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Han}]"))
-  if joins and word.text.clusters().len() < 60 { return word.text }
-  word.text.clusters().chunks(8).map(chunk => chunk.join()).join("\u{200b}")
-})
-
-// In a block of its own, so that its direction cannot reorder the words around it, nor a pile of accents
-// print over them.
-#let lettered(words, ..options) = block(..options, clip: true, outset: 0.9em, {
-  set text(lang: words.language, dir: if words.right_to_left { rtl } else { ltr })
-  par(breakable(words.text))
-})
-
-#let panel(colour, body, ..options) = block(
-  width: 100%, inset: (x: 10pt, y: 9pt), fill: colour.lighten(94%), stroke: (left: 2.5pt + colour),
-  ..options, body,
-)
+#show: styled.with("Voice screening report")
+#set table(inset: (x: 3pt, y: if content.measures.values().flatten().len() > 16 { 2.4pt } else { 3.4pt }))
 
 // Lays the body out wider and scales it down, until it is no taller than `room`.
 #let shrunk(body, width, room) = {
@@ -53,29 +19,11 @@
   (body: laid-out, height: height)
 }
 
-#let masthead = block(width: 100%, inset: (bottom: 7pt), stroke: (bottom: 1pt + accent), grid(
-  columns: (1fr, auto), align: bottom,
-  text(size: 16pt, weight: 700, fill: accent)[Voice screening report],
+#let top-line = masthead(
+  [Voice screening report],
   text(weight: 600, fill: if content.withdrawn { alarm } else if review == none { amber } else { colour-of(review.verdict) }, {
     if content.withdrawn [Withdrawn: entered in error] else if review == none [Preliminary: not yet reviewed] else [Clinician's verdict: #lower(review.verdict)]
   }),
-))
-
-#let patient = stack(
-  spacing: 11pt,
-  {
-    set text(size: if content.name.text.len() > 150 { 9pt } else { 14pt }, weight: 600)
-    set par(leading: 0.75em)
-    lettered(content.name)
-  },
-  ..if content.identifiers != () {
-    (par(content.identifiers.map(each => box(lettered(each))).join(h(1.5em))),)
-  },
-  grid(
-    columns: content.details.len(), column-gutter: 1fr, row-gutter: 5pt,
-    ..content.details.map(((label, _)) => small(label)),
-    ..content.details.map(((_, value)) => value),
-  ),
 )
 
 #let cautions = if content.cautions != () {
@@ -272,7 +220,7 @@
   if content.has_report { small(lettered(content.model)) },
   details,
   if peoples-texts.any(words => words.spelt_out) {
-    small[A letter that this report has no font for is given as its Unicode number, in square brackets.]
+    unicode-note
   },
   text(size: 6.6pt, fill: muted, content.references.join(h(1fr))),
 ).filter(part => part != none)))
@@ -283,7 +231,7 @@
   let height-of(body) = measure(block(width: page.width, body)).height
   let room = page.height - height-of(footer) - 2 * gap
   let least-for-review = calc.min(height-of(review-panel(200)), 48mm)
-  let parts = (masthead, patient, cautions, outcome, results, findings).filter(part => part != none)
+  let parts = (top-line, patient, cautions, outcome, results, findings).filter(part => part != none)
   let upper = shrunk(stack(spacing: gap, ..parts), page.width, room - least-for-review)
   block(width: 100%, height: page.height, breakable: false, {
     stack(spacing: gap, upper.body, fitted-review(page.width, room - upper.height))

@@ -1,7 +1,9 @@
 """The routes that hand out files. Every download has its own entry in the audit trail."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Response
@@ -20,6 +22,10 @@ from voxscreen.data_manager.exports.patient_record import patient_record
 from voxscreen.data_manager.exports.printed_report import printed_report
 from voxscreen.data_manager.exports.spreadsheet import assessments_csv
 from voxscreen.data_manager.exports.training_set import training_set
+from voxscreen.data_manager.patients.queries import with_team
+from voxscreen.data_manager.trends.progress_report import progress_report
+from voxscreen.data_manager.trends.queries import MOST_POINTS, side_by_side, trend_of
+from voxscreen.data_manager.trends.schemas import CHARTED_BY_DEFAULT, Charted, First, Second
 from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id, now
@@ -72,6 +78,31 @@ async def export_report(
     exported = await run_in_threadpool(_exported, context, clinician, assessment_id, "export_pdf")
     page = await asyncio.wrap_future(_PRINTER.submit(printed_report, exported, subtype=subtype))
     return Response(page, media_type=_PDF, headers=_saved_as(f"report-{assessment_id}.pdf"))
+
+
+@router.get("/patients/{patient_id}/progress.pdf", **_gives(_PDF, "A4 pages"))
+async def export_progress(
+    context: InContext,
+    clinician: Clinician,
+    patient_id: Id,
+    first: First = None,
+    second: Second = None,
+    measures: Charted = CHARTED_BY_DEFAULT,
+) -> Response:
+    """The trend's judgement and charts, the milestones, and two assessments side by side."""
+
+    def read() -> Callable[[], bytes]:
+        with context.database.read() as connection:
+            patient = with_team(connection, own_patient(connection, clinician, patient_id))
+            trend = trend_of(connection, patient_id, MOST_POINTS)
+            comparing = first or second or sum(not point.left_out for point in trend.points) > 1
+            pair = side_by_side(connection, patient_id, first, second) if comparing else None
+        with context.database.write() as connection:
+            audit.record(connection, clinician, "export_progress", patient_id)
+        return partial(progress_report, patient, trend, pair, measures.split(","))
+
+    pages = await asyncio.wrap_future(_PRINTER.submit(await run_in_threadpool(read)))
+    return Response(pages, media_type=_PDF, headers=_saved_as(f"progress-{patient_id}.pdf"))
 
 
 @router.get("/assessments/{assessment_id}/fhir", **_gives(_FHIR, "A FHIR R4 Bundle"))

@@ -6,6 +6,7 @@ So each page has a process of its own, and this imports nothing that would slow 
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import typst
@@ -19,12 +20,15 @@ def typeset(content_json: bytes) -> bytes:
     families = {Path(font.path or ""): font.family for font in fonts.fonts()}
     content["fonts"] = [families[file] for file in files]
     # People's text goes in as data, so it is never read as markup.
-    inputs, template = {"content": json.dumps(content)}, Path(__file__).with_name("report.typ")
+    inputs, template = {"content": json.dumps(content)}, Path(content["template"])
+    laid_out = partial(
+        typst.compile, template, root=Path(__file__).parents[1], font_paths=fonts, sys_inputs=inputs
+    )
     try:
-        return typst.compile(template, font_paths=fonts, sys_inputs=inputs, pdf_standards="a-2b")
+        return laid_out(pdf_standards="a-2b")
     except typst.TypstError:
         # PDF/A forbids the empty box that a stray accent on an emoji can give. The report matters more.
-        return typst.compile(template, font_paths=fonts, sys_inputs=inputs)
+        return laid_out()
 
 
 if __name__ == "__main__":

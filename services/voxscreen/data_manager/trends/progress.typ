@@ -98,7 +98,7 @@
   for note in pair.notes { block(above: 6pt, small(note)) }
 }
 
-#let peoples-texts = (content.name, ..content.milestones.map(step => step.note))
+#let peoples-texts = (content.name, ..content.identifiers, ..content.milestones.map(step => step.note))
 #let parts = (
   masthead([Voice progress report], none),
   patient,

@@ -40,8 +40,9 @@ def _notes(trend: Trend) -> list[str]:
     more = f"; and {len(named) - _MOST_CHANGES_NAMED} earlier" if len(named) > _MOST_CHANGES_NAMED else ""
     counts = Counter(point.left_out for point in trend.points)
     left_out = [f"{counts[code]} because {why}" for code, why in words.LEFT_OUT.items() if counts[code]]
+    latest = "; ".join(named[-_MOST_CHANGES_NAMED:])
     notes = {
-        f"Only like is joined to like. Recorded differently: {'; '.join(named[-_MOST_CHANGES_NAMED:])}{more}.": named,
+        f"Only like is joined to like. Recorded differently: {latest}{more}.": named,
         f"Not compared: {'; '.join(left_out)}.": left_out,
         f"Only the latest {len(trend.points):,} assessments are shown.": trend.next_cursor,
     }
@@ -54,13 +55,15 @@ def _pair(pair: SideBySide, trend: Trend) -> dict[str, Any]:
 
     sides = [point for point in trend.points if point.id in (pair.first.id, pair.second.id)]
     notes = [
-        f"The recording of {moment_text(side.recorded_at)} is not in the trend: {words.LEFT_OUT[side.left_out]}."
+        f"{moment_text(side.recorded_at)} is not in the trend: {words.LEFT_OUT[side.left_out]}."
         for side in sides
         if side.left_out
     ]
     if pair.differences:
         how = words.recorded_with(pair.differences)
-        notes.append(f"Not alike: the later visit had {how}, which can move a value with no change in the voice.")
+        notes.append(
+            f"Not alike: the later visit had {how}, which can move a value with no change in the voice."
+        )
     return {
         "dates": [moment_text(side.recorded_at) for side in sides],
         "findings": [
@@ -85,11 +88,12 @@ def progress_report(patient: Patient, trend: Trend, pair: SideBySide | None, cha
     lettering = Lettering()
     points = [point for point in trend.points if point.values and not point.date_uncertain]
     axis = _time_axis(points, trend.milestones)
-    measures = {each.name: each for each in trend.measures if any(each.name in point.values for point in points)}
+    measures = {
+        each.name: each for each in trend.measures if any(each.name in point.values for point in points)
+    }
     ticks = (axis.low + (axis.high - axis.low) * share for share in (0.1, 0.5, 0.9))
     period = f"{day_text(points[0].recorded_at)} to {day_text(points[-1].recorded_at)}" if points else "–"
     content = {
-        "name": lettering.prepare(patient.name),
         "details": [
             ("Born", day_text(patient.birth_date)),
             ("Sex", patient.sex.capitalize()),
@@ -120,4 +124,4 @@ def progress_report(patient: Patient, trend: Trend, pair: SideBySide | None, cha
         "disclaimer": DISCLAIMER,
         "references": [f"Patient {patient.id}", f"Printed {moment_text(now())}"],
     }
-    return typeset(Path(__file__).with_name("progress.typ"), content, lettering)
+    return typeset(Path(__file__).with_name("progress.typ"), patient, content, lettering)

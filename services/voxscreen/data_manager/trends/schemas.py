@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Annotated, Literal
 
 from fastapi import Query
-from pydantic import BaseModel, Field, computed_field
+from pydantic import AfterValidator, BaseModel, Field, computed_field
 
 from voxscreen.clinic.assessments import Status, Verdict
 from voxscreen.clinic.trends import words
@@ -16,6 +16,17 @@ from voxscreen.results.report import Outcome
 from voxscreen.results.summary import ShowsProbability
 from voxscreen.runtime.fields import Day, Id, Line, Sent
 
+
+def _known(names: str) -> str:
+    if not set(filter(None, names.split(","))) <= FOLLOWED.keys():
+        raise ValueError("must be names from the trend's `measures`, with commas between them")
+    return ",".join(dict.fromkeys(names.split(",")))
+
+
+CHARTED_BY_DEFAULT = ",".join(words.CHARTED)
+Charted = Annotated[
+    str, Query(max_length=2000, description="Names of measures, with commas between"), AfterValidator(_known)
+]
 First = Annotated[Id | None, Query(description="An assessment's id. Default: the first that counts")]
 Second = Annotated[Id | None, Query(description="Another's. Default: the latest that counts")]
 _RECORDED = "When it was recorded"

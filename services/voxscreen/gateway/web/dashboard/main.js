@@ -21,6 +21,7 @@ import { patientsView } from "./patients/patients-view.js";
 import { api, isLoggedIn, logOut } from "./session.js";
 import { mailNotice, showMailState } from "./status/mail-notice.js";
 import { statusView } from "./status/status-view.js";
+import { compareView } from "./trends/compare-view.js";
 
 const DRAFTS_EVERY_S = 60;
 const MOST_COUNTED = 100;
@@ -45,6 +46,7 @@ const ROUTES = {
     route("/assessments/*", "Assessment", assessmentView),
     route("/patients/*", "Patient", patientView),
     route("/patients/*/record", "Record a sitting", clinicSittingView),
+    route("/patients/*/compare", "Two visits", compareView),
     route("/patients/*/audit", "Audit trail", patientAuditView),
     ACCOUNT,
   ],

@@ -1,21 +1,19 @@
 // One patient: their trends, assessments, devices, tasks, care team and data.
 
-import { button, fill, h, named } from "../../shared/dom.js";
+import { button, h, named } from "../../shared/dom.js";
 import { ask, input } from "../../shared/forms.js";
-import { isGone } from "../../shared/http.js";
 import { birthDay } from "../../shared/time.js";
-import { modelNamed } from "../assessments/assessment-view.js";
 import { listing } from "../listing.js";
-import { card, download, empty, pageHead, showFailure, toast } from "../parts.js";
+import { card, download, empty, pageHead, toast } from "../parts.js";
 import { api } from "../session.js";
 import { assessmentTable } from "../standing.js";
+import { trendParts } from "../trends/trend-card.js";
 import { careTeamCard } from "./care-team-card.js";
 import { uploadInClinic } from "./clinic-upload.js";
 import { devicesCard } from "./devices-card.js";
 import { losePatient, watchPatient } from "./losing.js";
 import { patientFields } from "./patients-view.js";
 import { tasksCard } from "./tasks-card.js";
-import { trendCard, worseningNotice } from "./trend-card.js";
 
 /** @param {Api.Patient} patient */
 const erase = (patient) =>
@@ -60,33 +58,16 @@ const dataCard = (patient) =>
 export async function patientView(page, id) {
   const { user, signal, redraw } = page;
   const path = { patient_id: id };
-  const readTrend = () => api.get("/v1/patients/{patient_id}/trend", { path });
-  const [patient, firstTrend] = await Promise.all([
+  const [patient, trend] = await Promise.all([
     api.get("/v1/patients/{patient_id}", { path }),
-    readTrend(),
+    trendParts(id, signal),
   ]);
-  const [worsening, trends] = [h("div"), h("div")];
-
-  /** @param {Api.Trend} trend */
-  async function showTrend(trend) {
-    const model = await modelNamed(trend.points.findLast((point) => point.model_version)?.model_version);
-    fill(worsening, worseningNotice(trend, model));
-    fill(trends, trendCard(trend, model));
-  }
-
   const assessments = listing({
     route: "/v1/assessments",
     query: { patient_id: id, order: "newest" },
     limit: 10,
     signal,
-    render(entries) {
-      // A list that has changed since it was first drawn means that the trend has too.
-      if (assessments.element.isConnected)
-        readTrend()
-          .then(showTrend)
-          .catch((problem) => isGone(problem) || showFailure(problem));
-      return entries.length ? assessmentTable(entries) : empty("No recordings yet.");
-    },
+    render: (entries) => (entries.length ? assessmentTable(entries) : empty("No recordings yet.")),
   });
   const correct = () =>
     ask("Correct the details", {
@@ -96,7 +77,7 @@ export async function patientView(page, id) {
       submit: (details) => api.put("/v1/patients/{patient_id}", { path, json: details }).then(redraw),
     });
 
-  const [devices] = await Promise.all([devicesCard(patient), showTrend(firstTrend), assessments.ready]);
+  const [devices] = await Promise.all([devicesCard(patient), assessments.ready]);
   watchPatient(id, page);
   return [
     pageHead(
@@ -106,12 +87,13 @@ export async function patientView(page, id) {
       button("Upload a recording", () => uploadInClinic(patient)),
       h("a.button.primary", { href: `#/patients/${id}/record` }, "Record a sitting"),
     ),
-    worsening,
+    trend.alarm,
     h(
       "div.columns",
-      h("div.stack", trends, card("Assessments", assessments.element)),
+      h("div.stack", trend.card, card("Assessments", assessments.element)),
       h(
         "div.stack",
+        trend.milestones,
         devices,
         tasksCard(patient, redraw),
         careTeamCard(patient, { user, redraw }),

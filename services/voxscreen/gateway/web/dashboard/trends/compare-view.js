@@ -18,7 +18,8 @@ import { charted } from "./trend-card.js";
  */
 function measuresCard(pair, both) {
   /** @param {Api.Assessment} assessment */
-  const verdict = ({ reviewed, verdict }) => (reviewed && verdict ? badge(...OUTCOMES[verdict]) : "Not reviewed");
+  const verdict = ({ reviewed, verdict }) =>
+    reviewed && verdict ? badge(...OUTCOMES[verdict]) : "Not reviewed";
   const figures = table(
     ["Measure", ...both.map(recordedText), "Difference"],
     [
@@ -36,10 +37,15 @@ function measuresCard(pair, both) {
   const how = recordedWith(pair.differences);
   return card(
     "Measures",
-    how && notice("warning", `The later visit had ${how}, which can move a value with no change in the voice.`),
+    how &&
+      notice("warning", `The later visit had ${how}, which can move a value with no change in the voice.`),
     [pair.first, pair.second].map(
       ({ left_out: why }, index) =>
-        why && notice("info", `The ${index ? "later" : "earlier"} one is not in the trend: ${TREND_WORDS.LEFT_OUT[why]}.`),
+        why &&
+        notice(
+          "info",
+          `The ${index ? "later" : "earlier"} one is not in the trend: ${TREND_WORDS.LEFT_OUT[why]}.`,
+        ),
     ),
     figures,
     h("p.hint", "A dash: not recorded, undefined, or unreliable for this signal."),
@@ -54,7 +60,9 @@ const recordings = (assessment, signal) =>
   h(
     "div.stack",
     h("h2", h("a", { href: `#/assessments/${assessment.id}` }, recordedText(assessment))),
-    assessment.recordings.filter(({ state }) => state === "scored").map((each) => recordingCard(each, undefined, signal)),
+    assessment.recordings
+      .filter(({ state }) => state === "scored")
+      .map((each) => recordingCard(each, undefined, signal)),
   );
 
 /** @param {Event} event */
@@ -70,6 +78,7 @@ export async function compareView(page, id) {
   const path = { patient_id: id };
   const [pickers, shown] = [h("div.side-by-side"), h("div.stack")];
   const chosen = { first: "", second: "" };
+  let measures = "";
   let [latest, drawn] = [0, ""];
   shown.addEventListener("play", silenceOthers, { capture: true });
 
@@ -85,7 +94,14 @@ export async function compareView(page, id) {
         ),
       );
       if (mine !== latest) return;
-      fill(shown, measuresCard(pair, both), h("div.side-by-side", both.map((each) => recordings(each, page.signal))));
+      fill(
+        shown,
+        measuresCard(pair, both),
+        h(
+          "div.side-by-side",
+          both.map((each) => recordings(each, page.signal)),
+        ),
+      );
     } catch (problem) {
       drawn = "";
       if (mine === latest) fill(shown, notice("danger", messageOf(problem)));
@@ -95,6 +111,9 @@ export async function compareView(page, id) {
   /** @param {Api.Trend} trend */
   function offer(trend) {
     const points = trend.points.filter((point) => Object.keys(point.values).length);
+    measures = charted()
+      .filter((one) => trend.measures.some(({ name }) => name === one))
+      .join();
     const counted = points.filter((point) => !point.left_out);
     const ends = counted.length > 1 ? counted : points;
     /** @type {Ui.Choice[]} */
@@ -102,7 +121,9 @@ export async function compareView(page, id) {
 
     function compareIfChanged() {
       // Drawing the same pair again would stop its playback.
-      const wanted = JSON.stringify(Object.values(chosen).map((one) => points.find((point) => point.id === one)));
+      const wanted = JSON.stringify(
+        Object.values(chosen).map((one) => points.find((point) => point.id === one)),
+      );
       if (wanted !== drawn) {
         drawn = wanted;
         compare();
@@ -127,7 +148,7 @@ export async function compareView(page, id) {
   const print = download(
     "Progress report (PDF)",
     `progress-${id}.pdf`,
-    () => api.file("/v1/patients/{patient_id}/progress.pdf", { path, query: { ...chosen, measures: charted().join() } }),
+    () => api.file("/v1/patients/{patient_id}/progress.pdf", { path, query: { ...chosen, measures } }),
     "primary",
   );
   const [patient, { trouble }] = await Promise.all([
@@ -136,7 +157,12 @@ export async function compareView(page, id) {
   ]);
   watchPatient(id, page);
   return [
-    pageHead("Two visits", named(patient.name), h("a.button", { href: `#/patients/${id}` }, "Patient and trends"), print),
+    pageHead(
+      "Two visits",
+      named(patient.name),
+      h("a.button", { href: `#/patients/${id}` }, "Patient and trends"),
+      print,
+    ),
     h("div.card", pickers, trouble),
     shown,
   ];

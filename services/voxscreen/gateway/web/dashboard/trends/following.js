@@ -26,7 +26,9 @@ export async function followTrend(patientId, signal, show) {
     while (trend.next_cursor) {
       const earlier = await api.get(route, { path, query: { cursor: trend.next_cursor } });
       trend.points.unshift(...earlier.points);
-      trend.measures.push(...earlier.measures.filter(({ name }) => !trend.measures.some((had) => had.name === name)));
+      trend.measures.push(
+        ...earlier.measures.filter(({ name }) => !trend.measures.some((had) => had.name === name)),
+      );
       trend.next_cursor = earlier.next_cursor;
     }
     // A slow reply must not replace a later one.

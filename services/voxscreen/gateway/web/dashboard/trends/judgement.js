@@ -5,7 +5,8 @@ import { h, notice } from "../../shared/dom.js";
 import { dayOf } from "../../shared/time.js";
 
 /** @param {Api.Trend["differences"]} differences */
-export const recordedWith = (differences) => differences.map((code) => TREND_WORDS.DIFFERENCES[code]).join(" and ");
+export const recordedWith = (differences) =>
+  differences.map((code) => TREND_WORDS.DIFFERENCES[code]).join(" and ");
 
 /** @param {Api.Compared[]} compared */
 const links = (compared) =>

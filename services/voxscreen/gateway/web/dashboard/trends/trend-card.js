@@ -21,7 +21,8 @@ const PERIODS = [
 ];
 
 /** The names of the measures that the clinician has chosen. */
-export const charted = () => (localStorage.getItem(CHARTED) ?? TREND_WORDS.CHARTED.join()).split(",").filter(Boolean);
+export const charted = () =>
+  (localStorage.getItem(CHARTED) ?? TREND_WORDS.CHARTED.join()).split(",").filter(Boolean);
 
 /**
  * @param {Api.TrendMeasure[]} measures
@@ -46,7 +47,8 @@ function notes(points) {
   const changes = points
     .filter((point) => point.changes.length)
     .map((point) => `${dayOf(point.recorded_at)}, ${recordedWith(point.changes)}`);
-  const more = changes.length > MOST_CHANGES_NAMED ? `; and ${changes.length - MOST_CHANGES_NAMED} earlier` : "";
+  const more =
+    changes.length > MOST_CHANGES_NAMED ? `; and ${changes.length - MOST_CHANGES_NAMED} earlier` : "";
   const leftOut = Object.entries(TREND_WORDS.LEFT_OUT).flatMap(([code, why]) => {
     const count = points.filter((point) => point.left_out === code).length;
     return count ? [`${count} because ${why}`] : [];
@@ -69,7 +71,9 @@ function charts(trend, periodDays) {
   const start = end - periodDays * DAY_MS;
   const points = dated.filter((point) => Date.parse(point.recorded_at) >= start);
   const [begin, near] = [Date.parse(points[0].recorded_at), TREND_WORDS.NEAR_DAYS * DAY_MS];
-  const noons = trend.milestones.map(noonOf).filter((noon) => noon >= Math.max(begin - near, start) && noon <= end + near);
+  const noons = trend.milestones
+    .map(noonOf)
+    .filter((noon) => noon >= Math.max(begin - near, start) && noon <= end + near);
   const [first, last] = [Math.min(begin, ...noons), Math.max(end, ...noons)];
   const margin = Math.max((last - first) * 0.04, DAY_MS);
   const drawn = charted()
@@ -84,7 +88,10 @@ function charts(trend, periodDays) {
     points.some((point) => point.changes.length) && ["changed", "Recorded differently"],
     noons.length > 0 && ["milestone", "Milestone"],
   ]);
-  return [drawn.some(Boolean) ? [drawn, h("div.points", keys)] : empty("Choose a chart."), notes(trend.points)];
+  return [
+    drawn.some(Boolean) ? [drawn, h("div.points", keys)] : empty("Choose a chart."),
+    notes(trend.points),
+  ];
 }
 
 /**
@@ -93,7 +100,12 @@ function charts(trend, periodDays) {
  * @param {AbortSignal} signal
  */
 export async function trendParts(patientId, signal) {
-  const [alarm, calm, milestones, drawn] = [h("div.unless-empty"), h("div.unless-empty"), h("div"), h("div.stack")];
+  const [alarm, calm, milestones, drawn] = [
+    h("div.unless-empty"),
+    h("div.unless-empty"),
+    h("div"),
+    h("div.stack"),
+  ];
   const choices = h("div.measure-choices");
   let [periodDays, draw] = [Infinity, () => {}];
   /** @param {Ui.FieldEvent} event */
@@ -101,14 +113,22 @@ export async function trendParts(patientId, signal) {
     periodDays = Number(target.value);
     draw();
   }
-  const chooser = h("details", h("summary", "Choose the charts"), select("Period", "period", PERIODS, { onchange }), choices);
+  const chooser = h(
+    "details",
+    h("summary", "Choose the charts"),
+    select("Period", "period", PERIODS, { onchange }),
+    choices,
+  );
   const compare = h("a.button", { href: `#/patients/${patientId}/compare` }, "Compare and print");
 
   const { trouble, refresh } = await followTrend(patientId, signal, (trend) => {
     const alarming = trend.worsened || trend.possible_worsening;
     fill(alarm, alarming && judgement(trend));
     fill(calm, !alarming && judgement(trend));
-    fill(milestones, milestonesCard(patientId, trend.milestones, () => refresh()));
+    fill(
+      milestones,
+      milestonesCard(patientId, trend.milestones, () => refresh()),
+    );
     draw = () => void fill(drawn, charts(trend, periodDays));
     draw();
     fill(choices, checkboxes(trend.measures, draw));

@@ -41,7 +41,9 @@ function marker(point, [x, y], text, size) {
   let shape = svg("circle.point.unreviewed", { cx: x, cy: y, r: size });
   let state = point.verdict ? `reviewed as ${point.verdict}` : "not reviewed";
   if (point.left_out) {
-    shape = svg("path.line.left-out", { d: `M${x - size} ${y - size}l${wide} ${wide}m0 ${-wide}l${-wide} ${wide}` });
+    shape = svg("path.line.left-out", {
+      d: `M${x - size} ${y - size}l${wide} ${wide}m0 ${-wide}l${-wide} ${wide}`,
+    });
     state = `not compared: ${TREND_WORDS.LEFT_OUT[point.left_out]}`;
   } else if (point.verdict) {
     const d = `M${x} ${y - far}l${far} ${far}l${-far} ${far}l${-far} ${-far}z`;
@@ -61,11 +63,15 @@ export function trendChart({ name, label, unit, basis, least_range: least }, tre
   if (!points.length) return null;
   const counted = points.filter((point) => !point.left_out);
   const lines = [...new Set(counted.map((point) => point.lines[basis]))];
-  const changed = counted.filter((point, index) => index && point.lines[basis] !== counted[index - 1].lines[basis]);
+  const changed = counted.filter(
+    (point, index) => index && point.lines[basis] !== counted[index - 1].lines[basis],
+  );
   const levels = trend.comparisons.find(({ measure }) => measure === name)?.levels ?? [];
   const baselines = levels.filter(({ against }) => against === "baseline").map(({ baseline }) => baseline);
   const values = [...points.map((point) => point.values[name]), ...baselines];
-  const heights = name.endsWith("probability") ? /** @type {Dashboard.Pair} */ ([0, 1]) : rangeOf(values, least);
+  const heights = name.endsWith("probability")
+    ? /** @type {Dashboard.Pair} */ ([0, 1])
+    : rangeOf(values, least);
 
   /** @type {(x: Dashboard.Scale, y: Dashboard.Scale) => Ui.Child} */
   function marks(x, y) {
@@ -76,7 +82,10 @@ export function trendChart({ name, label, unit, basis, least_range: least }, tre
       svg(
         "g",
         svg("title", text),
-        line(look, heights.map((end) => [across, y(end)])),
+        line(
+          look,
+          heights.map((end) => [across, y(end)]),
+        ),
         tag && svg("text.tag", { x: across + 3, y: y(heights[1]) + 10 }, tag),
       );
     return [
@@ -85,8 +94,15 @@ export function trendChart({ name, label, unit, basis, least_range: least }, tre
         const text = milestoneText(milestone);
         return noon >= range[0] && noon <= range[1] && upright("milestone", x(noon), text, String(index + 1));
       }),
-      changed.map((point) => upright("changed", place(point)[0], `Recorded with ${recordedWith(point.changes)}`)),
-      baselines.map((level) => line("baseline", range.map((end) => [x(end), y(level)]))),
+      changed.map((point) =>
+        upright("changed", place(point)[0], `Recorded with ${recordedWith(point.changes)}`),
+      ),
+      baselines.map((level) =>
+        line(
+          "baseline",
+          range.map((end) => [x(end), y(level)]),
+        ),
+      ),
       lines.map((own) => line("own", counted.filter((point) => point.lines[basis] === own).map(place))),
       points.map((point) =>
         marker(point, place(point), `${point.texts[name]} ${unit}`.trim(), points.length > CROWD ? 2 : 4),
