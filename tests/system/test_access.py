@@ -24,6 +24,7 @@ ANYONE = rule(*CALLERS)
 ADMIN = rule("admin")
 USERS = rule("admin", "care_team", "other_clinician")
 CLINICIANS = rule("care_team", "other_clinician")
+REPORT_READERS = rule("care_team", "reports:read", hidden_from=["other_clinician"])
 CARE_TEAM = rule("care_team", hidden_from=["other_clinician"])
 
 RULES = {
@@ -39,7 +40,7 @@ RULES = {
     "POST /v1/account/second-factor": USERS,
     "POST /v1/account/second-factor/confirm": USERS,
     "POST /v1/account/second-factor/remove": USERS,
-    "GET /v1/clinicians": USERS,
+    "GET /v1/clinicians": rule("admin", "care_team", "other_clinician", "patients:enrol"),
     "POST /v1/users": ADMIN,
     "GET /v1/users": ADMIN,
     "POST /v1/users/{user_id}/password-reset": ADMIN,
@@ -57,16 +58,18 @@ RULES = {
     "DELETE /v1/status/failed-jobs/{job_id}": ADMIN,
     "POST /v1/status/failed-jobs/retry": ADMIN,
     "GET /v1/audit": ADMIN,
-    "POST /v1/patients": CLINICIANS,
-    "GET /v1/patients": CLINICIANS,
+    "GET /v1/changes": rule("changes:read"),
+    "POST /v1/patients": rule("care_team", "other_clinician", "patients:enrol"),
+    "GET /v1/patients": rule("care_team", "other_clinician", "patients:read"),
     "GET /v1/patients/namesakes": CLINICIANS,
     "GET /v1/assessments": CLINICIANS,
     "GET /v1/notifications": CLINICIANS,
     "POST /v1/notifications/read": CLINICIANS,
-    "GET /v1/models/{version}": CLINICIANS,
+    "GET /v1/models/{version}": rule("care_team", "other_clinician", "reports:read"),
     "GET /v1/exports/assessments.csv": CLINICIANS,
     "GET /v1/exports/training.zip": CLINICIANS,
-    "GET /v1/patients/{patient_id}": CARE_TEAM,
+    "GET /v1/patients/{patient_id}": rule("care_team", "patients:read", hidden_from=["other_clinician"]),
+    "GET /v1/patients/{patient_id}/assessments": REPORT_READERS,
     "PUT /v1/patients/{patient_id}": CARE_TEAM,
     "GET /v1/patients/{patient_id}/trend": CARE_TEAM,
     "GET /v1/patients/{patient_id}/comparison": CARE_TEAM,
@@ -76,14 +79,14 @@ RULES = {
     "PUT /v1/patients/{patient_id}/milestones/{milestone_id}": CARE_TEAM,
     "DELETE /v1/patients/{patient_id}/milestones/{milestone_id}": CARE_TEAM,
     "GET /v1/patients/{patient_id}/audit": CARE_TEAM,
-    "GET /v1/patients/{patient_id}/withdrawn": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/withdrawn": REPORT_READERS,
     "GET /v1/patients/{patient_id}/export.zip": CARE_TEAM,
     "GET /v1/patients/{patient_id}/devices": CARE_TEAM,
     "POST /v1/patients/{patient_id}/devices": CARE_TEAM,
     "PUT /v1/patients/{patient_id}/tasks": CARE_TEAM,
     "PUT /v1/patients/{patient_id}/care-team/{user_id}": CARE_TEAM,
     "DELETE /v1/patients/{patient_id}/care-team/{user_id}": CARE_TEAM,
-    "GET /v1/assessments/{assessment_id}": CARE_TEAM,
+    "GET /v1/assessments/{assessment_id}": REPORT_READERS,
     "POST /v1/assessments/{assessment_id}/review": CARE_TEAM,
     "GET /v1/assessments/{assessment_id}/report.pdf": CARE_TEAM,
     "GET /v1/assessments/{assessment_id}/fhir": CARE_TEAM,
@@ -216,6 +219,8 @@ def test_every_route_admits_only_its_callers(clinic):
         for who in sorted(CALLERS, key=lambda who: who not in denied):
             if method == "POST" and path.endswith("/recordings"):
                 reply = callers[who].send_recording(path, voice=sounds.voice())
+            elif (route, who) == ("GET /v1/patients", "patients:read"):
+                reply = callers[who].get(path, params={"identifier": "MRN|0"})
             elif route == "POST /v1/patients":
                 reply = callers[who].post(path, json=body_for(document, route) | {"name": "Another"})
             elif path.endswith("/namesakes"):

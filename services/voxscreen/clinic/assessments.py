@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from voxscreen.clinic import activity
 from voxscreen.clinic.errors import Conflict
+from voxscreen.clinic.integration.changes import Act, note_assessment
 from voxscreen.clinic.jobs import ANNOUNCE, PLACE_IN_LINE
 from voxscreen.clinic.tables import assessments, care_teams, events, patients, recordings, uploads, worklist
 from voxscreen.runtime.context import Context
@@ -124,6 +125,7 @@ def open_assessment(context: Context, connection: sa.Connection, **values: Any) 
     state |= _derive(context, state)
     connection.execute(_INSERT, state)
     connection.execute(_LIST_ASSESSMENT, {"id": state["id"]})
+    note_assessment(connection, state["id"], "update")
     return state
 
 
@@ -162,8 +164,13 @@ def require_not_withdrawn(state: State) -> None:
         raise Conflict("withdrawn", "This assessment has been withdrawn.")
 
 
-def change(context: Context, connection: sa.Connection, before: State, **changes: Any) -> State:
-    """Writes the changes and all that follows from them, and wakes anyone waiting on the assessment."""
+def change(
+    context: Context, connection: sa.Connection, before: State, act: Act | None = None, /, **changes: Any
+) -> State:
+    """Writes the changes and all that follows from them, and wakes anyone waiting on the assessment.
+
+    `act` is what a clinician has done to it, of which webhooks are told.
+    """
     # A new result or a new priority is not what the care team was reminded of, so it gets its own reminder.
     if any(changes.get(name, before[name]) != before[name] for name in ("revision", "priority", "worsening")):
         changes["escalated"] = False
@@ -174,6 +181,9 @@ def change(context: Context, connection: sa.Connection, before: State, **changes
     connection.execute(_UPDATE_WORKLISTS, listed | {"assessment": state["id"]})
     if state["status"] != "pending":
         wakeups.send(connection, state["id"])
+    note_assessment(connection, state["id"], act or "update")
+    if act:
+        _announce(context, connection, state, act)
     return state
 
 
@@ -181,7 +191,9 @@ def status_of(*, revision: int, any_pending: bool) -> Status:
     return "pending" if any_pending else "decided" if revision else "failed"
 
 
-def add_event(connection: sa.Connection, state: State, kind: EventKind, *, announced: bool = False) -> Row:
+def add_event(
+    connection: sa.Connection, state: State, kind: EventKind | Act, *, announced: bool = False
+) -> Row:
     event = {name: state[name] for name in ("patient_id", "revision", "outcome", "probability")}
     event |= {
         "assessment_id": state["id"],
@@ -192,10 +204,14 @@ def add_event(connection: sa.Connection, state: State, kind: EventKind, *, annou
     return connection.execute(_INSERT_EVENT, event).one()
 
 
+def _announce(context: Context, connection: sa.Connection, state: State, kind: EventKind | Act) -> None:
+    event = add_event(connection, state, kind)
+    context.queues.enqueue(connection, ANNOUNCE, event.id, place=PLACE_IN_LINE[event.priority])
+
+
 def tell_care_team(context: Context, connection: sa.Connection, state: State, kind: EventKind) -> None:
     if not state["withdrawn_at"]:
-        event = add_event(connection, state, kind)
-        context.queues.enqueue(connection, ANNOUNCE, event.id, place=PLACE_IN_LINE[event.priority])
+        _announce(context, connection, state, kind)
 
 
 def fail_recordings(context: Context, connection: sa.Connection, upload_id: str, *channels: str) -> None:

@@ -48,6 +48,11 @@ def sees_every_patient(caller: Caller) -> bool:
     return caller.kind == "service_client"
 
 
+def may_see(caller: Caller, patient_id: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+    """For a clinician or a service client, as a condition on any row that names a patient."""
+    return sa.true() if sees_every_patient(caller) else cares_for(caller.id, patient_id)
+
+
 def sees_private_words(caller: Caller) -> bool:
     """A clinician's note, and their reason for a correction, are for the care team alone."""
     return caller.kind == "clinician"

@@ -11,6 +11,8 @@ from voxscreen.clinic.http.app import clinic_app
 from voxscreen.clinic.http.vouchers import VOUCHER_HEADER, vouched_for
 from voxscreen.data_manager.assessments import routes as assessment_routes
 from voxscreen.data_manager.audit import routes as audit_routes
+from voxscreen.data_manager.changes import routes as change_routes
+from voxscreen.data_manager.changes.numbering import number_changes
 from voxscreen.data_manager.corrections import routes as correction_routes
 from voxscreen.data_manager.exports import routes as export_routes
 from voxscreen.data_manager.findings import routes as findings_routes
@@ -40,6 +42,7 @@ _ROUTES = (
     trend_routes,
     findings_routes,
     correction_routes,
+    change_routes,
     audit_routes,
     export_routes,
     status_routes,
@@ -77,6 +80,7 @@ def build(context: Context) -> Service:
         chores=[
             partial(expire_audio, context),
             partial(sweep, context),
+            partial(number_changes, context),
             partial(activity.compact, context.database),
         ],
         checks=[context.store.check],

@@ -51,7 +51,7 @@ def correct_date(
     said = sa.case((~uploads.c.date_uncertain, uploads.c.recorded_at))
     its_own = sa.update(uploads).filter_by(assessment_id=state["id"])
     connection.execute(its_own.values(claimed_at=sa.func.coalesce(uploads.c.claimed_at, said), **dated))
-    change(context, connection, state, **dated)
+    change(context, connection, state, "correction", **dated)
     note_correction(connection, clinician, state, "redated", reason, former_recorded_at=state["recorded_at"])
     reconsider_ages(context, connection, patient)
     rework_history(context, connection, patient.id)

@@ -11,6 +11,7 @@ from voxscreen.clinic.corrections.dates import reconsider_ages, recorded_before_
 from voxscreen.clinic.corrections.history import rework_history
 from voxscreen.clinic.corrections.sharing import lock_both, only_in_team, require_agreed
 from voxscreen.clinic.errors import Invalid
+from voxscreen.clinic.integration.changes import note_merge
 from voxscreen.clinic.tables import former_ids, patients, recordings, uploads
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
@@ -105,6 +106,7 @@ def merge(
     _carry_rows(connection, patient_id, duplicate_id)
     connection.execute(sa.delete(patients).filter_by(id=duplicate_id))
     connection.execute(sa.insert(former_ids), {"id": duplicate_id, "patient_id": patient_id})
+    note_merge(connection, duplicate_id)
     chosen = {name: duplicate._mapping[name] for name in CHOICES if kept._mapping[name] is None}
     keeping = sa.update(patients).filter_by(id=patient_id).returning(patients)
     kept = connection.execute(keeping, chosen | {"version": kept.version + 1}).one()

@@ -28,9 +28,9 @@ def withdraw(
     """
     if state["withdrawn_at"]:
         return state
-    state = change(context, connection, state, withdrawn_at=now())
-    connection.execute(sa.delete(worklist).filter_by(assessment_id=state["id"]))
     _take_back_news(connection, state["id"])
+    state = change(context, connection, state, "withdrawal", withdrawn_at=now())
+    connection.execute(sa.delete(worklist).filter_by(assessment_id=state["id"]))
     note_correction(connection, clinician, state, "withdrawn", reason)
     rework_history(context, connection, state["patient_id"])
     return state

@@ -12,7 +12,7 @@ from voxscreen.clinic.tables import audit, changes
 Act = Literal["review", "correction", "withdrawal"]
 ACTS = get_args(Act)
 CHANGES = {
-    "assessment.update": "It was opened, or got a recording, answers, a revision, a failure or a priority",
+    "assessment.update": "It was opened, or anything else changed, such as its recordings or its revision",
     "assessment.review": "A clinician reviewed it, for the first time or again",
     "assessment.correction": "Its date was corrected, or a clinician added or changed their findings",
     "assessment.withdrawal": (
@@ -20,7 +20,7 @@ CHANGES = {
     ),
     "patient.enrolment": "A patient was enrolled",
     "patient.correction": "Their details or identifiers changed, and with them all of their reports",
-    "patient.merge": "`former_patient_id` was merged into this patient, who now has all of their reports",
+    "patient.merge": "`former_patient_id` was merged into this patient, which changes the reports of both",
     "patient.erasure": "They were erased, with all of their reports and all earlier entries about them",
 }
 _INSERT = sa.insert(changes)

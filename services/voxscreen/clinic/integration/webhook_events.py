@@ -18,6 +18,7 @@ EVENTS = {
     "assessment.repeated_retakes": "Two recordings in a row on one channel need a retake",
     "assessment.failure": "A recording could not be processed",
     "assessment.worsening": "The patient's voice has become worse than at their earlier visits",
+    "assessment.consent_withdrawn": "The patient has withdrawn consent. It names their latest assessment",
     "assessment.escalation": (
         "It is worrying, and still unreviewed after the set time or when a clinician leaves the care team"
     ),

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.care_teams import sees_private_words
 from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.clinic.sittings.dating import is_before_birth
 from voxscreen.clinic.tables import (
@@ -123,6 +125,16 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
         earlier_findings=found[:-1],
         corrections=corrections_of(connection, assessment.id),
     )
+
+
+def as_shown_to(caller: Caller, assessment: Assessment) -> Assessment:
+    """Every route that admits a service client passes an assessment through here."""
+    if not sees_private_words(caller):
+        for version in filter(None, (assessment.findings, *assessment.earlier_findings)):
+            version.note = ""
+        for correction in assessment.corrections:
+            correction.reason = ""
+    return assessment
 
 
 def model_facts(connection: sa.Connection, version: str) -> ModelFacts | None:

@@ -66,7 +66,7 @@ def add_review(
         "therapy": body.therapy or "",
     }
     connection.execute(sa.insert(reviews), review)
-    change(context, connection, state, verdict=body.verdict, reviewed=True, escalated=False)
+    change(context, connection, state, "review", verdict=body.verdict, reviewed=True, escalated=False)
     if "retake" in (body.verdict, state["verdict"]):
         follow_trend(context, connection, state["patient_id"])
     _clear_inboxes(connection, assessment_id)

@@ -3,34 +3,49 @@
 from fastapi import APIRouter
 
 from voxscreen.clinic import audit
-from voxscreen.clinic.care_teams import own_assessment
+from voxscreen.clinic.care_teams import own_assessment, own_patient
 from voxscreen.clinic.errors import NotFound
-from voxscreen.clinic.http.admission import Clinician
-from voxscreen.data_manager.assessments.queries import model_facts, read_assessment
+from voxscreen.clinic.http.admission import Clinician, ReportReader
+from voxscreen.data_manager.assessments.listing import newest_first
+from voxscreen.data_manager.assessments.queries import as_shown_to, model_facts, read_assessment
 from voxscreen.data_manager.assessments.reviewing import add_review
 from voxscreen.data_manager.assessments.schemas import Assessment, ModelDescription, NewReview, Review
 from voxscreen.data_manager.assessments.waiting import Wait, once_settled
+from voxscreen.data_manager.worklist.schemas import Standing
 from voxscreen.results.measures import MEASURES
 from voxscreen.runtime.fields import Id, Line
 from voxscreen.runtime.http.app import InContext
+from voxscreen.runtime.http.paging import Cursor, Limit, Page
 
 router = APIRouter(prefix="/v1", tags=["assessments"])
 
 
 @router.get("/assessments/{assessment_id}")
 async def get_assessment(
-    context: InContext, clinician: Clinician, assessment_id: Id, wait: Wait = 0
+    context: InContext, caller: ReportReader, assessment_id: Id, wait: Wait = 0
 ) -> Assessment:
     def poll(last_chance: bool) -> Assessment | None:
         with context.database.read() as connection:
-            row = own_assessment(connection, clinician, assessment_id)
+            row = own_assessment(connection, caller, assessment_id)
             if row.status == "pending" and not last_chance:
                 return None
-            assessment = read_assessment(connection, row)
-        audit.record_read(context.database, clinician, "read_assessment", [row.patient_id], assessment_id)
+            assessment = as_shown_to(caller, read_assessment(connection, row))
+        audit.record_read(context.database, caller, "read_assessment", [row.patient_id], assessment_id)
         return assessment
 
     return await once_settled(context, assessment_id, wait, poll)
+
+
+@router.get("/patients/{patient_id}/assessments")
+def list_patient_assessments(
+    context: InContext, caller: ReportReader, patient_id: Id, limit: Limit = 50, cursor: Cursor = None
+) -> Page[Standing]:
+    """The patient's assessments that are not withdrawn. The last to be recorded comes first."""
+    with context.database.read() as connection:
+        own_patient(connection, caller, patient_id)
+        page = newest_first(connection, patient_id, limit, cursor, withdrawn=False)
+    audit.record_read(context.database, caller, "see_in_list", [patient_id])
+    return page
 
 
 @router.post("/assessments/{assessment_id}/review", status_code=201)
@@ -41,7 +56,7 @@ def review_assessment(context: InContext, clinician: Clinician, assessment_id: I
 
 
 @router.get("/models/{version}")
-def get_model(context: InContext, clinician: Clinician, version: Line) -> ModelDescription:
+def get_model(context: InContext, caller: ReportReader, version: Line) -> ModelDescription:
     """The error rates, reference ranges and class means of the model that a report names."""
     with context.database.read() as connection:
         facts = model_facts(connection, version)

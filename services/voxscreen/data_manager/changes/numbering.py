@@ -37,12 +37,12 @@ def number_batch(database: Database) -> bool:
         if not waiting:
             return False
         first = (connection.scalar(_highest(changes.c.number)) or 0) + 1
-        rows = [{"change": key, "number": number} for number, key in enumerate(waiting, first)]
-        connection.execute(_NUMBER, rows)
+        rows = [{"change": key, "number": at, "numbered_at": None} for at, key in enumerate(waiting, first)]
         # This says that all up to here happened before now. A clock that has gone back cannot say so.
         latest, moment = connection.scalar(_highest(changes.c.numbered_at)), now()
         if latest is None or latest < moment:
-            connection.execute(_NUMBER, {"change": waiting[-1], "numbered_at": moment})
+            rows[-1]["numbered_at"] = moment
+        connection.execute(_NUMBER, rows)
     return len(waiting) == BATCH
 
 

@@ -6,6 +6,7 @@ from voxscreen.clinic.assessments import State
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.corrections.history import note_correction
 from voxscreen.clinic.errors import Conflict
+from voxscreen.clinic.integration.changes import note_assessment
 from voxscreen.clinic.tables import recordings
 from voxscreen.data_manager.recordings.loose_objects import schedule_deletion
 
@@ -21,4 +22,5 @@ def erase_audio(connection: sa.Connection, clinician: Caller, state: State) -> s
         connection.execute(sa.update(recordings).filter_by(assessment_id=state["id"]), {"object_key": None})
         schedule_deletion(connection, keys)
         note_correction(connection, clinician, state, "audio_erased", "")
+        note_assessment(connection, state["id"], "update")
     return keys

@@ -8,11 +8,12 @@ from voxscreen.clinic.corrections.dates import correct_date
 from voxscreen.clinic.corrections.merging import merge
 from voxscreen.clinic.corrections.moving import move
 from voxscreen.clinic.corrections.withdrawal import withdraw
-from voxscreen.clinic.http.admission import Clinician
+from voxscreen.clinic.http.admission import Clinician, ReportReader
+from voxscreen.data_manager.assessments.listing import newest_first
 from voxscreen.data_manager.assessments.queries import read_assessment
 from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.corrections.erasing import erase_audio
-from voxscreen.data_manager.corrections.queries import duplicates_of, withdrawn_page
+from voxscreen.data_manager.corrections.queries import duplicates_of
 from voxscreen.data_manager.corrections.schemas import Duplicate, Merge, Move, NewDate, Withdrawal
 from voxscreen.data_manager.patients.queries import index_patient, with_team
 from voxscreen.data_manager.patients.schemas import PatientWithTeam
@@ -88,11 +89,11 @@ def merge_patients(context: InContext, clinician: Clinician, patient_id: Id, bod
 
 @router.get("/patients/{patient_id}/withdrawn")
 def list_withdrawn(
-    context: InContext, clinician: Clinician, patient_id: Id, limit: Limit = 50, cursor: Cursor = None
+    context: InContext, caller: ReportReader, patient_id: Id, limit: Limit = 50, cursor: Cursor = None
 ) -> Page[Standing]:
     """The patient's withdrawn assessments, which no other list has. The last to be withdrawn comes first."""
     with context.database.read() as connection:
-        own_patient(connection, clinician, patient_id)
-        page = withdrawn_page(connection, patient_id, limit, cursor)
-    audit.record_read(context.database, clinician, "see_in_list", [patient_id])
+        own_patient(connection, caller, patient_id)
+        page = newest_first(connection, patient_id, limit, cursor, withdrawn=True)
+    audit.record_read(context.database, caller, "see_in_list", [patient_id])
     return page

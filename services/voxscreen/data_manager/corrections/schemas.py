@@ -58,7 +58,9 @@ class Correction(BaseModel):
     kind: CorrectionKind = Field(
         description="A move is `moved_away` on one assessment, `moved_here` on another"
     )
-    reason: str = Field(description="The clinician's. Empty where none was asked for")
+    reason: str = Field(
+        description="The clinician's. Empty where none was asked for, and for a service client"
+    )
     former_recorded_at: datetime | None = Field(description="For `redated`, the date that it had before")
     clinician_id: str = Field(description="Who did it")
     clinician_name: str = Field(description="Their name")

@@ -44,6 +44,6 @@ def save_findings(
         )
     identity = {"assessment_id": state["id"], "number": len(versions) + 1, "clinician_id": clinician.id}
     connection.execute(sa.insert(findings), new | identity)
-    change(context, connection, state, confirmed=sent.confirmed)
+    change(context, connection, state, "correction", confirmed=sent.confirmed)
     audit.record(connection, clinician, "record_findings", state["patient_id"], subject_id=state["id"])
     return findings_of(connection, state["id"])[-1]

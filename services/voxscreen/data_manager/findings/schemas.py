@@ -32,7 +32,9 @@ class _Found(BaseModel):
     vhi_10: Annotated[int, Field(ge=0, le=MOST_VHI_10, strict=True)] | None = Field(
         None, description="The total of the patient's Voice Handicap Index-10"
     )
-    note: Paragraphs = Field("", description="For the care team. The patient never sees it")
+    note: Paragraphs = Field(
+        "", description="For the care team. The patient never sees it, and a service client finds it empty"
+    )
 
 
 class NewFindings(_Found, Sent):

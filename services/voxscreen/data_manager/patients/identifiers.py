@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import IntegrityError
 
 from voxscreen.clinic.callers import Caller
-from voxscreen.clinic.care_teams import cares_for
+from voxscreen.clinic.care_teams import may_see
 from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.tables import identifiers
 from voxscreen.data_manager.patients.schemas import Identifier
@@ -40,11 +40,11 @@ def identifiers_of(connection: sa.Connection, patient_ids: Sequence[str]) -> dic
     return found
 
 
-def _taken(connection: sa.Connection, clinician: Caller, key: str, identifier: Identifier) -> Conflict:
+def _taken(connection: sa.Connection, caller: Caller, key: str, identifier: Identifier) -> Conflict:
     """Of somebody else's patient, it tells only what it must: that there is one."""
     holders = sa.select(identifiers.c.patient_id).filter_by(folded=key)
     detail = f"The identifier {identifier.system} {identifier.value} belongs to another patient"
-    if holder := connection.scalar(holders.where(cares_for(clinician.id, identifiers.c.patient_id))):
+    if holder := connection.scalar(holders.where(may_see(caller, identifiers.c.patient_id))):
         return Conflict("identifier_taken", f"{detail} of yours.", patient_id=holder)
     return Conflict("identifier_taken", f"{detail}, whose care team you are not in. Check it for a slip.")
 
@@ -55,7 +55,7 @@ def distinct(given: Sequence[Identifier]) -> dict[str, Identifier]:
 
 
 def set_identifiers(
-    connection: sa.Connection, clinician: Caller, patient_id: str, given: Sequence[Identifier]
+    connection: sa.Connection, caller: Caller, patient_id: str, given: Sequence[Identifier]
 ) -> None:
     connection.execute(sa.delete(identifiers).filter_by(patient_id=patient_id))
     for key, identifier in distinct(given).items():
@@ -64,4 +64,4 @@ def set_identifiers(
             with connection.begin_nested():
                 connection.execute(sa.insert(identifiers), row)
         except IntegrityError:
-            raise _taken(connection, clinician, key, identifier) from None
+            raise _taken(connection, caller, key, identifier) from None

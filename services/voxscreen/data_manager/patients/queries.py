@@ -8,10 +8,11 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from voxscreen.clinic.callers import Caller
-from voxscreen.clinic.care_teams import add_member, hold_clinician, patients_of, resort, team_of
+from voxscreen.clinic.care_teams import add_member, hold_clinician, may_see, patients_of, resort, team_of
 from voxscreen.clinic.corrections.dates import reconsider_ages, recorded_before_birth
 from voxscreen.clinic.corrections.history import rework_history
 from voxscreen.clinic.errors import Conflict, Invalid
+from voxscreen.clinic.integration.changes import note_patient
 from voxscreen.clinic.names import name_words, sort_name
 from voxscreen.clinic.sittings.tasks import PHONE_TASKS
 from voxscreen.clinic.tables import former_ids, identifiers, patients, recordings, users
@@ -26,8 +27,8 @@ from voxscreen.data_manager.patients.name_search import first_matches, index_nam
 from voxscreen.data_manager.patients.schemas import (
     CorrectedDetails,
     Member,
+    NewPatient,
     Patient,
-    PatientDetails,
     PatientWithTeam,
     TaskChoice,
 )
@@ -65,15 +66,37 @@ def with_team(connection: sa.Connection, patient: Row) -> PatientWithTeam:
     return PatientWithTeam(**patient._asdict() | dict(described(connection, [patient])[0]), care_team=members)
 
 
-def enrol(connection: sa.Connection, clinician: Caller, details: PatientDetails, patient_id: str) -> Row:
-    hold_clinician(connection, clinician.id)
+def _first_clinician(caller: Caller, details: NewPatient) -> str:
+    if caller.kind == "clinician":
+        if details.clinician_id not in (None, caller.id):
+            raise Invalid("invalid", "clinician_id: is for a service client. Add a colleague afterwards")
+        return caller.id
+    if details.clinician_id is None:
+        raise Invalid("invalid", "clinician_id: is needed. GET /v1/clinicians lists them")
+    # Nobody is there to notice that a repeated request has made a twin.
+    if not details.identifiers:
+        raise Invalid("invalid", "identifiers: must hold at least one, to know the patient again by")
+    return details.clinician_id
+
+
+def enrol(connection: sa.Connection, caller: Caller, details: NewPatient, patient_id: str) -> Row:
+    hold_clinician(connection, clinician_id := _first_clinician(caller, details))
     enrolling = sa.insert(patients).values(id=patient_id).returning(patients)
     patient = connection.execute(enrolling, details.model_dump(include=_DETAILS)).one()
     if details.identifiers:
-        set_identifiers(connection, clinician, patient.id, details.identifiers)
+        set_identifiers(connection, caller, patient.id, details.identifiers)
     index_patient(connection, patient)
-    add_member(connection, patient, clinician.id)
+    add_member(connection, patient, clinician_id)
+    note_patient(connection, patient.id, "enrolment")
     return patient
+
+
+def by_identifier(connection: sa.Connection, client: Caller, search: str, identifier: str) -> Page[Patient]:
+    if search or not identifier:
+        raise Invalid("invalid", "identifier: is the only way for a service client to search")
+    holder = sa.select(patients).join(identifiers).where(identifiers.c.folded == folded(identifier))
+    found = connection.execute(holder.where(may_see(client, patients.c.id))).all()
+    return Page(items=described(connection, found), next_cursor=None)
 
 
 def by_name(
@@ -125,6 +148,7 @@ def correct(
     if given != had:
         set_identifiers(connection, clinician, patient.id, given)
     resort(connection, patient)
+    note_patient(connection, patient.id, "correction")
     index_patient(connection, patient)
     if reborn:
         reconsider_ages(context, connection, patient)

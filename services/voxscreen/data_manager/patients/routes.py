@@ -6,16 +6,17 @@ from fastapi import APIRouter, Query
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.care_teams import add_member, hold_clinician, own_patient, remove_member
-from voxscreen.clinic.http.admission import Clinician
+from voxscreen.clinic.http.admission import Clinician, Enroller, PatientReader
 from voxscreen.clinic.http.repeats import NewId, made_earlier
+from voxscreen.clinic.integration.changes import note_erasure
 from voxscreen.clinic.tables import patients
 from voxscreen.data_manager.patients import queries
 from voxscreen.data_manager.patients.name_search import Search
 from voxscreen.data_manager.patients.schemas import (
     CorrectedDetails,
     EnrolledPatient,
+    NewPatient,
     Patient,
-    PatientDetails,
     PatientWithTeam,
     TaskChoice,
 )
@@ -37,17 +38,15 @@ IdentifierToken = Annotated[
 
 
 @router.post("", status_code=201)
-def enrol_patient(
-    context: InContext, clinician: Clinician, body: PatientDetails, new_id: NewId
-) -> EnrolledPatient:
-    """The caller joins the care team. 409 if another patient has one of the identifiers."""
+def enrol_patient(context: InContext, caller: Enroller, body: NewPatient, new_id: NewId) -> EnrolledPatient:
+    """A clinician joins the care team. A service client names one, and must give an identifier."""
     with context.database.write() as connection:
         if made_earlier(connection, patients, new_id, name=body.name, birth_date=body.birth_date):
-            patient = own_patient(connection, clinician, new_id)
+            patient = own_patient(connection, caller, new_id)
         else:
-            patient = queries.enrol(connection, clinician, body, new_id)
-            audit.record(connection, clinician, "enrol_patient", patient.id)
-        alike = queries.namesakes(connection, clinician, body.name, body.birth_date)
+            patient = queries.enrol(connection, caller, body, new_id)
+            audit.record(connection, caller, "enrol_patient", patient.id, subject_id=body.clinician_id)
+        alike = queries.namesakes(connection, caller, body.name, body.birth_date)
         namesakes = [other for other in alike if other.id != patient.id]
         return EnrolledPatient(**dict(queries.with_team(connection, patient)), namesakes=namesakes)
 
@@ -55,16 +54,19 @@ def enrol_patient(
 @router.get("")
 def list_patients(
     context: InContext,
-    clinician: Clinician,
+    caller: PatientReader,
     q: Search = "",
     identifier: IdentifierToken = "",
     limit: Limit = 50,
     cursor: Cursor = None,
 ) -> Page[Patient]:
-    """The caller's patients, by name."""
+    """A clinician's patients, by name. A service client can only look for one `identifier`."""
     with context.database.read() as connection:
-        page = queries.by_name(connection, clinician, q, identifier, limit, cursor)
-    audit.record_read(context.database, clinician, "see_in_list", (patient.id for patient in page.items))
+        if caller.kind == "service_client":
+            page = queries.by_identifier(connection, caller, q, identifier)
+        else:
+            page = queries.by_name(connection, caller, q, identifier, limit, cursor)
+    audit.record_read(context.database, caller, "see_in_list", (patient.id for patient in page.items))
     return page
 
 
@@ -83,10 +85,10 @@ def list_namesakes(
 
 
 @router.get("/{patient_id}")
-def get_patient(context: InContext, clinician: Clinician, patient_id: Id) -> PatientWithTeam:
+def get_patient(context: InContext, caller: PatientReader, patient_id: Id) -> PatientWithTeam:
     with context.database.read() as connection:
-        patient = queries.with_team(connection, own_patient(connection, clinician, patient_id))
-    audit.record_read(context.database, clinician, "read_patient", [patient_id])
+        patient = queries.with_team(connection, own_patient(connection, caller, patient_id))
+    audit.record_read(context.database, caller, "read_patient", [patient_id])
     return patient
 
 
@@ -120,6 +122,7 @@ def erase_patient(context: InContext, clinician: Clinician, patient_id: Id) -> N
         own_patient(connection, clinician, patient_id, lock=True)
         keys = queries.erase(connection, patient_id)
         audit.record(connection, clinician, "erase_patient", patient_id)
+        note_erasure(connection, patient_id)
     # The patient is erased, and the reply must say so. Chores finish whatever an outage leaves.
     with passing_over_outages():
         delete_objects(context, keys)

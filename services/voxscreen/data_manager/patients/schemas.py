@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from voxscreen.clinic.sittings.tasks import PHONE_TASKS, PhoneTask, Tasks
-from voxscreen.runtime.fields import Day, Name, Sent, now
+from voxscreen.runtime.fields import Day, Id, Name, Sent, now
 
 Sex = Literal["female", "male", "other", "unknown"]
 
@@ -44,6 +44,12 @@ class PatientDetails(Sent):
         None,
         max_length=20,
         description="Such as a record number. A correction that leaves this out keeps them",
+    )
+
+
+class NewPatient(PatientDetails):
+    clinician_id: Id | None = Field(
+        None, description="For a service client, which must give it: the first member of the care team"
     )
 
 

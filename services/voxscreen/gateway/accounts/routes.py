@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from voxscreen.clinic import audit
-from voxscreen.clinic.http.admission import Admin, User
+from voxscreen.clinic.http.admission import Admin, UserOrEnroller
 from voxscreen.clinic.http.repeats import NewId
 from voxscreen.gateway.accounts import queries
 from voxscreen.gateway.accounts.schemas import (
@@ -36,7 +36,7 @@ def list_users(context: InContext, admin: Admin) -> Items[Account]:
 
 
 @router.get("/clinicians")
-def list_clinicians(context: InContext, user: User) -> Items[Colleague]:
+def list_clinicians(context: InContext, caller: UserOrEnroller) -> Items[Colleague]:
     """Active clinicians, to choose from for a care team or a handover."""
     with context.database.read() as connection:
         return Items(items=queries.active_clinicians(connection))
