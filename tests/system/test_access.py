@@ -223,6 +223,8 @@ def test_every_route_admits_only_its_callers(clinic):
                 reply = callers[who].get(path, params={"identifier": "MRN|0"})
             elif route == "POST /v1/patients":
                 reply = callers[who].post(path, json=body_for(document, route) | {"name": "Another"})
+            elif "/milestones" in path and method in ("POST", "PUT"):
+                reply = callers[who].request(method, path, json=milestone)
             elif path.endswith("/namesakes"):
                 reply = callers[who].get(path, params={name: BODY[name] for name in ("name", "birth_date")})
             else:
