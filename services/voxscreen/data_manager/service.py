@@ -19,6 +19,7 @@ from voxscreen.data_manager.findings import routes as findings_routes
 from voxscreen.data_manager.inbox import routes as inbox_routes
 from voxscreen.data_manager.me import routes as device_routes
 from voxscreen.data_manager.patients import routes as patient_routes
+from voxscreen.data_manager.performance import routes as performance_routes
 from voxscreen.data_manager.recordings import routes as recording_routes
 from voxscreen.data_manager.recordings.loose_objects import expire_audio, sweep
 from voxscreen.data_manager.status import routes as status_routes
@@ -45,6 +46,7 @@ _ROUTES = (
     change_routes,
     audit_routes,
     export_routes,
+    performance_routes,
     status_routes,
 )
 _UNSIGNED = ("/healthz", "/readyz", "/openapi.json")
