@@ -57,6 +57,7 @@ WAYS = {
     "device": {"device": "new phone"},
     "bandwidth": {"problem": "narrow_band"},
     "compression": {"problem": "voice_note"},
+    "doubt": {"problem": "possible_talk"},
     "channels": {"channels": ("speech",)},
 }
 

@@ -113,4 +113,15 @@ def test_any_two_assessments_are_compared_the_earlier_first(clinician, followed)
     pair = ok(clinician.get(path, params={"first": well, "second": ill}))
     cpps = next(measure for measure in pair["measures"] if measure["name"] == "cpps_db")
     assert (pair["first"]["id"], cpps["difference"][0]) == (ill, "+")
-    assert float(cpps["difference"]) == pytest.approx(float(cpps["second"]) - float(cpps["first"]), abs=0.11)
+    assert float(cpps["difference"]) == pytest.approx(float(cpps["second"]) - float(cpps["first"]))
+
+    etag = clinician.get(f"{followed.path}/trend").headers["ETag"]
+    for rated, total in ((ill, 12), (ill, 31), (well, 6)):
+        ok(clinician.put(f"/v1/assessments/{rated}/findings", json={"vhi_10": total, "grbas": {"grade": 2}}))
+    trend = ok(clinician.get(f"{followed.path}/trend", headers={"If-None-Match": etag}), 200)
+    assert [point["values"]["findings.vhi_10"] for point in trend["points"]] == [31, 6]
+    rows = {each["name"]: each for each in ok(clinician.get(path))["measures"]}
+    assert (rows["findings.vhi_10"]["difference"], rows["findings.grbas.grade"]["first"]) == ("-25", "2")
+    # The hoarse voice is aperiodic.
+    assert "jitter_local_pct" in trend["points"][0]["unreliable"]
+    assert (rows["jitter_local_pct"]["first"][0], rows["jitter_local_pct"]["difference"]) == ("(", None)

@@ -1,6 +1,7 @@
 """A worsening raises the priority and is told once, whatever comes late, twice or is mended."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 from tests.support import sounds
 from tests.support.clinic import ok
@@ -93,3 +94,27 @@ def test_a_milestone_that_sets_the_baseline_ends_a_standing_alarm(clinician, fol
     assert (followed.trend()["change"], list(followed.marked())) == ("stable", [first])
     ok(clinician.delete(f"{followed.path}/milestones/{milestone['id']}"), 204)
     assert (list(followed.marked()), followed.told()) == ([first, second], [first])
+
+
+def test_the_mark_follows_a_move_a_new_date_and_a_merge(clinician, followed):
+    other = type(followed)(clinician)
+    well = followed.sends(30)
+    other.sends(30)
+    ill = followed.sends(10, hoarse=True)
+    moved = ok(
+        clinician.post(f"/v1/assessments/{ill}/move", json={"patient_id": other.id, "reason": "Theirs"})
+    )
+    assert (followed.marked(), followed.told()) == ({}, [])
+    assert (list(other.marked()), other.told()) == ([moved["id"]], [moved["id"]])
+
+    earlier = {"recorded_at": (datetime.now(UTC) - timedelta(days=50)).isoformat(), "reason": "A wrong clock"}
+    ok(clinician.put(f"/v1/assessments/{moved['id']}/date", json=earlier))
+    assert (other.marked(), other.trend()["possible_worsening"]) == ({}, None)
+
+    duplicate = type(followed)(clinician)
+    ok(duplicate.milestone(60))
+    worse = duplicate.sends(1, hoarse=True)
+    ok(clinician.post(f"{followed.path}/merge", json={"duplicate_id": duplicate.id}))
+    trend = followed.trend()
+    assert ([point["id"] for point in trend["points"]], len(trend["milestones"])) == ([well, worse], 1)
+    assert (followed.marked(), followed.told()) == ({worse: "possible"}, [worse])

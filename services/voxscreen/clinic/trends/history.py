@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -15,7 +14,7 @@ from voxscreen.results.measures import TASKS, Channel
 from voxscreen.runtime.storage.columns import Moment
 from voxscreen.runtime.storage.database import Row
 
-LATEST, AT_BASELINE = 60, 15
+LATEST, AT_BASELINE = 60, 12
 """How many assessments a judgement reads, at the end of the history and on each side of its baseline."""
 
 _FIRST_MOMENT, _LAST_MOMENT = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
@@ -57,18 +56,19 @@ _BASELINE = (
 def _sources(connection: sa.Connection, rows: Sequence[Row]) -> dict[str, dict[Channel, Source]]:
     """What a recording does not say of its recorder is taken from the device's last word, or its first."""
     place = {row.id: index for index, row in enumerate(rows)}
-    made = connection.execute(_SOURCES, {"ids": list(place)}).all()
-    made = sorted(made, key=lambda each: (place[each.assessment_id], each.channel))
+    found = connection.execute(_SOURCES, {"ids": list(place)})
     # Clinicians take turns at the clinic's microphone.
-    devices = ["clinic" if each.in_clinic else each.sender_id for each in made]
-    sensors = [(device, TASKS[each.channel].sensor) for device, each in zip(devices, made, strict=True)]
-    known: defaultdict[Any, Setup] = defaultdict(dict)
-    for sensor, each in zip(sensors, made, strict=True):
-        known[sensor] = (each.setup or {}) | known[sensor]
+    made = sorted(
+        (place[key], key, channel, ("clinic" if in_clinic else sender, TASKS[channel].sensor), setup or {})
+        for key, channel, sender, in_clinic, setup in found
+    )
+    known: defaultdict[tuple[str, str], Setup] = defaultdict(dict)
+    for *_, sensor, setup in made:
+        known[sensor] = setup | known[sensor]
     sources: defaultdict[str, dict[Channel, Source]] = defaultdict(dict)
-    for sensor, each in zip(sensors, made, strict=True):
-        known[sensor] = known[sensor] | (each.setup or {})
-        sources[each.assessment_id][each.channel] = Source(sensor[0], known[sensor])
+    for _, key, channel, sensor, setup in made:
+        known[sensor] = known[sensor] | setup
+        sources[key][channel] = Source(sensor[0], known[sensor])
     return sources
 
 
@@ -108,5 +108,7 @@ def read_history(
         baseline = Baseline(milestone.id, start, milestone.baseline)
     if len(rows) == LATEST:
         asked["start"] = baseline.start if baseline else _FIRST_MOMENT
-        rows += [*connection.execute(_JUST_AFTER, asked), *connection.execute(_JUST_BEFORE, asked)]
+        rows += connection.execute(_JUST_AFTER, asked)
+        if baseline and baseline.side == "before":
+            rows += connection.execute(_JUST_BEFORE, asked)
     return visits_of(points_of(connection, rows)), baseline

@@ -1,8 +1,9 @@
-"""Everything in a report that can be followed over time, under one name each."""
+"""Everything in a report or in a clinician's findings that can be followed, under one name each."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from voxscreen.clinic.findings import MOST_VHI_10, RATINGS
 from voxscreen.results.measures import MEASURES, TASKS, Channel
 from voxscreen.results.readings import rounded
 from voxscreen.results.report import CapeV
@@ -12,7 +13,7 @@ VOWEL_PROBABILITY = "voice.probability"
 _SCORED = {"voice": "vowel", "speech": "speech", "egg": "EGG"}
 # By a measure's own name, or else by its unit.
 _LEAST_RANGES = {
-    **{"probability": 1, "voiced_fraction": 0.4, "contact_quotient": 0.3, "shimmer_local_pct": 8},
+    **{"voiced_fraction": 0.4, "contact_quotient": 0.3, "shimmer_local_pct": 8},
     **{"": 4, "Hz": 60, "dB": 10, "dB/octave": 8, "semitones": 2, "%": 2, "s": 10},
 }
 
@@ -21,9 +22,11 @@ class Followed(NamedTuple):
     label: str
     unit: str
     basis: str
-    """What it depends on: a channel, a channel's `.score`, the `indices`' pair, or the whole `result`."""
+    """What it depends on: a channel, its `.score`, the `indices`' pair, the whole `result`, or `findings`."""
     path: tuple[str, ...]
-    """Where it is in a report."""
+    """Where it is in a report, beside whose own fields are the `findings`."""
+    highest: float | None = None
+    """For a scale that runs from 0 to this."""
 
 
 def _on(channel: Channel, label: str) -> str:
@@ -32,13 +35,13 @@ def _on(channel: Channel, label: str) -> str:
 
 def _catalogue() -> dict[str, Followed]:
     path: tuple[str, ...]
-    followed = {"probability": Followed("Probability of pathology", "", "result", ("probability",))}
+    followed = {"probability": Followed("Probability of pathology", "", "result", ("probability",), 1)}
     for measure in MEASURES:
         path = (measure.group, measure.name)
         if measure.group == "indices":
             followed[measure.name] = Followed(measure.label, measure.unit, "indices", path)
         elif measure.name == "cape_v_severity":
-            followed[measure.name] = Followed(f"{measure.label}, vowel alone", "", "voice.score", path)
+            followed[measure.name] = Followed(f"{measure.label}, vowel alone", "", "voice.score", path, 100)
         else:
             name = measure.name if measure.channel == "voice" else f"{measure.channel}.{measure.name}"
             followed[name] = Followed(
@@ -46,11 +49,16 @@ def _catalogue() -> dict[str, Followed]:
             )
     for scale, field in CapeV.model_fields.items():
         label = f"Estimated CAPE-V {(field.title or scale).lower()}"
-        followed[f"cape_v.{scale}"] = Followed(label, "", "result", ("cape_v", scale, "estimate"))
+        followed[f"cape_v.{scale}"] = Followed(label, "", "result", ("cape_v", scale, "estimate"), 100)
     for channel in _SCORED:
         label = f"Probability from the {_SCORED[channel]} alone"
         path = ("scores", channel, "probability")
-        followed[f"{channel}.probability"] = Followed(label, "", f"{channel}.score", path)
+        followed[f"{channel}.probability"] = Followed(label, "", f"{channel}.score", path, 1)
+    followed["findings.vhi_10"] = Followed("VHI-10", "", "findings", ("findings", "vhi_10"), MOST_VHI_10)
+    for name, (title, scales, highest) in RATINGS.items():
+        for scale, field in scales.model_fields.items():
+            label, path = f"Rated {title} {(field.title or scale).lower()}", ("findings", name, scale)
+            followed[".".join(path)] = Followed(label, "", "findings", path, highest)
     return followed
 
 
@@ -61,12 +69,12 @@ def is_probability(name: str) -> bool:
     return name.endswith("probability")
 
 
-def value_in(report: Mapping[str, Any], name: str) -> float | None:
-    """From a report as it is stored. A measure that its signal invalidates has no value to follow."""
+def value_in(report: Mapping[str, Any], name: str) -> tuple[float | None, bool]:
+    """From a report as it is stored, with whether the signal leaves that measure valid."""
     *groups, last = FOLLOWED[name].path
     for group in groups:
         report = report.get(group) or {}
-    return None if last in report.get("unreliable", ()) else report.get(last)
+    return report.get(last), last not in report.get("unreliable", ())
 
 
 def text_of(name: str, value: float) -> str:
@@ -77,21 +85,24 @@ def text_of(name: str, value: float) -> str:
     """
     if is_probability(name):
         return probability_text(value)
-    return f"{value:z.0f}" if name.startswith("cape_v.") else rounded(FOLLOWED[name].path[-1], value)
+    return f"{value:z.0f}" if FOLLOWED[name].highest else rounded(FOLLOWED[name].path[-1], value)
 
 
-def difference_text(name: str, difference: float) -> str:
-    """With its sign.
+def difference_text(name: str, first: float, second: float) -> str:
+    """Between the figures as they are shown, with its sign.
 
-    >>> difference_text("probability", -0.004), difference_text("cpps_db", 2.26), difference_text("avqi", -1)
-    ('0.00', '+2.3', '-1.00')
+    >>> difference_text("probability", 0.004, 0.001), difference_text("cpps_db", 9.04, 11.26)
+    ('0.00', '+2.3')
     """
-    text = f"{difference:z.2f}" if is_probability(name) else text_of(name, difference)
+
+    def shown(value: float) -> str:
+        return f"{value:z.2f}" if is_probability(name) else text_of(name, value)
+
+    text = shown(float(shown(second)) - float(shown(first)))
     return f"+{text}" if float(text) > 0 else text
 
 
 def least_range(name: str) -> float:
     """The least height of its axis, so that ordinary variation does not look like a cliff."""
     measure = FOLLOWED[name]
-    by_unit = 40 if name.startswith("cape_v") else _LEAST_RANGES.get(measure.unit, 1)
-    return _LEAST_RANGES.get(measure.path[-1], by_unit)
+    return measure.highest or _LEAST_RANGES.get(measure.path[-1], _LEAST_RANGES.get(measure.unit, 1))

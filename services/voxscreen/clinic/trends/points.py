@@ -1,8 +1,9 @@
 """An assessment as a trend sees it: its values, how it was recorded, and the visit that it is part of."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, Literal, get_args
 
 from voxscreen.clinic.trends.measures import FOLLOWED, value_in
@@ -12,11 +13,16 @@ from voxscreen.results.measures import CHANNELS, PARTNERS, Channel
 VISIT_GAP = timedelta(hours=6)
 
 LeftOut = Literal["date_uncertain", "not_scored", "sent_back", "egg_only"]
-Difference = Literal["device", "recorder", "bandwidth", "compression", "channels", "model"]
+Difference = Literal["device", "recorder", "bandwidth", "compression", "doubt", "channels", "model"]
 Conditions = dict[tuple[Difference, str], object]
 """All that can move a value with no change in the voice. Two values are alike if theirs are equal."""
 
-_PROBLEMS: dict[Difference, str] = {"bandwidth": "narrow_band", "compression": "voice_note"}
+_PROBLEMS: dict[str, Difference] = {
+    "narrow_band": "bandwidth",
+    "voice_note": "compression",
+    "possible_talk": "doubt",
+    "possible_clipping": "doubt",
+}
 
 
 @dataclass(frozen=True)
@@ -37,8 +43,9 @@ class Point:
     date_uncertain: bool = False
     sent_back: bool = False
     minor: bool = False
+    _conditions: dict[str, Conditions] = field(default_factory=dict, init=False, repr=False)
 
-    @property
+    @cached_property
     def scored(self) -> tuple[Channel, ...]:
         scores = self.report.get("scores", {})
         return tuple(channel for channel in CHANNELS if scores.get(channel))
@@ -54,24 +61,36 @@ class Point:
             return "egg_only"
         return None if self.scored else "not_scored"
 
+    def measured(self, measure: str) -> tuple[float | None, bool]:
+        """Its value, and whether that can be relied on. The estimates of CAPE-V are not for a child."""
+        return (
+            (None, False) if self.minor and measure.startswith("cape_v") else value_in(self.report, measure)
+        )
+
     def value(self, measure: str) -> float | None:
-        return value_in(self.report, measure)
+        value, reliable = self.measured(measure)
+        return value if reliable else None
 
     def conditions(self, measure: str) -> Conditions:
-        basis, _, of_score = FOLLOWED[measure].basis.partition(".")
+        basis = FOLLOWED[measure].basis
+        if basis not in self._conditions:
+            self._conditions[basis] = self._conditions_of(*basis.split("."))
+        return self._conditions[basis]
+
+    def _conditions_of(self, basis: str, score: str = "") -> Conditions:
         channels: Iterable[Any] = {"result": self.scored, "indices": PARTNERS}.get(basis, (basis,))
-        found: Conditions = {}
-        if basis == "result":
-            found["channels", ""] = self.scored
-        if basis == "result" or of_score:
-            found["model", ""] = self.report["model_version"]
-        problems = {(problem["channel"], problem["code"]) for problem in self.report["problems"]}
+        found: Conditions = {(kind, channel): False for kind in _PROBLEMS.values() for channel in channels}
+        for problem in self.report.get("problems", ()):
+            if problem["channel"] in channels and problem["code"] in _PROBLEMS:
+                found[_PROBLEMS[problem["code"]], problem["channel"]] = True
         for channel in channels:
-            for difference, code in _PROBLEMS.items():
-                found[difference, channel] = (channel, code) in problems
             if source := self.sources.get(channel):
                 found["device", channel] = source.device
                 found["recorder", channel] = sorted(source.setup.items())
+        if basis == "result":
+            found["channels", ""] = self.scored
+        if basis == "result" or score:
+            found["model", ""] = self.report["model_version"]
         return found
 
 

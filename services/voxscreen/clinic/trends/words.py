@@ -25,15 +25,16 @@ CHANGES: dict[Change, str] = {
     "stable": "This voice has not changed beyond ordinary variation",
 }
 LEVELS: dict[Against, str] = {
-    "baseline": "a baseline",
-    "recent": "a recent level",
-    "best": "a best level",
+    "baseline": "the baseline",
+    "recent": "the recent level",
+    "best": "the best level",
 }
 DIFFERENCES: dict[Difference, str] = {
     "device": "another device",
     "recorder": "another browser, microphone or sound setting",
     "bandwidth": "another bandwidth",
     "compression": "another compression",
+    "doubt": "other conditions (possible talk or clipping)",
     "channels": "another set of recordings",
     "model": "another model",
 }

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from voxscreen.clinic.trends.measures import is_probability
 from voxscreen.data_manager.trends.schemas import Trend, TrendMeasure, TrendPoint
+
+# With more points than this, their markers would hide the line and take long to lay out.
+_CROWD = 150
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,10 @@ class Axis:
         return [step * n for n in range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)]
 
 
-def _look(point: TrendPoint) -> str:
-    return "left_out" if point.left_out else point.verdict.capitalize() if point.verdict else "unreviewed"
+def _look(point: TrendPoint, measure: TrendMeasure) -> str:
+    if measure.name in point.unreliable or (point.left_out and measure.basis != "findings"):
+        return "left_out"
+    return point.verdict.capitalize() if point.verdict in ("healthy", "pathological") else "unreviewed"
 
 
 def plot(measure: TrendMeasure, points: Sequence[TrendPoint], trend: Trend, time: Axis) -> dict[str, Any]:
@@ -45,14 +49,18 @@ def plot(measure: TrendMeasure, points: Sequence[TrendPoint], trend: Trend, time
     levels = (level for each in trend.comparisons if each.measure == name for level in each.levels)
     baselines = [level.baseline for level in levels if level.against == "baseline"]
     values = [point.values[name] for point in points] + baselines
-    axis = Axis(0, 1) if is_probability(name) else Axis.around(values, measure.least_range, 0.1)
+    axis = Axis(0, measure.highest) if measure.highest else Axis.around(values, measure.least_range, 0.1)
     lines, changes, marks, before = defaultdict(list), [], [], None
     for point in points:
         x, y = time.place(point.recorded_at.timestamp()), axis.place(point.values[name])
-        marks.append((x, y, _look(point)))
-        if not point.left_out:
+        look = _look(point, measure)
+        if look == "left_out":
+            marks.append((x, y, look))
+        else:
             line = point.lines[measure.basis]
             lines[line].append((x, y))
+            if len(points) <= _CROWD or line != before:
+                marks.append((x, y, look))
             changes += [x] if before not in (None, line) else []
             before = line
     return {

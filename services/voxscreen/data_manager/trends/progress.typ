@@ -52,7 +52,7 @@
     for (first, ..rest) in plot.lines {
       place(curve(stroke: 0.7pt + ink, curve.move(at(..first)), ..rest.map(each => curve.line(at(..each)))))
     }
-    for (x, y, look) in plot.points { put(at(x, y), marker(look, size: if plot.points.len() > 40 { 0.9pt } else { 1.7pt })) }
+    for (x, y, look) in plot.points { put(at(x, y), marker(look, size: if plot.points.len() > 40 { 1pt } else { 1.7pt })) }
   })
 })))
 
@@ -63,7 +63,7 @@
     key(marker("unreviewed"))[Not reviewed],
     key(marker("Healthy"))[Reviewed: healthy],
     key(marker("Pathological"))[Reviewed: pathological],
-    key(marker("left_out"))[Not compared],
+    key(marker("left_out"))[Not compared, or unreliable],
     key(line(length: 10pt, stroke: baseline-line))[Baseline],
     key(line(length: 10pt, stroke: change-line))[Recorded differently],
     key(line(length: 10pt, stroke: milestone-line))[Milestone],

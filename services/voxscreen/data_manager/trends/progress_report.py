@@ -80,7 +80,7 @@ def _pair(pair: SideBySide, trend: Trend) -> dict[str, Any]:
             )
             for each in pair.measures
         ],
-        "notes": [*notes, "A dash: not recorded, undefined, or unreliable for this signal."],
+        "notes": [*notes, "A dash: not recorded, or undefined. In brackets: unreliable for this signal."],
     }
 
 

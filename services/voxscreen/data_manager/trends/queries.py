@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import sqlalchemy as sa
 from pydantic import AwareDatetime, TypeAdapter
 
 from voxscreen.clinic.errors import Invalid, NotFound
-from voxscreen.clinic.tables import assessments
+from voxscreen.clinic.tables import assessments, findings
 from voxscreen.clinic.trends import rule
 from voxscreen.clinic.trends.history import THEIRS, points_of, read_history
 from voxscreen.clinic.trends.measures import FOLLOWED, difference_text, least_range, text_of
@@ -55,8 +56,22 @@ def _digest(value: object, length: int) -> str:
 
 def version_of(connection: sa.Connection, patient_id: str) -> str:
     """It changes whenever the trend does, and reads no report, so that a page can poll."""
-    theirs = sa.select(*_CHANGEABLE).filter_by(patient_id=patient_id).order_by(*_ORDER)
-    return _digest((connection.execute(theirs).all(), milestones_of(connection, patient_id)), 32)
+    rated = sa.select(sa.func.max(findings.c.number)).where(findings.c.assessment_id == assessments.c.id)
+    theirs = sa.select(*_CHANGEABLE, rated.scalar_subquery()).where(assessments.c.patient_id == patient_id)
+    return _digest(
+        (connection.execute(theirs.order_by(*_ORDER)).all(), milestones_of(connection, patient_id)), 32
+    )
+
+
+def _rated_points(connection: sa.Connection, rows: Sequence[Row]) -> list[Point]:
+    """With the clinician's own ratings, which are charted and never judged."""
+    ratings = sa.select(*findings.c["assessment_id", "grbas", "cape_v", "vhi_10"]).order_by(findings.c.number)
+    ratings = ratings.where(findings.c.assessment_id.in_([row.id for row in rows]))
+    latest = {row.assessment_id: row._asdict() for row in connection.execute(ratings)}
+    return [
+        replace(point, report={**point.report, "findings": latest.get(point.id)})
+        for point in points_of(connection, rows)
+    ]
 
 
 def _shown(points: Sequence[Point], rows: Iterable[Row]) -> list[TrendPoint]:
@@ -65,7 +80,8 @@ def _shown(points: Sequence[Point], rows: Iterable[Row]) -> list[TrendPoint]:
     shown = []
     before: dict[str, Conditions] = {}
     for point in points:
-        values = {name: value for name in FOLLOWED if (value := point.value(name)) is not None}
+        measured = {name: point.measured(name) for name in FOLLOWED}
+        values = {name: value for name, (value, _) in measured.items() if value is not None}
         one_of_each = {FOLLOWED[name].basis: name for name in values}
         conditions = {basis: point.conditions(name) for basis, name in one_of_each.items()}
         counted = {} if point.left_out else conditions
@@ -77,6 +93,7 @@ def _shown(points: Sequence[Point], rows: Iterable[Row]) -> list[TrendPoint]:
                 visit=visit_ids.get(point.id),
                 values=values,
                 texts={name: text_of(name, value) for name, value in values.items()},
+                unreliable=[name for name in values if not measured[name][1]],
                 lines={basis: _digest(each, 8) for basis, each in conditions.items()},
                 changes=differences((before.get(basis, {}), each) for basis, each in counted.items()),
             )
@@ -116,7 +133,7 @@ def trend_of(connection: sa.Connection, patient_id: str, limit: int, cursor: str
     fetched = connection.execute(listing, {"patient": patient_id}).all()
     rows, next_cursor = split_page(fetched, limit, lambda row: (row.recorded_at.isoformat(), row.id))
     # The row beyond the page is read too, for how the page's first point differs from it.
-    points = _shown(points_of(connection, fetched), fetched)[len(fetched) - len(rows) :]
+    points = _shown(_rated_points(connection, fetched), fetched)[len(fetched) - len(rows) :]
     found = rule.judge(*read_history(connection, patient_id))
     present = {name for point in points for name in point.values}
     return Trend(
@@ -141,8 +158,11 @@ def _pair(name: str, first: Point, second: Point) -> MeasurePair:
     unlike, difference = [], None
     if one is not None and other is not None:
         unlike = differences([(first.conditions(name), second.conditions(name))])
-        difference = None if unlike else difference_text(name, other - one)
-    texts = [None if value is None else text_of(name, value) for value in (one, other)]
+        difference = None if unlike else difference_text(name, one, other)
+    texts = [
+        None if value is None else ("{}" if reliable else "({})").format(text_of(name, value))
+        for value, reliable in (first.measured(name), second.measured(name))
+    ]
     return MeasurePair(
         name=name,
         label=FOLLOWED[name].label,
@@ -154,12 +174,19 @@ def _pair(name: str, first: Point, second: Point) -> MeasurePair:
     )
 
 
+def _repeats(name: str, pair: Sequence[Point]) -> bool:
+    """Whether another row says the same, or says it better."""
+    if name.endswith(".probability"):
+        return len({channel for point in pair for channel in point.scored}) < 2
+    return name == "cape_v_severity" and all(point.value("cape_v.severity") is not None for point in pair)
+
+
 def side_by_side(connection: sa.Connection, patient_id: str, *wanted: str | None) -> SideBySide:
     """Of two assessments. One that is not named is of the first visit, or of the latest."""
     # All are read, since one that names no recorder takes that of its neighbours.
     everything = THEIRS.order_by(*(column.desc() for column in _ORDER)).limit(MOST_POINTS)
     rows = connection.execute(everything, {"patient": patient_id}).all()
-    points = points_of(connection, rows)
+    points = _rated_points(connection, rows)
     ids = [point.id for point in points if not point.left_out]
     chosen = {named or (ids[end] if ids else None) for named, end in zip(wanted, (0, -1), strict=True)}
     pair = [point for point in points if point.id in chosen]
@@ -168,6 +195,7 @@ def side_by_side(connection: sa.Connection, patient_id: str, *wanted: str | None
     if len(pair) < 2:
         raise Invalid("one_assessment", "A comparison needs two different assessments.")
     shown = [Side(id=each.id, recorded_at=each.recorded_at, left_out=each.left_out) for each in pair]
-    measures = [each for name in FOLLOWED if (each := _pair(name, *pair)).first or each.second]
+    paired = (_pair(name, *pair) for name in FOLLOWED if not _repeats(name, pair))
+    measures = [each for each in paired if each.first or each.second]
     unlike = dict.fromkeys(difference for measure in measures for difference in measure.differences)
     return SideBySide(first=shown[0], second=shown[1], measures=measures, differences=list(unlike))

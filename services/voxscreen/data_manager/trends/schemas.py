@@ -58,6 +58,7 @@ class TrendMeasure(BaseModel):
     unit: str = Field(description="Empty if it has none")
     basis: str = Field(description="Its key in a point's `lines`")
     least_range: float = Field(description="The least height of its axis, lest a trifle look like a cliff")
+    highest: float | None = Field(description="For a scale that runs from 0 to this")
 
 
 class TrendPoint(ShowsProbability):
@@ -77,6 +78,7 @@ class TrendPoint(ShowsProbability):
     visit: str | None = Field(description="The id of its visit's first try; null if it is left out")
     values: dict[str, float] = Field(description="Each of `measures` that it has")
     texts: dict[str, str] = Field(description="The same, rounded and with no unit")
+    unreliable: list[str] = Field(description="Those that its signal invalidates, which are not compared")
     lines: dict[str, str] = Field(
         description="For each basis, a name that is the same for points that are alike"
     )
@@ -113,7 +115,7 @@ class Level(BaseModel):
         level, latest, usual = (f"{text} {measure.unit}".strip() for text in self.texts.values())
         whose = "this patient's " if self.own_variation else ""
         return (
-            f"{measure.label} went from {words.LEVELS[self.against]} of {level} to {latest}; "
+            f"{measure.label} went from {level} ({words.LEVELS[self.against]}) to {latest}; "
             f"{whose}ordinary variation is up to {usual}."
         )
 
@@ -163,9 +165,11 @@ class MeasurePair(BaseModel):
     name: str = Field(description="As in a trend")
     label: str = Field(description="What it is called")
     unit: str = Field(description="Empty if it has none")
-    first: str | None = Field(description="Rounded; null if that assessment lacks it")
+    first: str | None = Field(description="Rounded, and in brackets if unreliable; null if it is lacking")
     second: str | None = Field(description="The same")
-    difference: str | None = Field(description="The second less the first; null unless they are alike")
+    difference: str | None = Field(
+        description="The second less the first; null unless both are reliable and alike"
+    )
     differences: list[Difference] = Field(description="Why they are not alike")
 
 

@@ -33,7 +33,7 @@ function measuresCard(pair, both) {
       ]),
     ],
   );
-  figures.classList.add("figures");
+  figures.classList.add("figures", "pair");
   const how = recordedWith(pair.differences);
   return card(
     "Measures",
@@ -48,7 +48,7 @@ function measuresCard(pair, both) {
         ),
     ),
     figures,
-    h("p.hint", "A dash: not recorded, undefined, or unreliable for this signal."),
+    h("p.hint", "A dash: not recorded, or undefined. In brackets: unreliable for this signal."),
   );
 }
 

@@ -83,7 +83,7 @@ function charts(trend, periodDays) {
     ["unreviewed", "Not reviewed"],
     ["good", "Reviewed: healthy"],
     ["danger", "Reviewed: pathological"],
-    points.some((point) => point.left_out) && ["left-out", "Not compared"],
+    ["left-out", "Not compared, or unreliable"],
     trend.comparisons.length > 0 && ["baseline", "Baseline"],
     points.some((point) => point.changes.length) && ["changed", "Recorded differently"],
     noons.length > 0 && ["milestone", "Milestone"],

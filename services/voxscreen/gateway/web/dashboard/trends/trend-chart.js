@@ -35,16 +35,17 @@ function dayTicks([first, last], count) {
  * @param {Dashboard.Pair} place
  * @param {string} text
  * @param {number} size
+ * @param {string | null} leftOut
  */
-function marker(point, [x, y], text, size) {
+function marker(point, [x, y], text, size, leftOut) {
   const [far, wide] = [1.75 * size, 2 * size];
   let shape = svg("circle.point.unreviewed", { cx: x, cy: y, r: size });
   let state = point.verdict ? `reviewed as ${point.verdict}` : "not reviewed";
-  if (point.left_out) {
+  if (leftOut) {
     shape = svg("path.line.left-out", {
       d: `M${x - size} ${y - size}l${wide} ${wide}m0 ${-wide}l${-wide} ${wide}`,
     });
-    state = `not compared: ${TREND_WORDS.LEFT_OUT[point.left_out]}`;
+    state = `not compared: ${leftOut}`;
   } else if (point.verdict) {
     const d = `M${x} ${y - far}l${far} ${far}l${-far} ${far}l${-far} ${-far}z`;
     shape = svg("path.point", { class: OUTCOMES[point.verdict][0], d });
@@ -58,10 +59,15 @@ function marker(point, [x, y], text, size) {
  * @param {Api.Trend} trend
  * @param {Dashboard.Pair} range
  */
-export function trendChart({ name, label, unit, basis, least_range: least }, trend, range) {
+export function trendChart({ name, label, unit, basis, least_range: least, highest }, trend, range) {
   const points = trend.points.filter((point) => name in point.values);
   if (!points.length) return null;
-  const counted = points.filter((point) => !point.left_out);
+  /** @param {Api.TrendPoint} point */
+  function whyLeftOut({ left_out: why, unreliable }) {
+    if (why && basis !== "findings") return TREND_WORDS.LEFT_OUT[why];
+    return unreliable.includes(name) ? "this signal makes it unreliable" : null;
+  }
+  const counted = points.filter((point) => !whyLeftOut(point));
   const lines = [...new Set(counted.map((point) => point.lines[basis]))];
   const changed = counted.filter(
     (point, index) => index && point.lines[basis] !== counted[index - 1].lines[basis],
@@ -69,8 +75,7 @@ export function trendChart({ name, label, unit, basis, least_range: least }, tre
   const levels = trend.comparisons.find(({ measure }) => measure === name)?.levels ?? [];
   const baselines = levels.filter(({ against }) => against === "baseline").map(({ baseline }) => baseline);
   const values = [...points.map((point) => point.values[name]), ...baselines];
-  const heights = name.endsWith("probability")
-    ? /** @type {Dashboard.Pair} */ ([0, 1])
+  const heights = highest ? /** @type {Dashboard.Pair} */ ([0, highest])
     : rangeOf(values, least);
 
   /** @type {(x: Dashboard.Scale, y: Dashboard.Scale) => Ui.Child} */
@@ -105,7 +110,7 @@ export function trendChart({ name, label, unit, basis, least_range: least }, tre
       ),
       lines.map((own) => line("own", counted.filter((point) => point.lines[basis] === own).map(place))),
       points.map((point) =>
-        marker(point, place(point), `${point.texts[name]} ${unit}`.trim(), points.length > CROWD ? 2 : 4),
+        marker(point, place(point), `${point.texts[name]} ${unit}`.trim(), points.length > CROWD ? 2 : 4, whyLeftOut(point)),
       ),
     ];
   }
