@@ -19,10 +19,8 @@ LATEST, AT_BASELINE = 60, 12
 
 _FIRST_MOMENT, _LAST_MOMENT = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _WHEN = assessments.c.recorded_at
-_PATIENT, _START, _UNTIL = (
-    sa.bindparam("patient"),
-    *(sa.bindparam(n, type_=Moment) for n in ("start", "until")),
-)
+_PATIENT = sa.bindparam("patient", type_=sa.Text)
+_START, _UNTIL = (sa.bindparam(name, type_=Moment) for name in ("start", "until"))
 _PRESENT = (revisions.c.assessment_id == assessments.c.id) & (revisions.c.revision == assessments.c.revision)
 THEIRS = (
     sa.select(*assessments.c["id", "recorded_at", "date_uncertain", "minor", "verdict", "reviewed"])

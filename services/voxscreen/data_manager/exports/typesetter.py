@@ -6,7 +6,6 @@ So each page has a process of its own, and this imports nothing that would slow 
 
 import json
 import sys
-from functools import partial
 from pathlib import Path
 
 import typst
@@ -21,14 +20,12 @@ def typeset(content_json: bytes) -> bytes:
     content["fonts"] = [families[file] for file in files]
     # People's text goes in as data, so it is never read as markup.
     inputs, template = {"content": json.dumps(content)}, Path(content["template"])
-    laid_out = partial(
-        typst.compile, template, root=Path(__file__).parents[1], font_paths=fonts, sys_inputs=inputs
-    )
+    root = Path(__file__).parents[1]
     try:
-        return laid_out(pdf_standards="a-2b")
+        return typst.compile(template, root=root, font_paths=fonts, sys_inputs=inputs, pdf_standards="a-2b")
     except typst.TypstError:
         # PDF/A forbids the empty box that a stray accent on an emoji can give. The report matters more.
-        return laid_out()
+        return typst.compile(template, root=root, font_paths=fonts, sys_inputs=inputs)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,8 @@ def plot(measure: TrendMeasure, points: Sequence[TrendPoint], trend: Trend, time
     baselines = [level.baseline for level in levels if level.against == "baseline"]
     values = [point.values[name] for point in points] + baselines
     axis = Axis(0, measure.highest) if measure.highest else Axis.around(values, measure.least_range, 0.1)
-    lines, changes, marks, before = defaultdict(list), [], [], None
+    changes: list[float] = []
+    lines, marks, before = defaultdict(list), [], None
     for point in points:
         x, y = time.place(point.recorded_at.timestamp()), axis.place(point.values[name])
         look = _look(point, measure)

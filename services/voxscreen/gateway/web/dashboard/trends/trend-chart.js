@@ -75,8 +75,7 @@ export function trendChart({ name, label, unit, basis, least_range: least, highe
   const levels = trend.comparisons.find(({ measure }) => measure === name)?.levels ?? [];
   const baselines = levels.filter(({ against }) => against === "baseline").map(({ baseline }) => baseline);
   const values = [...points.map((point) => point.values[name]), ...baselines];
-  const heights = highest ? /** @type {Dashboard.Pair} */ ([0, highest])
-    : rangeOf(values, least);
+  const heights = highest ? /** @type {Dashboard.Pair} */ ([0, highest]) : rangeOf(values, least);
 
   /** @type {(x: Dashboard.Scale, y: Dashboard.Scale) => Ui.Child} */
   function marks(x, y) {
@@ -110,7 +109,13 @@ export function trendChart({ name, label, unit, basis, least_range: least, highe
       ),
       lines.map((own) => line("own", counted.filter((point) => point.lines[basis] === own).map(place))),
       points.map((point) =>
-        marker(point, place(point), `${point.texts[name]} ${unit}`.trim(), points.length > CROWD ? 2 : 4, whyLeftOut(point)),
+        marker(
+          point,
+          place(point),
+          `${point.texts[name]} ${unit}`.trim(),
+          points.length > CROWD ? 2 : 4,
+          whyLeftOut(point),
+        ),
       ),
     ];
   }
