@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import sounds
 from tests.support.clinic import PASSWORD, ok, refused
+from tests.support.deployment import eventually
 from tests.support.service_clients import add_client, connect
 from voxscreen.clinic.callers import SCOPES
 from voxscreen.runtime.fields import new_id
@@ -33,6 +34,8 @@ RULES = {
     "POST /v1/auth/token": ANYONE,
     "POST /v1/auth/password-reset": ANYONE,
     "POST /v1/devices/pair": ANYONE,
+    "POST /v1/devices/remember": ANYONE,
+    "POST /v1/devices/recall": ANYONE,
     "GET /v1/account": USERS,
     "PATCH /v1/account": USERS,
     "POST /v1/auth/logout": USERS,
@@ -101,7 +104,11 @@ RULES = {
     "GET /v1/me/assessments/{assessment_id}": rule("phone", "egg", hidden_from=["stranger_device"]),
     "GET /v1/me": rule("phone", "stranger_device"),
     "GET /v1/me/messages": rule("phone", "stranger_device"),
+    "POST /v1/me/messages/{message_id}/read": rule("phone", hidden_from=["stranger_device"]),
+    "GET /v1/me/assessments": rule("phone", "stranger_device"),
+    "POST /v1/me/answers": rule("phone", "stranger_device"),
     # These remove what the others need, so they come last.
+    "POST /v1/me/disconnect": rule("phone", "stranger_device"),
     "POST /v1/assessments/{assessment_id}/withdraw": CARE_TEAM,
     "DELETE /v1/assessments/{assessment_id}/audio": CARE_TEAM,
     "POST /v1/assessments/{assessment_id}/move": CARE_TEAM,
@@ -207,6 +214,8 @@ def test_every_route_admits_only_its_callers(clinic):
         "webhook_id": ok(clinic.admin.post("/v1/webhooks", json={"url": f"{clinic.url}/unused"}))["id"],
     }
     patients = {"patient_id": patient, "duplicate_id": care_team.enrol()}
+    ids["message_id"] = ok(care_team.review(assessment))["id"]
+    eventually(lambda: phone.items("/v1/me/messages"))
     milestone = {"day": "2026-01-01", "kind": "surgery"}
     ids["milestone_id"] = ok(care_team.post(f"/v1/patients/{patient}/milestones", json=milestone))["id"]
     secrets = re.compile(f"{NAME}|{assessment['id']}")
@@ -231,6 +240,8 @@ def test_every_route_admits_only_its_callers(clinic):
                 reply = callers[who].request(method, path, json=body_for(document, route, **patients))
             if route == "POST /v1/auth/logout" and reply.is_success:
                 callers[who] = clinic.log_in(callers[who].email)
+            if route == "POST /v1/me/disconnect" and reply.is_success:
+                callers[who] = care_team.pair(patient) if who == "phone" else other.pair(other.enrol())
             if who in denied:
                 assert reply.status_code == denied[who], (route, who, reply.text)
             elif denied:

@@ -28,6 +28,7 @@ EventKind = Literal[
     "repeated_retakes",
     "warning_sign",
     "escalation",
+    "consent_withdrawn",
     "changed_after_review",
     "worsening",
 ]
@@ -87,7 +88,8 @@ def _concern(state: State) -> str:
         applying.add("repeated_retakes")
     if state["has_failure"]:
         applying.add("failed")
-    return next(concern for concern in CONCERNS if concern in applying)
+    # Nothing applies to answers that came alone and hold no warning sign.
+    return next((concern for concern in CONCERNS if concern in applying), "healthy")
 
 
 def rank(state: State) -> int:

@@ -45,7 +45,9 @@ def pair(server: str, code: str) -> tuple[Pairing, Contact]:
     started_at = Reading.now().wall
     try:
         with _connect(server) as http:
-            reply = _request(http, "POST", "/v1/devices/pair", json={"pairing_code": code, "consent": True})
+            reply = _request(
+                http, "POST", "/v1/devices/pair", json={"pairing_code": code, "consent": True, "kind": "egg"}
+            )
         client_id, client_secret = _fields(reply, "client_id", "client_secret")
     except TryLater as error:
         raise DeviceError(f"Not paired: {error}") from error

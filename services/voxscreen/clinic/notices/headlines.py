@@ -10,5 +10,6 @@ HEADLINES: dict[EventKind, str] = {
     "repeated_retakes": "A patient keeps being asked to record again",
     "warning_sign": "A patient has reported a warning sign",
     "worsening": "A patient's voice may have worsened",
+    "consent_withdrawn": "A patient has withdrawn their consent",
     "escalation": "A worrying assessment is still unreviewed",
 }

@@ -38,13 +38,13 @@ def impossibility(claimed: datetime, patient: Row) -> str | None:
 
 
 def date_upload(
-    claimed: datetime | None, *, doubted: bool, has_warning_sign: bool, sender: Caller, patient: Row
+    claimed: datetime | None, *, doubted: bool, cannot_wait: bool, sender: Caller, patient: Row
 ) -> Dating:
     """Raises Invalid for a date that cannot be, for the sender to mend. A warning sign cannot wait."""
     if claimed is None:
         return Dating(now(), doubted)
     if fault := impossibility(claimed, patient):
-        if doubted or has_warning_sign:
+        if doubted or cannot_wait:
             return Dating(now(), True)
         detail = f"recorded_at: {fault}; check the clock, or send date_uncertain=true"
         raise Invalid("invalid", detail, errors=[{"field": "recorded_at", "message": f"This {fault}."}])

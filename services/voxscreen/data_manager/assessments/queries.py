@@ -1,6 +1,7 @@
 """Everything about one assessment, as the care team sees it."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import sqlalchemy as sa
 
@@ -18,7 +19,8 @@ from voxscreen.clinic.tables import (
     uploads,
     users,
 )
-from voxscreen.data_manager.assessments.schemas import Assessment, Recording, Review, Revision
+from voxscreen.data_manager.assessments.delivery import delivery_of
+from voxscreen.data_manager.assessments.schemas import AnswerSet, Assessment, Recording, Review, Revision
 from voxscreen.data_manager.corrections.queries import corrections_of
 from voxscreen.data_manager.findings.queries import findings_of
 from voxscreen.data_manager.patients.queries import described
@@ -41,10 +43,16 @@ _PATIENT = sa.select(patients).join(assessments).where(assessments.c.id == _ID)
 _REVISIONS = sa.select(revisions).filter_by(assessment_id=_ID).order_by(revisions.c.revision)
 _RECORDINGS = (
     sa.select(*(column for column in recordings.c if column.name != "features"), uploads.c.recorded_at)
-    .add_columns(*uploads.c["answers", "date_uncertain", "claimed_at", "recorder"])
+    .add_columns(*uploads.c["date_uncertain", "claimed_at", "recorder"])
     .join(uploads)
     .where(recordings.c.assessment_id == _ID)
     .order_by(recordings.c.created_at, recordings.c.channel.desc())
+)
+_ANSWERS = (
+    sa.select(*uploads.c["answers", "recorded_at", "date_uncertain", "created_at"])
+    .add_columns(sa.exists().where(recordings.c.upload_id == uploads.c.id).label("with_recording"))
+    .where(uploads.c.assessment_id == _ID, uploads.c.answers.is_not(None))
+    .order_by(uploads.c.created_at)
 )
 REVIEWS = sa.select(reviews, users.c.name.label("clinician_name")).join(users)
 _REVIEWS = REVIEWS.where(reviews.c.assessment_id == _ID).order_by(reviews.c.number)
@@ -80,6 +88,18 @@ def _cautions(report: Report | None, received: Sequence[Row], age_years: int) ->
     return [*left_out, *cautions(report), *([minors.CAUTION] if minors.is_minor(age_years) else [])]
 
 
+def answer_sets(connection: sa.Connection, assessment_id: str) -> list[AnswerSet]:
+    return [
+        AnswerSet(
+            answers=row.answers,
+            answered_at=None if row.with_recording or row.date_uncertain else row.recorded_at,
+            received_at=row.created_at,
+        )
+        for row in connection.execute(_ANSWERS, {"id": assessment_id})
+        if row.answers
+    ]
+
+
 def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
     """`assessment` is a row that the caller has been allowed to see."""
     this = {"id": assessment.id}
@@ -95,13 +115,11 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
         [Review(**row._asdict()) for row in connection.execute(_REVIEWS, this)] if assessment.verdict else []
     )
     received = connection.execute(_RECORDINGS, this).all()
-    answers = Answers()
-    for row in received:
-        answers = answers.then(Answers(**row.answers)) if row.answers else answers
+    answered = answer_sets(connection, assessment.id)
     report = history[-1].report if history else None
     facts = model_facts(connection, report.model_version) if report else None
     applying = facts.for_report(report) if facts and report and report.probability is not None else None
-    dated = [_date_caution(received)] if assessment.date_uncertain else []
+    dated = [_date_caution(received)] if assessment.date_uncertain and received else []
     if is_before_birth(assessment.recorded_at, patient.birth_date):
         dated.append(_BEFORE_BIRTH)
     found = findings_of(connection, assessment.id)
@@ -117,7 +135,9 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
         patient=patient,
         age_years=age_years,
         cautions=dated + _cautions(report, received, age_years),
-        answers=answers,
+        answers=reduce(Answers.then, (each.answers for each in answered), Answers()),
+        answer_sets=answered,
+        delivery=delivery_of(connection, patient.id, reviewed[-1].id if reviewed else None),
         recordings=[_recording(row) for row in received],
         revisions=history,
         reviews=reviewed,

@@ -10,7 +10,7 @@ from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.jobs import TELL_PATIENT
 from voxscreen.clinic.tables import events, notifications, reviews
 from voxscreen.clinic.trends.watching import follow_trend
-from voxscreen.data_manager.assessments.queries import REVIEWS
+from voxscreen.data_manager.assessments.queries import REVIEWS, answer_sets
 from voxscreen.data_manager.assessments.schemas import NewReview, Review
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id
@@ -54,6 +54,8 @@ def add_review(
         if unseen and all(review.clinician_id == clinician.id for review in unseen):
             detail = "Your own earlier review was saved. Look at it before you send another."
         raise Conflict("unseen_review", detail)
+    if body.answers_seen is not None and body.answers_seen != len(answer_sets(connection, assessment_id)):
+        raise Conflict("unseen_answers", "The patient has just sent answers. Read them before you review.")
     review_id = new_id()
     review = {
         "id": review_id,

@@ -57,6 +57,24 @@ class Recording(BaseModel):
     csd: list[float] = Field(description="To plot against the model's `csd_means`; empty unless scored")
 
 
+class AnswerSet(BaseModel):
+    answers: Answers = Field(description="As they were sent")
+    answered_at: datetime | None = Field(
+        description="Null if that is uncertain, as it is for answers that came with a recording"
+    )
+    received_at: datetime = Field(description="When they arrived")
+
+
+class Delivery(BaseModel):
+    has_phone: bool = Field(
+        description="Whether a phone is paired. Without one, no advice reaches the patient"
+    )
+    phone_seen_at: datetime | None = Field(description="When a paired phone last made contact")
+    consent_withdrawn: bool = Field(description="Whether the patient has withdrawn their consent")
+    delivered_at: datetime | None = Field(description="When a phone fetched the latest review")
+    read_at: datetime | None = Field(description="When a phone showed it to the patient")
+
+
 class Assessment(Standing):
     report: Report | None = Field(description="The present revision's")
     thresholds: Thresholds | None = Field(description="Those that decided the report; null with no score")
@@ -67,6 +85,8 @@ class Assessment(Standing):
     age_years: int = Field(description="On the day of the recording")
     cautions: list[str] = Field(description="To show beside the result")
     answers: Answers
+    answer_sets: list[AnswerSet] = Field(description="Each time that answers were sent, oldest first")
+    delivery: Delivery = Field(description="Whether advice can reach the patient, and whether it has")
     readings: list[Reading] = Field(description="The report's measures, each beside its reference range")
     recordings: list[Recording]
     revisions: list[Revision] = Field(description="All of them, oldest first")
@@ -79,6 +99,9 @@ class Assessment(Standing):
 class NewReview(Sent):
     revision: int = Field(description="The revision that the clinician saw; 0 for an assessment that failed")
     reviews_seen: int | None = Field(None, description="How many reviews they saw; 409 if there are others")
+    answers_seen: int | None = Field(
+        None, description="How many `answer_sets` they saw; 409 if there are more"
+    )
     verdict: Verdict
     message: Paragraphs | None = ""
     therapy: Paragraphs | None = ""

@@ -59,13 +59,16 @@ _CONFIDENTIAL = (
 _AUDIT_PAGE = 2000
 # Named one by one, so that a secret added to the table later cannot slip in.
 _DEVICES = sa.select(
-    *devices.c["id", "kind", "name", "created_at", "pairing_expires_at", "consented_at", "revoked_at"]
+    *devices.c["id", "kind", "name", "created_at", "pairing_expires_at", "consented_at", "revoked_at"],
+    *devices.c["ending", "last_seen_at"],
 ).order_by(devices.c.created_at)
 _PARTS = {
     "uploads": sa.select(uploads).order_by(uploads.c.created_at),
     "recordings": sa.select(recordings).order_by(recordings.c.created_at, recordings.c.channel.desc()),
     "revisions": sa.select(revisions).order_by(revisions.c.revision),
-    "reviews": REVIEWS.add_columns(messages.c.created_at.label("sent_to_patient_at"))
+    "reviews": REVIEWS.add_columns(
+        messages.c.created_at.label("sent_to_patient_at"), *messages.c["delivered_at", "read_at"]
+    )
     .outerjoin(messages)
     .order_by(reviews.c.number),
     "findings": FINDINGS,

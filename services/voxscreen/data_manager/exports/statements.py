@@ -42,6 +42,8 @@ def outcome_in_words(assessment: Assessment) -> tuple[str, str]:
     """A heading, and a sentence on what it means."""
     if any(correction.kind == "moved_away" for correction in assessment.corrections):
         return "Moved", "Its recordings and their result have been moved to another assessment."
+    if not assessment.channels:
+        return "Answers only", "The patient answered the questions and sent no recording."
     if assessment.report is None:
         if assessment.status == "pending":
             return "Pending", "The recording is still being analysed. There is no result yet."

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.findings import GrbasRatings
+from voxscreen.clinic.pairings import has_withdrawn_consent
 from voxscreen.clinic.sittings.dating import is_before_birth
 from voxscreen.clinic.tables import assessments, patients, recordings
 from voxscreen.data_manager.exports.archive import Member
@@ -36,6 +37,7 @@ _LABELLED = (
     .join_from(assessments, patients)
     .where(_LABEL.is_not(None), assessments.c.status == "decided", _VERDICT.is_distinct_from("retake"))
     .where(sa.exists().where(recordings.c.assessment_id == assessments.c.id, _USABLE))
+    .where(~has_withdrawn_consent(assessments.c.patient_id))
 )
 _RECORDINGS = sa.select(
     *recordings.c["assessment_id", "channel", "object_key", "sha256", "extension", "size_bytes"]

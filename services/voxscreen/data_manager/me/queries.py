@@ -4,15 +4,15 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import NotFound
-from voxscreen.clinic.tables import assessments, messages, recordings, reviews, uploads
-from voxscreen.data_manager.assessments.queries import REVIEWS
-from voxscreen.data_manager.me.schemas import Message, Progress, Retake, WithdrawnMessage
+from voxscreen.clinic.tables import assessments, devices, recordings, uploads
+from voxscreen.data_manager.me.schemas import Progress, Retake
 from voxscreen.languages.words import say
 from voxscreen.results.measures import CHANNELS, advice
 
 _STATUS = sa.select(*assessments.c["status", "withdrawn_at"]).filter_by(
     id=sa.bindparam("id"), patient_id=sa.bindparam("patient")
 )
+_RECEIVED = sa.select(sa.func.max(recordings.c.created_at)).filter_by(assessment_id=sa.bindparam("id"))
 _RECORDINGS = (
     sa.select(*recordings.c["channel", "state", "result"], uploads.c.sender_id)
     .join(uploads)
@@ -45,30 +45,15 @@ def progress(connection: sa.Connection, device: Caller, assessment_id: str, lang
         return Progress(id=assessment_id, status="decided", retake=False, advice=[], retakes=[])
     retakes = _retakes(connection, device, assessment_id, language)
     lines = list(dict.fromkeys(line for retake in retakes for line in retake.advice))
-    return Progress(id=assessment_id, status=found.status, retake=bool(lines), advice=lines, retakes=retakes)
-
-
-def messages_to(connection: sa.Connection, patient_id: str, limit: int) -> list[Message]:
-    later = reviews.alias()
-    superseded = sa.exists().where(
-        later.c.assessment_id == reviews.c.assessment_id, later.c.number > reviews.c.number
+    return Progress(
+        id=assessment_id,
+        status=found.status,
+        retake=bool(lines),
+        advice=lines,
+        retakes=retakes,
+        received_at=connection.scalar(_RECEIVED, {"id": assessment_id}),
     )
-    sent = (
-        REVIEWS.add_columns(*assessments.c["recorded_at", "date_uncertain"], superseded.label("superseded"))
-        .join(messages, messages.c.review_id == reviews.c.id)
-        .join(assessments, assessments.c.id == reviews.c.assessment_id)
-        .where(messages.c.patient_id == patient_id, assessments.c.withdrawn_at.is_(None))
-        .order_by(reviews.c.created_at.desc())
-    )
-    return [Message(**row._asdict()) for row in connection.execute(sent.limit(limit))]
 
 
-def withdrawn_messages(connection: sa.Connection, patient_id: str, limit: int) -> list[WithdrawnMessage]:
-    taken_back = (
-        sa.select(*reviews.c["id", "created_at"], assessments.c.withdrawn_at)
-        .join_from(assessments, reviews)
-        .join(messages)
-        .where(assessments.c.patient_id == patient_id, assessments.c.withdrawn_at.is_not(None))
-        .order_by(reviews.c.created_at.desc())
-    )
-    return [WithdrawnMessage(**row._asdict()) for row in connection.execute(taken_back.limit(limit))]
+def phones_of(connection: sa.Connection, patient_id: str) -> list[str]:
+    return list(connection.scalars(sa.select(devices.c.id).filter_by(patient_id=patient_id, kind="phone")))

@@ -2,17 +2,21 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictBool
 
 from voxscreen.clinic.assessments import Status, Verdict
 from voxscreen.clinic.sittings.tasks import Tasks
 from voxscreen.results.measures import Channel
+from voxscreen.runtime.fields import Sent
 from voxscreen.runtime.http.paging import Items
 
 
 class Owner(BaseModel):
     patient_name: str
     tasks: Tasks = Field(description="What to record in a sitting, in order")
+    phone_ids: list[str] = Field(
+        description="The ids of all this patient's phones, past and present. What one recorded is theirs"
+    )
 
 
 class Retake(BaseModel):
@@ -26,6 +30,25 @@ class Progress(BaseModel):
     retake: bool = Field(description="Whether this device should record again")
     advice: list[str] = Field(description="What to do differently")
     retakes: list[Retake] = Field(description="The same advice for each recording that is to be made again")
+    received_at: datetime | None = Field(
+        None, description="When its last recording arrived. A message written since then has the last word"
+    )
+
+
+class SentSitting(BaseModel):
+    id: str = Field(description="The assessment's")
+    recorded_at: datetime = Field(description="When it was recorded, or answered")
+    date_uncertain: bool = Field(description="If so, `recorded_at` is when it arrived")
+    channels: list[Channel] = Field(description="Its recordings. Empty for answers alone")
+    has_answers: bool = Field(description="Whether any question was answered")
+    unusable: bool = Field(description="Whether no recording in it could be used")
+    reviewed: bool = Field(description="Whether a clinician has replied to all of it")
+
+
+class Leaving(Sent):
+    withdraw_consent: StrictBool = Field(
+        False, description="Also disconnects the patient's other devices, and tells the care team"
+    )
 
 
 class Message(BaseModel):
@@ -39,6 +62,11 @@ class Message(BaseModel):
     message: str
     therapy: str
     superseded: bool = Field(description="Whether a later message replaces this one")
+    has_recording: bool = Field(description="False if it is about answers alone")
+    awaits_retake: bool = Field(description="Whether it asks for a recording, and none has arrived since")
+    asks: bool = Field(description="Whether it may still ask something of the patient. Keep it in sight")
+    delivered_at: datetime | None = Field(description="When a phone first fetched it; null the first time")
+    read_at: datetime | None = Field(description="When a phone first showed it to the patient")
 
 
 class WithdrawnMessage(BaseModel):

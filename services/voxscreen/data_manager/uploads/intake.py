@@ -18,7 +18,7 @@ from voxscreen.clinic.jobs import EXTRACT
 from voxscreen.clinic.sittings.answers import PRIORITIES, Answers
 from voxscreen.clinic.sittings.dating import Dating, date_upload
 from voxscreen.clinic.sittings.joining import assessment_to_join
-from voxscreen.clinic.tables import recordings, uploads
+from voxscreen.clinic.tables import devices, recordings, uploads
 from voxscreen.data_manager.recordings.loose_objects import adopt_objects, delete_objects, expect_objects
 from voxscreen.data_manager.uploads.schemas import UploadFields
 from voxscreen.errors import AudioOverLimit, Unavailable, UnreadableAudio
@@ -32,6 +32,17 @@ from voxscreen.runtime.storage.objects import new_object_key
 
 _EARLIER = sa.select(uploads.c.assessment_id, uploads.c.fingerprint).filter_by(
     patient_id=sa.bindparam("patient"), sender_id=sa.bindparam("sender"), idempotency_key=sa.bindparam("key")
+)
+# A phone that is paired again sends what it still holds, and cannot know of a reply that was lost.
+_UNDER_ENDED_PAIRING = sa.select(uploads.c.assessment_id).where(
+    uploads.c.patient_id == sa.bindparam("patient"),
+    uploads.c.sender_id.in_(
+        sa.select(devices.c.id).where(
+            devices.c.patient_id == sa.bindparam("patient"), devices.c.revoked_at.is_not(None)
+        )
+    ),
+    uploads.c.idempotency_key == sa.bindparam("key"),
+    uploads.c.fingerprint == sa.bindparam("fingerprint"),
 )
 _INSERT_UPLOAD, _INSERT_RECORDING = sa.insert(uploads), sa.insert(recordings)
 _SECOND_FILES = ThreadPoolExecutor(8, thread_name_prefix="store")
@@ -74,6 +85,19 @@ def _earlier(connection: sa.Connection, upload: Upload, fingerprint: str) -> str
     return earlier.assessment_id if earlier else None
 
 
+def _sent_before(connection: sa.Connection, upload: Upload, fingerprint: str) -> str | None:
+    """The same, or under an earlier pairing of the patient's."""
+    if (own := _earlier(connection, upload, fingerprint)) or upload.sender.kind != "phone":
+        return own
+    same = {"patient": upload.patient_id, "key": upload.idempotency_key, "fingerprint": fingerprint}
+    return connection.scalar(_UNDER_ENDED_PAIRING, same) if upload.idempotency_key else None
+
+
+def _fingerprint(channels: Mapping[Channel, dict[str, Any]], answers: Answers | None) -> str:
+    audio = " ".join(f"{channel}:{file['sha256']}" for channel, file in sorted(channels.items()))
+    return audio + "".join(f" {name}:{answer}" for name, answer in answers or () if answer is not None)
+
+
 def _store(context: Context, objects: Mapping[str, bytes]) -> None:
     first, *others = objects.items()
     storing = [_SECOND_FILES.submit(context.store.put, *other) for other in others]
@@ -101,18 +125,21 @@ def _commit(
         for earlier in connection.scalars(sa.select(uploads.c.answers).filter_by(assessment_id=joined["id"])):
             new_signs -= Answers(**earlier or {}).warning_signs
     before = joined or {"channels": (), "sitting": None, "recorded_at": dating.recorded_at}
+    # Answers date a sitting only until it has a recording.
+    recorded_at = dating.recorded_at if channels and not before["channels"] else before["recorded_at"]
     present: dict[str, Any] = {
         "channels": [channel for channel in CHANNELS if channel in (*before["channels"], *channels)],
         "sitting": before["sitting"] or upload.fields.sitting,
-        "minor": is_minor(age_on(before["recorded_at"].date(), born)),
+        "minor": is_minor(age_on(recorded_at.date(), born)),
+        "recorded_at": recorded_at,
+        "status": "pending" if channels else joined["status"] if joined else "decided",
     }
     if joined:
-        state = change(
-            context, connection, joined, status="pending", priority=priority, reviewed=False, **present
-        )
+        reviewed = joined["reviewed"] and not channels and not new_signs
+        state = change(context, connection, joined, priority=priority, reviewed=reviewed, **present)
     else:
         opening: dict[str, Any] = {"patient_id": upload.patient_id, "priority": priority}
-        opening |= {"recorded_at": dating.recorded_at, "date_uncertain": dating.date_uncertain}
+        opening |= {"date_uncertain": dating.date_uncertain}
         state = open_assessment(context, connection, **opening, **present)
 
     upload_id, owners = new_id(), {"assessment_id": state["id"], "patient_id": upload.patient_id}
@@ -131,12 +158,31 @@ def _commit(
     rows = [
         file | owners | {"upload_id": upload_id, "channel": channel} for channel, file in channels.items()
     ]
-    connection.execute(_INSERT_RECORDING, rows)
-    audit.record(connection, upload.sender, "upload", upload.patient_id, subject_id=state["id"])
-    context.queues.enqueue(connection, EXTRACT, upload_id)
+    if rows:
+        connection.execute(_INSERT_RECORDING, rows)
+        context.queues.enqueue(connection, EXTRACT, upload_id)
+    action = "upload" if rows else "send_answers"
+    audit.record(connection, upload.sender, action, upload.patient_id, subject_id=state["id"])
     if new_signs:
         tell_care_team(context, connection, state, "warning_sign")
     return str(state["id"])
+
+
+def take_answers(context: Context, upload: Upload) -> str:
+    """Answers that come alone are an upload with no files. No date is a reason to refuse them."""
+    fields, fingerprint = upload.fields, _fingerprint({}, upload.fields.answers)
+    with context.database.write() as connection:
+        patient = own_patient(connection, upload.sender, upload.patient_id, lock=True)
+        if assessment_id := _sent_before(connection, upload, fingerprint):
+            return assessment_id
+        dating = date_upload(
+            fields.recorded_at,
+            doubted=fields.date_uncertain,
+            cannot_wait=True,
+            sender=upload.sender,
+            patient=patient,
+        )
+        return _commit(context, connection, upload, patient.birth_date, dating, fingerprint, {})
 
 
 def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
@@ -154,17 +200,16 @@ def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
             "size_bytes": len(data),
         }
     channels = {channel: files[part] for channel, part in channel_sources(holds_both).items()}
-    fingerprint = " ".join(f"{channel}:{file['sha256']}" for channel, file in sorted(channels.items()))
-    if answers := upload.fields.answers:
-        fingerprint += "".join(f" {name}:{answer}" for name, answer in answers if answer is not None)
+    answers = upload.fields.answers
+    fingerprint = _fingerprint(channels, answers)
 
     with context.database.write() as connection:
-        if assessment_id := _earlier(connection, upload, fingerprint):
+        if assessment_id := _sent_before(connection, upload, fingerprint):
             return assessment_id
         dating = date_upload(
             upload.fields.recorded_at,
             doubted=upload.fields.date_uncertain,
-            has_warning_sign=bool(answers and answers.warning_signs),
+            cannot_wait=bool(answers and answers.warning_signs),
             sender=upload.sender,
             patient=own_patient(connection, upload.sender, upload.patient_id),
         )

@@ -5,14 +5,15 @@ from fastapi import APIRouter, Request
 
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
-from voxscreen.clinic.http.admission import Clinician, Device
+from voxscreen.clinic.errors import Invalid
+from voxscreen.clinic.http.admission import Clinician, Device, Phone
 from voxscreen.clinic.http.language import Language
 from voxscreen.clinic.http.repeats import IdempotencyKey
-from voxscreen.clinic.sittings.answers import urgent_advice
+from voxscreen.clinic.sittings.answers import Answers, urgent_advice
 from voxscreen.data_manager.state import InSandbox
 from voxscreen.data_manager.uploads.form import upload_form
-from voxscreen.data_manager.uploads.intake import Upload, take_upload
-from voxscreen.data_manager.uploads.schemas import OPENAPI, Receipt
+from voxscreen.data_manager.uploads.intake import Upload, take_answers, take_upload
+from voxscreen.data_manager.uploads.schemas import OPENAPI, LoneAnswers, Receipt, UploadFields
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
@@ -24,6 +25,11 @@ router = APIRouter(prefix="/v1", tags=["recordings"])
 # Few uploads are read whole at once, and other requests keep their own threads.
 _SMALL_UPLOADS, _LARGE_UPLOADS = CapacityLimiter(6), CapacityLimiter(1)
 _SMALL_BYTES = 4 * 2**20
+
+
+def _receipt(assessment_id: str, fields: UploadFields, language: str) -> Receipt:
+    urgent = fields.answers is not None and fields.answers.priority == "urgent"
+    return Receipt(assessment_id=assessment_id, urgent_advice=urgent_advice(language) if urgent else None)
 
 
 async def _receive(
@@ -46,8 +52,7 @@ async def _receive(
 
         small = sum(file.size or 0 for file in files.values()) < _SMALL_BYTES
         assessment_id = await to_thread.run_sync(take, limiter=_SMALL_UPLOADS if small else _LARGE_UPLOADS)
-    urgent = fields.answers is not None and fields.answers.priority == "urgent"
-    return Receipt(assessment_id=assessment_id, urgent_advice=urgent_advice(language) if urgent else None)
+    return _receipt(assessment_id, fields, language)
 
 
 @router.post("/recordings", status_code=202, openapi_extra=OPENAPI)
@@ -82,3 +87,20 @@ async def upload_in_clinic(
 
     await to_thread.run_sync(check)
     return await _receive(context, sandbox, request, clinician, patient_id, idempotency_key, language)
+
+
+@router.post("/me/answers", status_code=202)
+def send_answers(
+    context: InContext,
+    phone: Phone,
+    body: LoneAnswers,
+    language: Language,
+    idempotency_key: IdempotencyKey = None,
+) -> Receipt:
+    """The patient's answers with no recording. A warning sign reaches the care team at once."""
+    assert phone.patient_id is not None
+    fields = body.as_upload()
+    if fields.answers == Answers():
+        raise Invalid("no_answers", "No question is answered. Send at least one answer.")
+    upload = Upload(phone, phone.patient_id, idempotency_key or None, fields, {})
+    return _receipt(take_answers(context, upload), fields, language)

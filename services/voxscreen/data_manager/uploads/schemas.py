@@ -21,6 +21,22 @@ class UploadFields(BaseModel):
     recorder: Json[Recorder] | None = None
 
 
+class LoneAnswers(Answers):
+    """The answers, beside when they were given and which sitting they belong to."""
+
+    answered_at: Instant | None = Field(None, description="With a UTC offset. Default: now")
+    date_uncertain: bool = Field(False, description="The sender cannot tell when they were given")
+    sitting: Name | None = Field(None, description="Any id. Answers and uploads that name the same one join")
+
+    def as_upload(self) -> UploadFields:
+        return UploadFields(
+            recorded_at=self.answered_at,
+            date_uncertain=self.date_uncertain,
+            sitting=self.sitting,
+            answers=self.model_dump_json(include=set(Answers.model_fields)),
+        )
+
+
 _FILE = {"type": "string", "format": "binary"}
 _PARTS = {
     **dict.fromkeys(map(str, CHANNELS), _FILE),

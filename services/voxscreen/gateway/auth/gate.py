@@ -18,7 +18,13 @@ from voxscreen.gateway.auth.tokens import identify
 from voxscreen.gateway.state import Gateway
 from voxscreen.runtime.http.problems import Refusal
 
-_NEEDS_NO_TOKEN = {"/v1/auth/token", "/v1/auth/password-reset", "/v1/devices/pair"}
+_NEEDS_NO_TOKEN = {
+    "/v1/auth/token",
+    "/v1/auth/password-reset",
+    "/v1/devices/pair",
+    "/v1/devices/remember",
+    "/v1/devices/recall",
+}
 _WHILE_ENROLLING = re.compile(r"/v1/(account(/second-factor.*)?|auth/logout)")
 # One clinician may be uploading for a whole clinic.
 _CLINIC_FACTOR = 10
@@ -35,13 +41,18 @@ class Gate:
             gateway: Gateway = scope["app"].state.gateway
             scope["caller"] = caller = await _admit(gateway, scope)
             if is_upload(scope):
-                self._count_upload(caller, gateway.context.settings.uploads_per_minute)
+                self._count(caller, "uploads", gateway.context.settings.uploads_per_minute)
+            # Counted apart, so that a backlog of recordings cannot hold up a warning sign.
+            elif scope["path"] == "/v1/me/answers":
+                self._count(caller, "answers", gateway.context.settings.uploads_per_minute)
         await self._app(scope, receive, send)
 
-    def _count_upload(self, caller: Caller, per_minute: int) -> None:
+    def _count(self, caller: Caller, what: str, per_minute: int) -> None:
         limit = RateLimitItemPerMinute(per_minute * (1 if caller.patient_id else _CLINIC_FACTOR))
-        if not self._uploads.hit(limit, caller.id):
-            raise too_many(limit, self._uploads.get_window_stats(limit, caller.id).reset_time - time.time())
+        if not self._uploads.hit(limit, caller.id, what):
+            raise too_many(
+                limit, self._uploads.get_window_stats(limit, caller.id, what).reset_time - time.time()
+            )
 
 
 async def _admit(gateway: Gateway, scope: Scope) -> Caller:

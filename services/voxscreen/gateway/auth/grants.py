@@ -11,6 +11,7 @@ from voxscreen.gateway.auth import throttles, tokens
 from voxscreen.gateway.auth.passwords import decoy_hash, password_matches
 from voxscreen.gateway.auth.schemas import Grant, Tokens
 from voxscreen.gateway.auth.second_factor import spend_code
+from voxscreen.gateway.devices.queries import recognise
 from voxscreen.gateway.state import Gateway
 from voxscreen.runtime.http.problems import Refusal
 from voxscreen.runtime.keys import digest, unseal
@@ -72,7 +73,5 @@ def credentials_grant(gateway: Gateway, client_id: str, secret: str, scope: str)
                 client = connection.execute(sa.select(clients).filter_by(id=client_id)).first()
     if client:
         return _service_client_grant(gateway, client, secret, scope)
-    if not _opens(secret, device):
-        detail = "This device is not paired, or has been revoked. Ask the clinic for a new pairing code."
-        raise _unknown("unknown_device", detail)
+    recognise(gateway.context.database, client_id, secret)
     return Tokens(access_token=tokens.device_token(gateway, client_id))

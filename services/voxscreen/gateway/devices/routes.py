@@ -1,16 +1,26 @@
 """Devices, and the single-use codes that pair them with a patient."""
 
-from fastapi import APIRouter, Request
+from contextlib import suppress
+
+from fastapi import APIRouter, Depends, Request, Response
 
 from voxscreen.clinic import audit
-from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.http.admission import Clinician
 from voxscreen.clinic.http.repeats import NewId
 from voxscreen.gateway.auth import throttles
 from voxscreen.gateway.auth.tokens import device_token
-from voxscreen.gateway.devices import queries
-from voxscreen.gateway.devices.schemas import Credentials, DeviceSummary, NewDevice, Pairing, PairingOffer
+from voxscreen.gateway.devices import cookie, pairing, queries
+from voxscreen.gateway.devices.schemas import (
+    Credentials,
+    DeviceSummary,
+    NewDevice,
+    Pairing,
+    PairingOffer,
+    Recall,
+    Recalled,
+    Remembered,
+)
 from voxscreen.gateway.state import InGateway
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
@@ -27,7 +37,7 @@ def add_device(
 ) -> PairingOffer:
     with context.database.write() as connection:
         own_patient(connection, clinician, patient_id, lock=True)
-        offer = queries.offer_pairing(connection, context.settings, patient_id, body, new_id)
+        offer = pairing.offer_pairing(connection, context.settings, patient_id, body, new_id)
         audit.record(connection, clinician, "add_device", patient_id, subject_id=offer.id)
     return offer
 
@@ -42,26 +52,44 @@ def list_devices(context: InContext, clinician: Clinician, patient_id: Id) -> It
 
 
 @router.post("/devices/pair")
-def pair_device(gateway: InGateway, request: Request, body: Pairing) -> Credentials:
+def pair_device(gateway: InGateway, request: Request, response: Response, body: Pairing) -> Credentials:
     """Works once for a code. The secret is shown only here."""
     if not body.consent:
         raise Refusal(422, "consent_required", "A device can be paired only with the patient's consent.")
-    secret = new_secret()
+    if body.browser:
+        cookie.require_own_page(request)
+    secret = body.client_secret or new_secret()
     with (
         gateway.throttle.counting_failures(throttles.WRONG_CODES_FROM_ADDRESS, throttles.address_of(request)),
         gateway.context.database.write() as connection,
     ):
-        device = queries.spend_code(connection, body.pairing_code, secret)
-        if device is None:
-            detail = "This pairing code is wrong, has expired or has been used. Ask the clinic for a new one."
-            raise Refusal(400, "bad_pairing_code", detail)
-        audit.record(connection, Caller(device.id, device.kind), "pair_with_consent", device.patient_id)
+        device = pairing.pair(connection, body, secret)
+    if body.browser:
+        paired = Remembered(client_id=device.id, client_secret=secret, pairing_code=body.pairing_code)
+        cookie.write(response, gateway.context.settings, paired)
     return Credentials(
         client_id=device.id,
         client_secret=secret,
         access_token=device_token(gateway, device.id),
         kind=device.kind,
     )
+
+
+@router.post("/devices/remember", status_code=204, dependencies=[Depends(cookie.require_own_page)])
+def remember_pairing(context: InContext, response: Response, body: Remembered) -> None:
+    """For the patient's page, at each visit: keeps a copy of its pairing in a cookie."""
+    queries.recognise(context.database, body.client_id, body.client_secret)
+    cookie.write(response, context.settings, body)
+
+
+@router.post("/devices/recall", dependencies=[Depends(cookie.require_own_page)])
+def recall_pairing(context: InContext, request: Request, body: Recall) -> Recalled:
+    """For the patient's page, when its storage is empty: the pairing in its cookie."""
+    if remembered := cookie.read(request, context.settings):
+        with suppress(Refusal):
+            queries.recognise(context.database, remembered.client_id, remembered.client_secret)
+            return Recalled(pairing=remembered)
+    return Recalled(pairing=None)
 
 
 @router.delete("/devices/{device_id}", status_code=204)

@@ -1,10 +1,11 @@
 """Devices and pairings, as they are sent and shown."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StrictBool
 
+from voxscreen.clinic.pairings import Ending
 from voxscreen.gateway.auth.schemas import ACCESS_LIFETIME_S
 from voxscreen.runtime.fields import Line, Name, Sent
 
@@ -29,6 +30,32 @@ class Pairing(Sent):
     consent: StrictBool = Field(
         description="The patient agrees that their care team stores and uses recordings"
     )
+    kind: DeviceKind | None = Field(
+        None, description="What this device is. A code for the other kind is then refused, and stays unspent"
+    )
+    client_secret: Annotated[str, Field(pattern=r"^[!-~]{32,200}$")] | None = Field(
+        None,
+        description="A random secret that the device chooses. With it, a retry gets the same credentials",
+    )
+    browser: StrictBool = Field(
+        False,
+        description="For the patient's page: sets the cookie, and lets the pairing move to another browser",
+    )
+    move: StrictBool = Field(False, description="Takes the pairing over, after the code `paired_elsewhere`")
+
+
+class Remembered(Sent):
+    client_id: Line = Field(description="From pairing")
+    client_secret: Line = Field(description="From pairing")
+    pairing_code: Line = Field("", description="The spent code, by which the page knows a link to be its own")
+
+
+class Recall(Sent):
+    """It has no fields: that it is JSON shows that no other site sent it."""
+
+
+class Recalled(BaseModel):
+    pairing: Remembered | None = Field(description="Null with no cookie, or if its device has been revoked")
 
 
 class Credentials(BaseModel):
@@ -48,3 +75,8 @@ class DeviceSummary(BaseModel):
     pairing_expires_at: datetime
     consented_at: datetime | None = Field(description="When it was paired")
     revoked_at: datetime | None
+    ending: Ending | None = Field(
+        description="`revoked` by the care team; by the patient, `disconnected` or `consent_withdrawn`; "
+        "or `moved` to another browser, which is then listed too"
+    )
+    last_seen_at: datetime | None = Field(description="When it last made contact, to within half an hour")

@@ -1,0 +1,26 @@
+"""Why a device's pairing ended, and whether its patient has withdrawn their consent."""
+
+from typing import Literal
+
+import sqlalchemy as sa
+
+from voxscreen.clinic.tables import devices
+from voxscreen.runtime.fields import now
+
+Ending = Literal["revoked", "disconnected", "consent_withdrawn", "moved"]
+
+
+def ending(reason: Ending) -> sa.Update:
+    """Revokes the devices that a further condition picks. One that has ended keeps its time and reason."""
+    return sa.update(devices).filter_by(revoked_at=None).values(revoked_at=now(), ending=reason)
+
+
+def has_withdrawn_consent(patient_id: str | sa.ColumnElement[str]) -> sa.Exists:
+    """Until they agree again, by pairing a device."""
+    ended, later = devices.alias(), devices.alias()
+    agreed_again = sa.exists().where(
+        later.c.patient_id == ended.c.patient_id, later.c.consented_at > ended.c.revoked_at
+    )
+    return sa.exists().where(
+        ended.c.patient_id == patient_id, ended.c.ending == "consent_withdrawn", ~agreed_again
+    )
