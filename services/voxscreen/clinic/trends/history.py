@@ -27,6 +27,8 @@ THEIRS = (
     .add_columns(revisions.c.report)
     .outerjoin_from(assessments, revisions, _PRESENT)
     .where(assessments.c.patient_id == _PATIENT, assessments.c.withdrawn_at.is_(None))
+    # Answers that came alone are no visit.
+    .where((assessments.c.status != "decided") | (assessments.c.revision > 0))
 )
 """What `points_of` needs of each assessment."""
 _COUNTING = THEIRS.where(
