@@ -2,6 +2,10 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import binomtest, spearmanr
+from sklearn.metrics import roc_auc_score
 
 from voxscreen.training import metrics
 
@@ -14,6 +18,22 @@ def test_metrics_on_a_case_with_ties():
     assert metrics.uar(positive, np.greater(scores, 0.3)) == pytest.approx((2 / 3 + 1 / 2) / 2)
     assert metrics.rank_correlation([1, 2, 3, 4], [1, 10, 1000, 100]) == pytest.approx(0.8)
     assert math.isnan(metrics.rank_correlation([1, 2, 3], [5, 5, 5]))
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=4, max_size=12))
+@settings(max_examples=25)
+def test_the_rank_statistics_are_the_libraries(rows):
+    first, second = np.array([(0, 0), (5, 5), *rows]).T
+    assert metrics.auc(first > 2, second) == pytest.approx(roc_auc_score(first > 2, second))
+    assert metrics.rank_correlation(first, second) == pytest.approx(spearmanr(first, second).statistic)
+
+
+@pytest.mark.parametrize("events", [0, 1, 12, 30])
+def test_a_rate_has_the_exact_interval_however_often_its_speakers_repeat(events):
+    flags, speakers = np.arange(30) < events, np.arange(30)
+    exact = binomtest(events, 30).proportion_ci()
+    assert metrics.share_interval(flags, speakers) == pytest.approx(exact)
+    assert metrics.share_interval(flags.repeat(4), speakers.repeat(4)) == pytest.approx(exact)
 
 
 def test_one_class_has_no_auc():

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import mannwhitneyu, spearmanr
-from sklearn.metrics import roc_curve
+from scipy.special import betaincinv
 
 Array = NDArray[np.floating[Any]]
 
@@ -23,19 +22,33 @@ def _has_both(positive: ArrayLike) -> bool:
 
 def auc(positive: ArrayLike, scores: ArrayLike) -> float:
     """The chance that a pathological recording outranks a healthy one, with a tie as one half."""
-    # roc_auc_score gives the same, at several times the cost for each of a bootstrap's many draws.
     if not _has_both(positive):
         return math.nan
     is_positive, values = np.asarray(positive, dtype=bool), np.asarray(scores, dtype=float)
+    if np.isnan(values).any():
+        return math.nan
     patients, healthy = values[is_positive], values[~is_positive]
-    wins = mannwhitneyu(patients, healthy, method="asymptotic").statistic
-    return float(wins / len(patients) / len(healthy))
+    return float(_beaten(healthy, patients).sum() / len(patients) / len(healthy))
+
+
+def _beaten(others: Array, values: Array) -> Array:
+    """How many of `others` each value is above, with a tie as one half.
+
+    SciPy's rank tests check their input for longer than this takes, and a bootstrap draws thousands of times.
+    """
+    ordered = np.sort(others)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
 
 
 def roc(positive: ArrayLike, scores: ArrayLike) -> tuple[Array, Array]:
     """The false alarm rate and the sensitivity at every threshold, from (0, 0) to (1, 1)."""
-    false_alarms, sensitivity, _ = roc_curve(positive, scores, drop_intermediate=False)
-    return false_alarms, sensitivity
+    is_positive, values = np.asarray(positive, dtype=bool), np.asarray(scores, dtype=float)
+    thresholds = np.append(np.inf, np.unique(values)[::-1])
+    healthy, patients = (np.sort(values[is_positive == sick]) for sick in (False, True))
+    return (
+        (len(healthy) - healthy.searchsorted(thresholds)) / len(healthy),
+        (len(patients) - patients.searchsorted(thresholds)) / len(patients),
+    )
 
 
 def uar(positive: ArrayLike, called_positive: ArrayLike) -> float:
@@ -70,9 +83,28 @@ def age_matched_auc(positive: ArrayLike, scores: ArrayLike, ages: ArrayLike, sex
 def rank_correlation(first: ArrayLike, second: ArrayLike) -> float:
     """Spearman's coefficient, with tied values sharing their mean rank."""
     pair = np.array([first, second], dtype=float)
-    if pair.shape[1] < 3 or not np.ptp(pair, axis=1).all():
+    if pair.shape[1] < 3 or np.isnan(pair).any() or not np.ptp(pair, axis=1).all():
         return math.nan
-    return float(spearmanr(pair[0], pair[1]).statistic)
+    return float(np.asarray(np.corrcoef([_beaten(values, values) for values in pair]))[0, 1])
+
+
+def share_interval(flags: ArrayLike, speakers: ArrayLike) -> tuple[float, float]:
+    """The exact 95% binomial interval, for as many trials as the speakers' recordings are worth.
+
+    That is Korn and Graubard's method. A bootstrap is too narrow for an error that happened once or twice.
+    """
+    values = np.asarray(flags, dtype=float)
+    if not values.size:
+        return math.nan, math.nan
+    names, speaker_of = np.unique(np.asarray(speakers), return_inverse=True)
+    rate, trials = values.mean(), float(len(names))
+    if variance := np.square(np.bincount(speaker_of, values - rate)).sum() / values.size**2:
+        trials = min(rate * (1 - rate) / variance, values.size)
+    events, others = trials * rate, trials * (1 - rate)
+    return (
+        float(betaincinv(events, others + 1, 0.025)) if events else 0.0,
+        float(betaincinv(events + 1, others, 0.975)) if others else 1.0,
+    )
 
 
 def speaker_bootstrap(
