@@ -13,7 +13,7 @@ import pytest
 
 import voxscreen
 from tests.acoustics.golden import RECORDINGS, recording
-from tests.support import sounds
+from tests.support import labelled, sounds
 from voxscreen.acoustics.audio.decoding import decode
 from voxscreen.acoustics.extraction import extract_samples
 from voxscreen.acoustics.features import ChannelFeatures
@@ -75,6 +75,33 @@ def test_features_that_it_stored_are_scored_as_fresh_ones_are(release):
     assert stored.score.probability == pytest.approx(
         voxscreen.analyze(data, model=model).probability, abs=0.02
     )
+
+
+def test_it_can_be_recalibrated_and_saved_in_todays_format(release, tmp_path):
+    model = load_model(release / "voxscreen/screening/bundled.npz")
+    voxscreen.save_model(labelled.recalibrated(labelled.made_up(80, ["voice"]), model).model, tmp_path / "m")
+    new, data = load_model(tmp_path / "m"), recording("rough")[0]
+    before, after = (voxscreen.analyze(data, model=each) for each in (model, new))
+    assert after.probability == new.curve(["voice"]).apply(before.probability) != before.probability
+    assert (after.voice_measures, after.model_version[:2]) == (before.voice_measures, "2-")
+    assert new.facts.for_report(after).error_rates.startswith("At this clinic")
+    # The release stated the voice's rates for an EGG too, and the clinic's must not take their place.
+    egg = new.facts.for_channels(["egg"])
+    assert egg.error_rates == f"Not measured at this clinic. {model.facts.error_rates}"
+    assert egg.thresholds == model.facts.egg_thresholds
+
+
+def test_it_knows_the_recordings_that_it_was_fitted_on(release, shared, tmp_path):
+    paths = sorted((shared / "corpora/pvqd/voice").iterdir())[:3]
+    (tmp_path / "new.wav").write_bytes(recording("rough")[0])
+    rows = [f"{path.stem},healthy,{path}" for path in (*paths, tmp_path / "new.wav")]
+    (tmp_path / "m.csv").write_text("\n".join(["speaker,label,voice", *rows]))
+    with pytest.warns(match="was fitted on 3 of these 4 recordings") as warned:
+        found = voxscreen.evaluate(
+            tmp_path / "m.csv", model=["bundled", release / "voxscreen/screening/bundled.npz"]
+        )
+    assert len(warned) == 2 and found.as_json()["unseen"]["bundled"]["speakers"] == 1
+    assert "flatter it" in found.as_html()
 
 
 def hum_30_db_under(samples, rate_hz, random):

@@ -1,12 +1,14 @@
 """The `voxscreen` command. Subcommands import their heavy libraries only when they run."""
 
 import gc
+import io
+import sys
 from typing import Annotated
 
 import typer
 
 from voxscreen.cli import demo, device, serve
-from voxscreen.cli.offline import analyze, encoder, evaluate, train
+from voxscreen.cli.offline import analyze, encoder, evaluate, recalibrate, train
 from voxscreen.cli.operator import backup, clients, jobs, secrets, users
 from voxscreen.errors import VoxscreenError
 
@@ -20,6 +22,7 @@ for command in (
     analyze.analyze,
     train.train,
     evaluate.evaluate,
+    recalibrate.recalibrate,
     encoder.fetch_encoder,
     demo.demo,
     serve.serve,
@@ -56,6 +59,9 @@ def _options(
 def main() -> None:
     # Imports leave no garbage, and looking for it takes a quarter of their time.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal has no letters for must not end a long run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except VoxscreenError as error:

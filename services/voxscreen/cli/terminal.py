@@ -1,16 +1,19 @@
 """What every command needs of the terminal."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-Advance = Callable[[str, int, int], None]
-"""Takes the name of a stage, how many of its steps are done, and how many it has."""
+from voxscreen.training.progress import Advance
 
 
 def printable(text: str) -> str:
     """Shows control characters as escapes, so that a file's name cannot redraw the screen."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def remark(text: str) -> None:
+    print(printable(text), file=sys.stderr)
 
 
 @contextmanager

@@ -1,18 +1,20 @@
-"""From files to a report, with no server."""
+"""From recordings to a report, with no server."""
 
-import os
-from pathlib import Path
+from collections.abc import Mapping
 
 from voxscreen.acoustics.extraction import extract_upload
+from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.errors import UnreadableAudio
-from voxscreen.results.measures import MAX_BYTES
+from voxscreen.results.measures import Channel
 from voxscreen.results.minors import for_age, is_minor
-from voxscreen.results.report import Report
+from voxscreen.results.report import ChannelResult, Report
 from voxscreen.screening.fusion import fuse
-from voxscreen.screening.model import Model, load_model
+from voxscreen.screening.model import Model, ModelSource, as_model
 from voxscreen.screening.scoring import score_channel
+from voxscreen.screening.sources import Source, read_recording
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+Features = Mapping[Channel, ChannelFeatures]
+Results = Mapping[Channel, ChannelResult]
 
 
 def analyze(
@@ -21,35 +23,40 @@ def analyze(
     *,
     speech: Source | None = None,
     phonation: Source | None = None,
+    rate_hz: float | None = None,
     age_years: float | None = None,
-    model: Model | None = None,
+    model: ModelSource = None,
 ) -> Report:
-    """Screens any of a sitting's recordings, each a path or a file's bytes.
+    """Screens any of a sitting's recordings: a sustained "ah", its EGG, speech, and the longest phonation.
 
-    They are a sustained "ah", its EGG, read speech, and tries at the longest phonation. A stereo file from an
-    EGG machine supplies the first two. Audio that cannot be judged gives the outcome `retake`; input that
-    cannot be read raises `UnreadableAudio`. Age never moves the probability, but a minor gets no definite
-    outcome.
+    Each is a path, a file's bytes, an open file, an array at `rate_hz`, or a pair of an array and its rate.
+    A stereo recording from an EGG machine supplies the first two. Audio that cannot be judged gives the
+    outcome `retake`; input that cannot be read raises `UnreadableAudio`. Age never moves the probability, but
+    a minor gets no definite outcome.
     """
-    voice, egg, speech, phonation = files = [read_recording(s) for s in (voice, egg, speech, phonation)]
+    if isinstance(egg, int | float):
+        raise UnreadableAudio(f"The second argument is the EGG. Give a sample rate as rate_hz={egg}.")
+    features = extract_sitting(voice, egg, speech, phonation, rate_hz)
+    model = as_model(model)
+    return decide(model, score_sitting(model, features), age_years)
+
+
+def extract_sitting(
+    voice: Source | None,
+    egg: Source | None,
+    speech: Source | None,
+    phonation: Source | None,
+    rate_hz: float | None = None,
+) -> Features:
+    files = [read_recording(source, rate_hz) for source in (voice, egg, speech, phonation)]
     if all(data is None for data in files):
         raise UnreadableAudio("There is nothing to screen. Give a voice recording, read speech or an EGG.")
-    model = model or load_model()
-    features = extract_upload(voice, egg, speech=speech, phonation=phonation)
-    results = {channel: score_channel(model, extracted) for channel, extracted in features.items()}
+    return extract_upload(files[0], files[1], speech=files[2], phonation=files[3])
+
+
+def score_sitting(model: Model, features: Features) -> Results:
+    return {channel: score_channel(model, extracted) for channel, extracted in features.items()}
+
+
+def decide(model: Model, results: Results, age_years: float | None) -> Report:
     return for_age(fuse(model, results), minor=is_minor(age_years))
-
-
-def read_recording(source: Source | None) -> bytes | None:
-    if source is None:
-        return None
-    if isinstance(source, bytes | bytearray | memoryview):
-        return bytes(source)
-    try:
-        with Path(source).open("rb") as file:
-            # One byte past the limit is enough for decoding to refuse the file.
-            return file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UnreadableAudio(f"Cannot read {source}: {error.strerror}.") from error
-    except ValueError as error:
-        raise UnreadableAudio(f"{source!r} is not a file name. Pass audio as bytes, not text.") from error

@@ -39,7 +39,7 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
     outcome: Outcome = "retake"
     weights: Mapping[Channel, float] = {}
     if scored:
-        probability, weights = _joint(model, {c: score.probability for c, score in scored.items()})
+        probability, weights = joint(model, {c: score.probability for c, score in scored.items()})
         thresholds = _thresholds(model, scored)
         if curve := model.curve(scored):
             probability = curve.apply(probability)
@@ -66,8 +66,8 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
     )
 
 
-def _joint(model: Model, scores: Mapping[Channel, float]) -> tuple[float, Mapping[Channel, float]]:
-    """The probability, and each channel's share in it."""
+def joint(model: Model, scores: Mapping[Channel, float]) -> tuple[float, Mapping[Channel, float]]:
+    """The probability as fitted, and each channel's share in it."""
     shares: dict[Channel, float] = {channel: 1.0 for channel in scores if channel != "egg"}
     if not shares:
         return scores["egg"], {"egg": 1.0}

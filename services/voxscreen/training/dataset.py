@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -14,10 +15,11 @@ from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.quality.sides import find_layout
 from voxscreen.errors import VoxscreenError
 from voxscreen.results.measures import Channel
-from voxscreen.screening.analysis import read_recording
+from voxscreen.screening.sources import read_recording
 from voxscreen.training import suppression
 from voxscreen.training.augmentation import DEGRADATIONS
 from voxscreen.training.manifests.entries import Entry
+from voxscreen.training.progress import Advance, Remark
 from voxscreen.training.speech_copies import degraded_speech, is_encoded
 
 # A voice goes through one of each group. Encoding is slow, and the first three codecs do similar harm.
@@ -72,6 +74,17 @@ def extract_dataset(
         if progress:
             progress()
     return examples
+
+
+def extract_with_remarks(entries: Sequence[Entry], advance: Advance, remark: Remark) -> list[Example]:
+    for text in suppression.remarks():
+        remark(text)
+    done = count(1)
+    return extract_dataset(
+        entries,
+        progress=lambda: advance("Extracting features", next(done), len(entries)),
+        skipped=lambda entry, error: remark(f"{entry.recording} is left out: {error}"),
+    )
 
 
 def _example(entry: Entry, augment: bool) -> Example | VoxscreenError:

@@ -1,15 +1,19 @@
+import codecs
+import csv
 import json
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import voxscreen
 from tests.support import sounds
 from voxscreen.acoustics.encoder import weights
+from voxscreen.acoustics.extraction import extract
 from voxscreen.cli.main import app
 from voxscreen.screening.model import load_model
 
@@ -54,17 +58,19 @@ def test_json_is_the_librarys_report(arguments, name, sources):
 
 
 def test_a_bad_file_gets_an_error_line_and_the_rest_go_on():
-    result = analyze("page.wav", "lost.wav", ".", "silence.wav", "--json")
+    Path("empty").mkdir()
+    result = analyze("page.wav", "lost.wav", "empty", "silence.wav", "--json")
     assert result.exit_code == 1
     assert [set(line) == {"recording", "error"} for line in lines(result)] == [True, True, True, False]
     assert lines(result)[-1]["outcome"] == "retake"
 
 
 def test_many_files_keep_their_order_with_the_bar_on_standard_error():
-    names = [str(Path(f"{name}.wav").absolute()) for name in ("clear", "hoarse", "lost", "silence")] * 25
-    Path("list.csv").write_text("\n".join(["voice", *names]))
+    names = [str(Path(f"{name}.wav").absolute()) for name in ("clear", "hoarse", "lost", "silence")]
+    Path("list.csv").write_text("\n".join(["voice", *names, *names[2:] * 47, *names[:2]]))
     result = analyze("--manifest", "list.csv", "--json")
-    assert lines(result) == lines(analyze(*names[:4], "--json")) * 25
+    few = lines(analyze(*names, "--json"))
+    assert lines(result) == few + few[2:] * 47 + few[:2]
     assert "100/100" in result.stderr
 
 
@@ -98,6 +104,9 @@ def test_a_files_name_stays_text(others):
         (["clear.wav", "hoarse.wav", "--egg", "egg.wav"], "--egg goes with one voice file"),
         (["clear.wav", "--model", "page.wav"], "page.wav"),
         (["--manifest", "lost.csv"], "lost.csv"),
+        (["--csv", "clear.wav", "hoarse.wav"], "must end in .csv"),
+        (["clear.wav", "--descriptors"], "goes with --csv or --json"),
+        (["clear.wav", "--column", "voice"], "joined by ="),
     ],
 )
 def test_a_mistake_is_named(arguments, message):
@@ -110,7 +119,10 @@ def test_a_mistake_is_named(arguments, message):
     ("arguments", "unwanted"),
     [
         (["analyze", "--help"], {"numpy", "av", "soxr"}),
-        (["analyze", "clear.wav"], {"scipy", "sklearn", "joblib", "matplotlib", "rich", "sqlalchemy"}),
+        (
+            ["analyze", "clear.wav"],
+            {"scipy", "sklearn", "joblib", "matplotlib", "rich", "sqlalchemy", "python_calamine"},
+        ),
     ],
 )
 def test_no_library_loads_without_need(arguments, unwanted):
@@ -121,6 +133,85 @@ def test_no_library_loads_without_need(arguments, unwanted):
     loaded = set(result.stdout.splitlines()[-1].split())
     assert "typer" in loaded
     assert not unwanted & loaded
+
+
+def table(path="out.csv"):
+    assert Path(path).read_bytes().startswith(codecs.BOM_UTF8)
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file)
+    assert len(set(map(str.casefold, header))) == len(header)
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def test_a_folder_becomes_a_table_with_a_row_for_a_bad_file_too():
+    Path("study/sub").mkdir(parents=True)
+    for old, new in {
+        "hoarse": "sub/Jörg.WAV",
+        "page": "bad.wav",
+        "clear": "._bad.wav",
+        "egg": "notes.txt",
+    }.items():
+        Path(f"{old}.wav").rename(f"study/{new}")
+    result = analyze("study", "--csv", "out.csv", "--descriptors")
+    assert result.exit_code == 1 and "notes.txt" in result.stderr
+    bad, good = table()
+    assert (bad["recording"], bad["outcome"], bad["voice.low.noise.0"]) == ("study/bad.wav", "", "")
+    assert "not audio" in bad["error"]
+    report, features = voxscreen.analyze(good["recording"]), extract(sounds.voice(hoarse=True), "voice")
+    assert (good["outcome"], float(good["probability"])) == (report.outcome, report.probability)
+    assert float(good["voice_hnr_db"]) == pytest.approx(report.voice_measures.hnr_db, abs=1e-4)
+    assert np.float32(good["voice.low.noise.1"]) == features.arrays["low.noise"][1]
+    assert sum("." in name for name in good) == sum(block.shape[-1] for block in features.arrays.values())
+
+
+def test_a_manifests_own_columns_are_kept_apart_and_as_text():
+    Path("list.csv").write_text(
+        "Filename;Outcome;note;Note;=id;change\nclear.wav;cured;=1+1;Jörg;007;-3,5\n", encoding="utf-8"
+    )
+    assert analyze("--manifest", "list.csv", "--csv", "out.csv").exit_code == 0
+    [row] = table()
+    own = {"manifest_Outcome": "cured", "note": "'=1+1", "Note_2": "Jörg", "'=id": "007", "change": "-3,5"}
+    assert dict(list(row.items())[:8]) == {
+        "recording": "clear.wav",
+        "Filename": "clear.wav",
+        **own,
+        "outcome": "healthy",
+    }
+
+
+@pytest.mark.parametrize("source", [["."], ["--manifest", "manifest.csv"]])
+@pytest.mark.parametrize("out", ["manifest.csv", "link.csv"])
+def test_the_table_never_overwrites_its_manifest(source, out):
+    Path("manifest.csv").write_text("voice\nclear.wav")
+    Path("link.csv").symlink_to("manifest.csv")
+    assert "is being read" in str(analyze(*source, "--csv", out).exception)
+    assert Path("manifest.csv").read_text() == "voice\nclear.wav"
+
+
+def test_a_code_page_is_never_copied_wrongly_in_silence():
+    Path("list.csv").write_text("voice,doctor\nsilence.wav,Müller", encoding="cp1252")
+    result = analyze("--manifest", "list.csv", "--csv", "out.csv")
+    assert result.exit_code == 0 and re.search("manifest's doctor.*--encoding cp1252", result.stderr)
+    assert table()[0]["doctor"] == r"M\xfcller"
+    assert (
+        "--encoding"
+        not in analyze("--manifest", "list.csv", "--csv", "out.csv", "--encoding", "cp1252").stderr
+    )
+    assert table()[0]["doctor"] == "Müller"
+
+
+def test_the_manifests_sex_chooses_the_ranges():
+    Path("list.csv").write_text("voice,sex\nclear.wav,M\nclear.wav,F\nclear.wav,2")
+    result = analyze("--manifest", "list.csv", "--csv", "out.csv")
+    assert ["voice_f0_hz:high" in row["outside_range"] for row in table()] == [True, False, False]
+    assert [bool(re.search(r" 1\d\d\.\d\*", line)) for line in result.stdout.splitlines()[1:4]] == [
+        True,
+        False,
+        False,
+    ]
+    assert "--sex-code 2=female" in result.stderr
+    Path("list.csv").write_text("voice,sex\nclear.wav,1")
+    assert "Healthy range (male)" in analyze("--manifest", "list.csv", "--sex-code", "1=male").stdout
 
 
 def test_a_minor_gets_no_definite_outcome(tmp_path):

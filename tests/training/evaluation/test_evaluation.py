@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from joblib import parallel_config
 from typer.testing import CliRunner
 
 from tests.support import sounds
+from tests.support.labelled import few_copies
 from voxscreen.cli.main import app
 from voxscreen.errors import VoxscreenError
 from voxscreen.results.report import ChannelScore, Report, Scores
@@ -103,7 +103,7 @@ def write_manifest(folder, speakers):
 
 
 def evaluate(*arguments):
-    with parallel_config("sequential"):
+    with few_copies():
         return CliRunner().invoke(app, ["evaluate", *map(str, arguments)])
 
 
@@ -151,16 +151,16 @@ def test_the_report_never_overwrites_a_manifest(tmp_path):
 
 @pytest.mark.slow
 def test_read_speech_is_fitted_and_reported_beside_the_vowel(encoder, tmp_path):
-    manifest = write_manifest(tmp_path / "clinic", range(20)) / "manifest.csv"
+    manifest = write_manifest(tmp_path / "clinic", range(12)) / "manifest.csv"
     header, *rows = manifest.read_text(encoding="utf-8").splitlines()
     for number in range(len(rows)):
         manifest.with_name(f"{number}-read.wav").write_bytes(sounds.speech(number % 2 == 1, number))
     rows = [f"{row},{number}-read.wav" for number, row in enumerate(rows)]
     manifest.write_text("\n".join([f"{header},speech", *rows]), encoding="utf-8")
-    result = evaluate(manifest, "--json", "--folds", 3, "--out", tmp_path / "report.html")
+    result = evaluate(manifest, "--json", "--folds", 6, "--out", tmp_path / "report.html")
     assert result.exit_code == 0, result.exception
     figures = json.loads(result.stdout)
     assert figures["speech"]["clinic: speech"]["auc"] > 0.95
-    assert figures["speech"]["clinic: vowel and speech"]["speakers"] == 20
+    assert figures["speech"]["clinic: vowel and speech"]["speakers"] == 12
     assert "speech: room_far" in figures["speech_robustness"]
     assert 'id="speech"' in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -11,17 +11,19 @@ import pytest
 from typer.testing import CliRunner
 
 import voxscreen
+from tests.support.labelled import few_copies
 from voxscreen.acoustics import blocks
 from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.cli.main import app
 from voxscreen.errors import ModelError
 from voxscreen.screening.model import load_model
-from voxscreen.training.comparison import held_out_scores, performance, with_better_norms
+from voxscreen.training.comparison import compare, with_better_norms
 from voxscreen.training.dataset import extract_dataset
 from voxscreen.training.evaluation.validation import hold_out, speaker_folds
+from voxscreen.training.familiarity import was_fitted_on
 from voxscreen.training.fitting.kernel_ridge import Copy, Design
-from voxscreen.training.fitting.model import train
+from voxscreen.training.fitting.model import fit, train
 from voxscreen.training.manifests.reading import read_manifests
 from voxscreen.training.metrics import auc, rank_correlation
 
@@ -72,7 +74,11 @@ def clinic(tmp_path_factory):
 @pytest.fixture(scope="module")
 def examples(clinic):
     folder, rows = clinic
-    return extract_dataset(read_manifests([write_manifest(folder / "full.csv", rows)]))
+    entries = read_manifests([write_manifest(folder / "full.csv", rows)])
+    # Every kind of copy is made of some, and only the one that the tests read of the rest.
+    varied = extract_dataset(entries[:10])
+    with few_copies("room_near"):
+        return varied + extract_dataset(entries[10:])
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +88,9 @@ def model(examples):
 
 def run_train(clinic, name, rows, out, *options):
     plain = [{key: row[key] for key in ("recording", "speaker", "label", "voice")} for row in rows]
-    return CliRunner().invoke(
-        app, ["train", str(write_manifest(clinic[0] / name, plain)), "--out", str(out), *options]
-    )
+    manifest = write_manifest(clinic[0] / name, plain)
+    with few_copies("room_near", "webrtc"):
+        return CliRunner().invoke(app, ["train", str(manifest), "--out", str(out), *options])
 
 
 def test_unseen_speakers_are_screened_and_rated(examples):
@@ -239,11 +245,12 @@ def test_a_manifest_is_never_overwritten_by_the_model(clinic, tmp_path):
 
 def test_a_model_worse_than_the_bundled_one_is_refused(clinic, tmp_path, monkeypatch, model):
     """The new one is made to learn nothing."""
-    monkeypatch.setattr("voxscreen.screening.model.load_model", lambda: model)
+    monkeypatch.setattr("voxscreen.training.comparison.load_model", lambda: model)
     monkeypatch.setattr("voxscreen.training.fitting.channel.calibrate", lambda *_: (0.0, 0.0))
     run = run_train(clinic, "poor.csv", clinic[1][:12], tmp_path / "model")
     assert "--force" in str(run.exception) and not (tmp_path / "model").exists()
-    assert re.search(r"This model +0\.50 +100%\nThe bundled model +1\.00", run.output)
+    assert "voice (AUC 0.50 against 1.00)" in str(run.exception)
+    assert re.search(r"voice +12 +0\.500 +1\.000 +-0\.500 +100\.0%", run.output)
 
 
 def test_a_models_own_recordings_get_the_scores_that_they_had_when_held_out(examples, model):
@@ -252,9 +259,24 @@ def test_a_models_own_recordings_get_the_scores_that_they_had_when_held_out(exam
     shuffled = [
         replace(e, entry=replace(e.entry, label=label)) for e, label in zip(examples, labels, strict=True)
     ]
-    remembering = replace(model, held_out=held_out_scores(shuffled, (labels == "pathological") * 1.0))
-    assert performance(remembering, shuffled).auc == 1
-    assert performance(replace(model, held_out=None), shuffled).auc < 0.75
+    remembered = replace(
+        model.held_out,
+        probabilities=np.array(
+            [e.entry.pathological for e in sorted(shuffled, key=lambda e: e.entry.recording)], float
+        ),
+    )
+    remarks = []
+    table = compare(fit(shuffled), replace(model, held_out=remembered), shuffled, remarks.append).as_json()
+    assert table["voice"]["bundled_auc"] == 1 and table["voice"]["auc"] < 0.75
+    # Of its EGGs it keeps no such scores.
+    assert list(table) == ["voice"] and remarks[0].startswith("The egg is not compared")
+
+
+def test_a_model_knows_its_own_recordings_and_no_others(examples):
+    small = replace(train(examples[:20]), held_out=None)
+    for channel in ("voice", "egg"):
+        known = [was_fitted_on(small, {channel: example.features[channel]}) for example in examples]
+        assert known == [True] * 20 + [False] * (SPEAKERS - 20)
 
 
 def test_norms_from_a_few_speakers_do_not_replace_those_from_many(examples, model):

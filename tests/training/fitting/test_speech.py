@@ -9,15 +9,17 @@ import pytest
 from tests.support import sounds
 from voxscreen.acoustics import blocks
 from voxscreen.acoustics.extraction import extract
+from voxscreen.errors import ModelError
 from voxscreen.results.measures import SpeechMeasures
 from voxscreen.screening.fusion import fuse
 from voxscreen.screening.model import load_model
 from voxscreen.screening.scoring import score_channel
+from voxscreen.training.comparison import Compared, compare
 from voxscreen.training.dataset import Example
 from voxscreen.training.evaluation import speech as tables
 from voxscreen.training.evaluation.cases import Case, Cases
 from voxscreen.training.evaluation.validation import hold_out
-from voxscreen.training.fitting.model import train
+from voxscreen.training.fitting.model import fit, train
 from voxscreen.training.manifests.entries import Entry
 
 TRAINING = 160
@@ -98,6 +100,26 @@ def test_a_saved_model_gives_every_combination_its_own_facts(examples, tmp_path)
         assert model.facts.for_report(report) == combination
         assert report.outcome == combination.thresholds.outcome(report.probability)
         assert sum(report.scores.of(c).weight for c in combination.channels) == pytest.approx(1, abs=2e-4)
+
+
+def test_a_model_is_refused_for_its_speech_though_its_vowel_is_better(examples):
+    """The rival was fitted on other speakers, with their vowels mixed up. So are the new one's readings."""
+
+    def mixed(members, channel):
+        others = np.random.default_rng(0).permutation(len(members))
+        return [
+            replace(e, features=e.features | {channel: members[other].features[channel]}, speech_variants={})
+            for e, other in zip(members, others, strict=True)
+        ]
+
+    rival = replace(train(mixed(examples[60:120], "voice")), held_out=None, speech_fitted_on=None)
+    fitted = fit(mixed(examples[:60], "speech"))
+    compared = Compared(fitted.model, rival, compare(fitted, rival, examples[:60], pytest.fail))
+    rows = compared.table.as_json()
+    assert list(rows) == ["voice", "speech", "voice + speech", "egg"]
+    assert rows["voice"]["gain_interval"][0] > 0 > rows["speech"]["gain_interval"][1]
+    with pytest.raises(ModelError, match=r"own speakers' speech \(AUC"):
+        compared.accepted(False, pytest.fail)
 
 
 def test_speakers_who_only_read_or_only_hold_a_vowel_still_make_a_model(examples):

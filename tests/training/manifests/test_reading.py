@@ -1,13 +1,17 @@
 import csv
 import io
+import re
 import shutil
 from collections import Counter
+from datetime import date
 
+import openpyxl
 import pytest
 
 from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.errors import ManifestError
+from voxscreen.training.manifests.dialect import Dialect
 from voxscreen.training.manifests.reading import Entry, read_manifests, read_recordings
 
 ROWS = [
@@ -76,6 +80,15 @@ SAVED_FORMS = {
     "other columns": as_text([["note", *reversed(row), "", ""] for row in ROWS]).encode(),
     "ages as decimals": as_text().replace("33", "33.0").encode(),
     "old Mac line ends": as_text(lineterminator="\r").encode(),
+    "their own words": as_text()
+    .replace("voice", "Filename")
+    .replace("speaker", "Patient ID")
+    .replace("sex,age", "Gender,Age (years)")
+    .replace("healthy", "Normal")
+    .encode(),
+    "totals and a note": as_text(
+        [*ROWS, ["Total", "2", "", "", "47", "", "", "2"], [], ["By A. Clerk"]]
+    ).encode(),
     "NA for empty": as_text([[cell or "NA" for cell in row] for row in ROWS]).encode(),
 }
 
@@ -113,8 +126,105 @@ def test_a_mistake_is_named_with_its_row(manifest, right, wrong, message):
 @pytest.mark.parametrize("code_page", ["cp1252", "mac_roman"])
 def test_a_code_page_is_not_guessed(manifest, code_page):
     manifest.write_bytes(as_text().encode(code_page))
-    with pytest.raises(ManifestError, match=r"row 3: this is not Unicode.*CSV UTF-8"):
+    with pytest.raises(ManifestError, match=r"row 3: the column 'diagnoses' is not Unicode.*--encoding"):
         read_manifests([manifest])
+    assert read_manifests([manifest], Dialect(encoding=code_page))[1].diagnoses[0] == "Reinke Ödem"
+
+
+def test_a_code_page_does_not_matter_in_a_column_that_is_not_used(manifest):
+    clean = read_manifests([manifest])
+    manifest.write_bytes(as_text([[*row, "?"] for row in ROWS]).encode().replace(b"?", b"M\xfcller"))
+    assert read_manifests([manifest]) == clean
+
+
+def test_every_mistake_of_every_file_is_named_at_once(manifest):
+    rows = [f"s{n},{n % 2},audio/a.wav,40" for n in range(30)]
+    manifest.write_text("\n".join(["Case,label,voice,age", *rows, "s,healthy,lost.wav,old"]))
+    with pytest.raises(ManifestError) as raised:
+        read_manifests([manifest, manifest.with_name("lost.csv")])
+    count, *lines = str(raised.value).splitlines()
+    expected = [
+        "row 1: there is no column named 'speaker'.*'Case'.*--column speaker=HEADER",
+        "rows 2, 4, 6, .* and 5 more: the label is '0'.*--label 0=healthy",
+        "rows 3, 5, .*--label 1=healthy, or =pathological",
+        "row 32: the age is 'old'",
+        "row 32: there is no file",
+        "lost.csv: No such file",
+    ]
+    assert count == "6 things to mend:"
+    assert all(re.search(pattern, line) for pattern, line in zip(expected, lines, strict=True)), lines
+
+
+def test_options_settle_what_is_ambiguous(manifest):
+    manifest.write_text(
+        "Case,Group,Status,Take,Gender,age\nA,x,1.0,audio/a.wav,2,>89\nB,y,0,audio/b.wav,1,\n"
+    )
+    columns = {"speaker": "case", "voice": "Take", "age": ""}
+    codes = {"labels": {"0": "healthy", "1": "pathological"}, "sexes": {"1": "male", "2": "female"}}
+    with pytest.raises(
+        ManifestError, match=r"could be in 'Group' or 'Status'. Say which with --column label="
+    ):
+        read_manifests([manifest], Dialect(columns=columns, **codes))
+    entries = read_manifests([manifest], Dialect(columns=columns | {"label": "Status"}, **codes))
+    assert [(e.speaker, e.label, e.sex, e.age) for e in entries] == [
+        ("a", "pathological", "female", None),
+        ("b", "healthy", "male", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"columns": {"patient": "x"}}, "cannot name 'patient'"),
+        ({"columns": {"age": "Alter"}}, "no manifest has that header"),
+        ({"labels": {"1": "ill"}}, "takes healthy or pathological"),
+        ({"encoding": "ansi-ish"}, "--encoding ansi-ish is not known"),
+    ],
+)
+def test_a_mistyped_option_is_named(manifest, options, message):
+    with pytest.raises(ManifestError, match=message):
+        read_manifests([manifest], Dialect(**options))
+
+
+def test_sex_u_is_not_known_and_a_row_called_total_is_kept_if_it_has_a_file(manifest):
+    manifest.write_text("speaker,label,sex,voice\nTotal,healthy,U,audio/a.wav\n")
+    assert [(entry.speaker, entry.sex) for entry in read_manifests([manifest])] == [("total", None)]
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on this study"])
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append([float(cell) if re.fullmatch(r"[\d.]+", cell) else cell or None for cell in row])
+    book.save(path)
+    return book
+
+
+def test_a_workbook_reads_as_the_csv_does(manifest):
+    clean, path = read_manifests([manifest]), manifest.with_suffix(".xlsx")
+    workbook(path, Voices=[["File:", "voices.xlsx"], [], *ROWS, ["Total", "2"]])
+    manifest.unlink()
+    assert read_manifests([manifest.parent]) == clean
+    workbook(path, Old=ROWS[:2], New=ROWS)
+    with pytest.raises(ManifestError, match=r"'Old' and 'New'. Say which with --sheet"):
+        read_manifests([path])
+    assert read_manifests([path], Dialect(sheet="new")) == clean
+    path.write_bytes(path.read_bytes()[:-300])
+    with pytest.raises(ManifestError, match="cannot be opened as a workbook"):
+        read_manifests([path])
+
+
+def test_a_workbooks_numbers_dates_and_merged_cells_read_as_they_show(tmp_path):
+    book = workbook(
+        tmp_path / "m.xlsx", V=[["MRN", "age", "file", "on"], ["1017", "9", "a.wav"], ["", "", "b.wav"]]
+    )
+    book["V"].merge_cells("B2:B3")
+    book["V"]["D2"] = date(2026, 3, 1)
+    book.save(tmp_path / "m.xlsx")
+    first, second = read_recordings(tmp_path / "m.xlsx")
+    assert (first.cells["MRN"], first.cells["on"], second.age) == ("1017", "2026-03-01", 9)
 
 
 def test_an_open_quote_in_an_ignored_column_loses_no_rows(manifest):

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from voxscreen.cli.offline import options
 from voxscreen.cli.offline.encoder import fetch_if_missing
-from voxscreen.cli.terminal import printable, progress_bars
+from voxscreen.cli.terminal import printable, progress_bars, remark
 from voxscreen.errors import VoxscreenError
 
 if TYPE_CHECKING:
-    from voxscreen.results.report import Report
+    from voxscreen.training.batch.running import Screened
+    from voxscreen.training.manifests.dialect import Dialect
     from voxscreen.training.manifests.entries import Recording
 
 _FEWEST_FOR_A_BAR = 10
@@ -24,7 +26,9 @@ _FEWEST_FOR_A_BAR = 10
 def analyze(
     files: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FILE", help='Recordings of a sustained "ah", in any usual format.'),
+        typer.Argument(
+            metavar="FILE", help='Recordings of a sustained "ah" in any usual format, or folders of them.'
+        ),
     ] = None,
     egg: Annotated[
         str | None, typer.Option(metavar="FILE", help="The EGG that goes with one FILE, or an EGG alone.")
@@ -37,11 +41,11 @@ def analyze(
     ] = None,
     manifest: Annotated[
         Path | None,
-        typer.Option(metavar="CSV", help="A list of recordings, with a voice, speech or egg column."),
+        typer.Option(metavar="FILE", help="A CSV file or workbook with a voice, speech or egg column."),
     ] = None,
     model: Annotated[
-        Path | None, typer.Option(help="A model from `voxscreen train`, in place of the bundled one.")
-    ] = None,
+        str, typer.Option(metavar="bundled|FILE", help="A model from `voxscreen train` or `recalibrate`.")
+    ] = "bundled",
     sex: Annotated[
         Literal["female", "male", "any"],
         typer.Option(
@@ -52,71 +56,105 @@ def analyze(
         float | None, typer.Option(min=0, help="In years. A minor gets no definite outcome and no ranges.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON report a line.")] = False,
+    csv: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write one row a recording, with a manifest's own columns."),
+    ] = None,
+    descriptors: Annotated[
+        bool, typer.Option("--descriptors", help="Add all that a model reads to --csv or --json.")
+    ] = False,
+    columns: options.Columns = None,
+    sexes: options.SexCodes = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Screen recordings, with no server."""
     # The matrices are too small to share out, and starting the threads takes longer than screening does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    recordings = _recordings(files or [], {"egg": egg, "speech": speech, "phonation": phonation}, manifest)
-    recordings = [item if item.age is not None else replace(item, age=age) for item in recordings]
+    if descriptors and not (csv or as_json):
+        raise VoxscreenError("--descriptors goes with --csv or --json.")
+    others = {"egg": egg, "speech": speech, "phonation": phonation}
+    listed = _recordings(
+        files or [], others, manifest, options.dialect(columns, None, sexes, encoding, sheet)
+    )
+    given_sex = None if sex == "any" else sex
+    recordings = [replace(e, age=age if e.age is None else e.age, sex=e.sex or given_sex) for e in listed]
 
     from voxscreen.cli.offline import report_text
-    from voxscreen.cli.offline.batch import analyze_each
     from voxscreen.screening.model import load_model
+    from voxscreen.training.batch.running import screen_each
 
-    facts = load_model(model).facts
+    if csv:
+        from voxscreen.training.saving import check_writable
+
+        check_writable(csv, ".csv", inputs=[path for e in recordings for path in (e.manifest, *e.paths)])
+    loaded = load_model(model)
     if any(item.speech for item in recordings):
         fetch_if_missing()
-    listing = report_text.Listing([item.recording for item in recordings]) if len(recordings) > 1 else None
-    if listing and not as_json:
+    names = [item.recording for item in recordings]
+    listing = report_text.Listing(names) if len(names) > 1 and not as_json else None
+    if listing:
         typer.echo(listing.header())
-    any_failed = False
-    error_rates: dict[str, None] = {}
+    results: list[Screened] = []
     with progress_bars() if len(recordings) >= _FEWEST_FOR_A_BAR else nullcontext() as advance:
-        results = zip(recordings, analyze_each(recordings, model), strict=True)
-        for done, (item, result) in enumerate(results, start=1):
-            any_failed |= isinstance(result, str)
-            if not isinstance(result, str) and result.scores.channels:
-                error_rates[facts.for_report(result).error_rates] = None
-            if as_json:
-                text = _json_line(item.recording, result)
-            elif listing:
-                text = listing.line(item.recording, result)
-            elif isinstance(result, str):
-                text = printable(f"{item.recording}: error: {result}")
-            else:
-                text = report_text.in_full(item.recording, result, facts, sex, item.age)
+        for each in screen_each(recordings, loaded, descriptors=descriptors):
+            results.append(each)
+            text = _json_line(each) if as_json else listing.line(each) if listing else _in_full(each)
             # Naming the stream lets the progress bar, which stands in for it, keep the line above itself.
             typer.echo(text, file=sys.stdout)
             if advance:
-                advance("Screening", done, len(recordings))
-    if listing and not as_json:
-        typer.echo(f"\n{report_text.caveat(facts, ' '.join(error_rates))}")
-    if any_failed:
+                advance("Screening", len(results), len(recordings))
+    if listing:
+        scored = (each.report for each in results if each.report and each.report.scores.channels)
+        error_rates = dict.fromkeys(loaded.facts.for_report(report).error_rates for report in scored)
+        typer.echo(f"\n{report_text.MARKS}\n{report_text.caveat(loaded.facts, ' '.join(error_rates))}")
+    if csv:
+        from voxscreen.training.batch.table import write_csv
+
+        write_csv(results, csv, remark=remark)
+        remark(f"The table is in {csv}")
+    if any(each.error for each in results):
         raise typer.Exit(1)
 
 
-def _recordings(files: list[str], others: dict[str, str | None], manifest: Path | None) -> list["Recording"]:
+def _recordings(
+    files: list[str], others: dict[str, str | None], manifest: Path | None, dialect: "Dialect"
+) -> list["Recording"]:
+    from voxscreen.training.batch.listing import recordings_at
     from voxscreen.training.manifests.entries import Recording
 
-    given = {option: name for option, name in others.items() if name is not None}
-    if given and (len(files) > 1 or manifest):
-        option = next(iter(given))
-        raise VoxscreenError(
-            f"--{option} goes with one voice file. For several, use a manifest's {option} column."
-        )
-    egg, speech, phonation = (None if name is None else Path(name) for name in others.values())
-    recordings = [Recording(name, Path(name), egg, speech, phonation) for name in files]
-    if given and not files:
-        recordings.append(Recording(next(iter(given.values())), None, egg, speech, phonation))
+    if given := {option: name for option, name in others.items() if name is not None}:
+        if len(files) > 1 or manifest or any(map(os.path.isdir, files)):
+            option = next(iter(given))
+            raise VoxscreenError(
+                f"--{option} goes with one voice file. For several, use a manifest's {option} column."
+            )
+        egg, speech, phonation = (None if name is None else Path(name) for name in others.values())
+        voice = Path(files[0]) if files else None
+        return [Recording([*files, *given.values()][0], voice, egg, speech, phonation)]
+    recordings = [each for name in files for each in recordings_at(name, dialect, remark)]
     if manifest:
         from voxscreen.training.manifests.reading import read_recordings
 
-        recordings += read_recordings(manifest)
+        recordings += read_recordings(manifest, dialect, remark)
     if not recordings:
-        raise VoxscreenError("Name a recording to screen, or give --speech, --egg or --manifest.")
+        raise VoxscreenError("Name a recording or a folder to screen, or give --speech, --egg or --manifest.")
     return recordings
 
 
-def _json_line(recording: str, result: "Report | str") -> str:
-    fields = {"error": result} if isinstance(result, str) else result.model_dump(mode="json")
-    return json.dumps({"recording": recording} | fields)
+def _in_full(screened: "Screened") -> str:
+    from voxscreen.cli.offline.report_text import in_full
+
+    if screened.report is None:
+        return printable(f"{screened.recording}: error: {screened.error}")
+    source = screened.source
+    return in_full(screened.recording, screened.report, screened.facts, source.sex or "any", source.age)
+
+
+def _json_line(screened: "Screened") -> str:
+    fields: dict[str, object] = (
+        screened.report.model_dump(mode="json") if screened.report else {"error": screened.error}
+    )
+    if screened.descriptors:
+        fields["descriptors"] = {name: block.tolist() for name, block in screened.descriptors.items()}
+    return json.dumps({"recording": screened.recording} | fields)

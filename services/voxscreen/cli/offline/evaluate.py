@@ -1,77 +1,89 @@
-"""`voxscreen evaluate`: cross-validates the model, and repeats the papers' experiments."""
+"""`voxscreen evaluate`: measures fixed models, or cross-validates the fitting of one."""
 
 import json
-import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from voxscreen.cli.offline import options
 from voxscreen.cli.offline.encoder import fetch_if_missing
-from voxscreen.cli.terminal import printable, progress_bars
+from voxscreen.cli.terminal import progress_bars, remark
 from voxscreen.errors import VoxscreenError
 
-if TYPE_CHECKING:
-    from voxscreen.training.evaluation.tables import Table
-
-_HEADLINES = ("corpora", "outcomes", "left_out", "baselines", "channels", "cape_v", "robustness")
-_SPEECH_HEADLINES = ("speech", "speech_left_out", "speech_robustness", "cape_v_scales")
+_FIXED, _FITTED = "With --model", "Without --model"
 
 
 def evaluate(
-    manifests: Annotated[
-        list[Path], typer.Argument(metavar="MANIFEST", help="Manifests, or the unzipped SVD download.")
-    ],
-    out: Annotated[Path, typer.Option(dir_okay=False, help="Where to write the HTML report.")] = Path(
-        "evaluation.html"
-    ),
-    folds: Annotated[int, typer.Option(min=2, help="Folds of the validation, grouped by speaker.")] = 5,
-    seed: Annotated[int, typer.Option(min=0, help="Chooses the folds and the half splits.")] = 0,
+    manifests: options.Manifests,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="bundled|FILE", help="Measure this model, and fit none. Repeat it to compare."),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="Where to write the HTML report.")] = Path("evaluation.html"),
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
+    predictions: Annotated[
+        Path | None,
+        typer.Option(metavar="CSV", help="Write each recording's result.", rich_help_panel=_FIXED),
+    ] = None,
+    prevalence: Annotated[
+        list[float] | None,
+        typer.Option(
+            parser=options.share,
+            metavar="SHARE",
+            help="For predictive values, as in 5%.",
+            rich_help_panel=_FIXED,
+        ),
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Give results for each of its values.", rich_help_panel=_FIXED),
+    ] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=2, show_default="5", help="Folds, grouped by speaker.", rich_help_panel=_FITTED),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            min=0, show_default="0", help="Chooses the folds and half splits.", rich_help_panel=_FITTED
+        ),
+    ] = None,
+    columns: options.Columns = None,
+    labels: options.Labels = None,
+    sexes: options.SexCodes = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
 ) -> None:
-    """Measure accuracy on unseen speakers, and write a report with plots."""
+    """Measure accuracy on labelled recordings, and write a report with plots."""
+    from voxscreen.cli.offline.report_text import figures, paragraph
+    from voxscreen.training.library import evaluate_entries
     from voxscreen.training.manifests.reading import read_manifests
+    from voxscreen.training.saving import check_writable, write_whole
 
-    entries = read_manifests(manifests)
-    _check_writable(out)
-    headlines: tuple[str, ...] = _HEADLINES
+    if predictions and not model:
+        raise VoxscreenError("--predictions goes with --model, such as --model bundled.")
+    entries = read_manifests(manifests, options.dialect(columns, labels, sexes, encoding, sheet))
+    inputs = [*manifests, *(entry.manifest for entry in entries), *(model or ())]
+    check_writable(out, ".html", ".htm", inputs=inputs)
+    if predictions:
+        check_writable(predictions, ".csv", inputs=inputs)
     if any(entry.speech for entry in entries):
         fetch_if_missing()
-        headlines = (*_SPEECH_HEADLINES, *headlines)
-
-    from voxscreen.training.evaluation import page, run
 
     with progress_bars() as advance:
-        evaluation = run.evaluate(entries, folds=folds, seed=seed, advance=advance)
-    for remark in evaluation.remarks:
-        typer.echo(printable(remark), err=True)
+        evaluation = evaluate_entries(entries, model or (), prevalence or (), by or (), folds, seed, advance)
+    for text in (*evaluation.remarks, *(evaluation.cautions if as_json else ())):
+        remark(text)
     if as_json:
         typer.echo(json.dumps(evaluation.as_json(), allow_nan=False))
     else:
-        typer.echo("\n\n".join(_as_text(evaluation.tables[key]) for key in headlines))
-    out.write_text(page.render(evaluation), encoding="utf-8", errors="replace")
-    typer.echo(printable(f"The full report, with intervals and plots, is in {out}"), err=True)
-
-
-def _check_writable(out: Path) -> None:
-    """Before minutes of work, not after."""
-    if out.suffix.casefold() not in (".html", ".htm"):
-        raise VoxscreenError(f"--out names the HTML report, so it must end in .html, and {out} does not.")
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out.parent).close()
-    except OSError as error:
-        raise VoxscreenError(f"Cannot write {out}: {error.strerror}.") from error
-
-
-def _as_text(table: "Table") -> str:
-    from voxscreen.cli.offline import report_text
-
-    if not table.has_results:
-        return f"{table.title}\nNot measured: this needs {table.needs}."
-    header = [table.row_title, *(column.title for column in table.columns)]
-    rows = [
-        [name, *(column.show(row[column.key])[0] for column in table.columns)]
-        for name, row in table.rows.items()
-    ]
-    return f"{table.title}\n{report_text.table([header, *rows], '<' + '>' * len(table.columns))}"
+        tables = [figures(evaluation.tables[key], intervals=bool(model)) for key in evaluation.headlines]
+        # With the figures, so that it stays with them in a file, and last, so that it stays on the screen.
+        cautions = [typer.style(paragraph(caution), fg="red", bold=True) for caution in evaluation.cautions]
+        typer.echo("\n\n".join([*tables, *cautions]))
+    if predictions:
+        evaluation.write_predictions(predictions, remark)
+        remark(f"Each recording's result is in {predictions}")
+    write_whole(out, evaluation.as_html().encode(errors="replace"))
+    remark(f"The full report, with intervals and plots, is in {out}")

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -12,16 +13,21 @@ from voxscreen.results.readings import CHANNEL_NAMES, Reading, cautions, reading
 from voxscreen.results.report import CapeV, ModelFacts, Report
 from voxscreen.results.summary import Summary, probability_text, summarise
 
+if TYPE_CHECKING:
+    from voxscreen.training.batch.running import Screened
+    from voxscreen.training.evaluation.tables import Table
+
 _WIDTH = 88
 _COLOURS = {"healthy": "green", "borderline": "yellow", "pathological": "red", "retake": "cyan"}
 _LISTED = {
-    "f0_hz": "F0 Hz",
+    "f0_hz": " F0 Hz",
     "jitter_local_pct": "Jitter %",
     "shimmer_local_pct": "Shimmer %",
     "hnr_db": "HNR dB",
     "cpps_db": "CPPS dB",
 }
 _LONGEST_NAME_COLUMN = 48
+MARKS = "* outside the healthy range  ? unreliable on this signal type"
 
 
 def in_full(
@@ -37,7 +43,7 @@ def in_full(
     remarks += filter(None, [minors.CAUTION if minors.is_minor(age_years) else None, summary.explanation])
     blocks = [
         headline,
-        *map(_paragraph, remarks),
+        *map(paragraph, remarks),
         _scores(summary),
         _cape_v(report),
         *_measures(report, facts, sex, age_years),
@@ -46,7 +52,7 @@ def in_full(
 
 
 def caveat(facts: ModelFacts, error_rates: str | None = None) -> str:
-    return _paragraph(
+    return paragraph(
         f"A screening aid, not a diagnosis. {error_rates or facts.error_rates} Model {facts.version}."
     )
 
@@ -62,18 +68,17 @@ class Listing:
         cells = ["Recording".ljust(self._name_width), f"{'Outcome':12}", "Probability", *_LISTED.values()]
         return typer.style("  ".join([*cells, "Notes"]), bold=True)
 
-    def line(self, recording: str, result: Report | str) -> str:
-        name = printable(recording).ljust(self._name_width)
-        if isinstance(result, str):
-            return f"{name}  {_outcome('error', 12)}  {printable(result)}"
-        measures = result.voice_measures or result.speech_measures or result.egg_measures
-        unreliable = getattr(measures, "unreliable", ())
-        values = [
-            (_number(measure, getattr(measures, measure, None)) + "?" * (measure in unreliable)).rjust(
-                len(title)
-            )
-            for measure, title in _LISTED.items()
-        ]
+    def line(self, screened: "Screened") -> str:
+        name, result = printable(screened.recording).ljust(self._name_width), screened.report
+        if result is None:
+            return f"{name}  {_outcome('error', 12)}  {printable(screened.error or '')}"
+        channel = "voice" if result.voice_measures else "speech" if result.speech_measures else "egg"
+        measures, outside = getattr(result, f"{channel}_measures"), screened.outside_range
+        values = []
+        for measure, title in _LISTED.items():
+            unreliable = measure in getattr(measures, "unreliable", ())
+            mark = "?" if unreliable else "*" if f"{channel}_{measure}" in outside else " "
+            values.append((_number(measure, getattr(measures, measure, None)) + mark).rjust(len(title)))
         notes = [f"{problem.channel}: {problem.code}" for problem in result.problems]
         probability = ("-" if result.probability is None else probability_text(result.probability)).rjust(
             len("Probability")
@@ -92,6 +97,18 @@ def table(rows: Sequence[Sequence[str]], alignments: str) -> str:
         for row in cells
     )
     return "\n".join([typer.style(header.rstrip(), bold=True), *map(str.rstrip, lines)])
+
+
+def figures(results: "Table", *, intervals: bool = False) -> str:
+    """With `intervals`, each row has a second line for them."""
+    title = printable(results.title)
+    if not results.has_results:
+        return f"{title}\nNot measured: this needs {results.needs}."
+    rows = [[results.row_title, *(column.title for column in results.columns)]]
+    for name, row in results.rows.items():
+        values, ranges = zip(*(column.show(row[column.key]) for column in results.columns), strict=True)
+        rows += [[name, *values], *([["  95% interval", *ranges]] if intervals and any(ranges) else [])]
+    return f"{title}\n{table(rows, '<' + '>' * len(results.columns))}"
 
 
 def _scores(summary: Summary) -> str:
@@ -142,5 +159,5 @@ def _outcome(outcome: str, width: int = 0) -> str:
     return typer.style(outcome.ljust(width), fg=_COLOURS.get(outcome, "magenta"), bold=True)
 
 
-def _paragraph(text: str) -> str:
+def paragraph(text: str) -> str:
     return textwrap.fill(printable(text), _WIDTH, break_on_hyphens=False)

@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from voxscreen.training import metrics
 from voxscreen.training.evaluation.cases import Cases
@@ -17,6 +15,19 @@ OLDER_YEARS = 45
 CALIBRATION_BINS = 10
 
 BOTH_CLASSES = "scored recordings of healthy and of pathological speakers"
+AGE_MATCHING = (
+    "Age-matched AUC ranks each patient against healthy speakers of the same sex within five years."
+)
+RATES = (
+    "Missed: pathological voices called healthy. False alarms: healthy voices called pathological. "
+    "These and borderline are shares of the recordings that got a verdict; retakes are a share of all."
+)
+CALIBRATION = (
+    "Both classes are given equal weight, as the probability assumes. The calibration error is the mean "
+    "gap between stated and observed probability in ten bins, which chance alone widens in a small "
+    "corpus. Always answering one half has a Brier score of 0.25."
+)
+CALIBRATION_COLUMNS = (Column("calibration_error", "Calibration error"), Column("brier", "Brier score"))
 COUNTS = (
     Column("healthy", "Healthy", "count"),
     Column("pathological", "Pathological", "count"),
@@ -63,8 +74,7 @@ def corpora(cases: Cases) -> Table:
     return Table(
         "corpora",
         "Accuracy of the voice score",
-        "Age-matched AUC ranks each patient against healthy speakers of the same sex within five years. "
-        "UAR is the mean of sensitivity and specificity at a probability of one half.",
+        f"{AGE_MATCHING} UAR is the mean of sensitivity and specificity at a probability of one half.",
         BOTH_CLASSES,
         "Corpus",
         (*COUNTS, AUC, AGE_MATCHED, UAR),
@@ -76,8 +86,7 @@ def outcomes(cases: Cases) -> Table:
     return Table(
         "outcomes",
         "Outcomes",
-        "Missed: pathological voices called healthy. False alarms: healthy voices called pathological. "
-        "These and borderline are shares of the recordings that got a verdict; retakes are a share of all.",
+        RATES,
         "scored recordings",
         "Corpus",
         (
@@ -150,6 +159,10 @@ def rival_scores(cases: Cases) -> dict[str, Array]:
 
 
 def _from_age_and_sex(cases: Cases, folds: int = 5) -> Array:
+    # Imported here, since measuring a fixed model takes less time than loading these.
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import GroupKFold, cross_val_predict
+
     scores = np.full(len(cases), np.nan)
     known = ~np.isnan(cases.age) & (cases.sex != "")
     inputs = np.column_stack([cases.age / 10, cases.sex == "male"])[known]
@@ -164,32 +177,24 @@ def _from_age_and_sex(cases: Cases, folds: int = 5) -> Array:
 
 
 def calibration(cases: Cases) -> Table:
-    rows: dict[str, dict[str, Cell]] = {}
-    for name, part in with_pooled(cases).items():
-        stated, observed, weights = reliability(part)
-        errors = (part.score() - part.pathological) ** 2
-        by_class = [errors[(part.pathological == sick) & ~np.isnan(errors)] for sick in (False, True)]
-        rows[name] = {
-            "calibration_error": float(weights @ np.abs(stated - observed)) if len(weights) else math.nan,
-            "brier": sum(map(metrics.share, by_class)) / 2,
-        }
-    return Table(
-        "calibration",
-        "Calibration",
-        "Both classes are given equal weight, as the probability assumes. The calibration error is the mean "
-        "gap between stated and observed probability in ten bins, which chance alone widens in a small "
-        "corpus. Always answering one half has a Brier score of 0.25.",
-        BOTH_CLASSES,
-        "Corpus",
-        (Column("calibration_error", "Calibration error"), Column("brier", "Brier score")),
-        rows,
-    )
+    rows = {name: calibration_row(part, part.score()) for name, part in with_pooled(cases).items()}
+    return Table("calibration", "Calibration", CALIBRATION, BOTH_CLASSES, "Corpus", CALIBRATION_COLUMNS, rows)
 
 
-def reliability(cases: Cases) -> tuple[Array, Array, Array]:
+def calibration_row(cases: Cases, probabilities: Array) -> dict[str, Cell]:
+    stated, observed, weights = reliability(cases, probabilities)
+    errors = (probabilities - cases.pathological) ** 2
+    by_class = [errors[(cases.pathological == sick) & ~np.isnan(errors)] for sick in (False, True)]
+    return {
+        "calibration_error": float(weights @ np.abs(stated - observed)) if len(weights) else math.nan,
+        "brier": sum(map(metrics.share, by_class)) / 2,
+    }
+
+
+def reliability(cases: Cases, probabilities: Array) -> tuple[Array, Array, Array]:
     """For each bin of probability that has cases: the mean stated, the share observed, and its weight."""
-    known = ~np.isnan(cases.score())
-    scores, sick = cases.score()[known], cases.pathological[known]
+    known = ~np.isnan(probabilities)
+    scores, sick = probabilities[known], cases.pathological[known]
     if sick.all() or not sick.any():
         return np.empty(0), np.empty(0), np.empty(0)
     weights = np.where(sick, 0.5 / sick.sum(), 0.5 / (~sick).sum())
@@ -204,8 +209,7 @@ def paired(cases: Cases) -> Cases:
 
 
 def channel_scores(cases: Cases) -> dict[str, Array]:
-    fused = cases.numbers(lambda case: case.report.probability)
-    return {"voice": cases.score("voice"), "egg": cases.score("egg"), "fused": fused}
+    return {"voice": cases.score("voice"), "egg": cases.score("egg"), "fused": cases.probability}
 
 
 def channels(cases: Cases) -> Table:

@@ -1,4 +1,4 @@
-"""Recordings with the reports that they got from a model that had not seen their speakers."""
+"""Labelled recordings with their reports, and estimates with intervals by speaker."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -64,6 +64,10 @@ class Cases:
         return np.array([case.entry.pathological for case in self.cases], dtype=bool)
 
     @cached_property
+    def probability(self) -> Array:
+        return self.numbers(lambda case: case.report.probability)
+
+    @cached_property
     def age(self) -> Array:
         return self.numbers(lambda case: case.entry.age)
 
@@ -90,16 +94,7 @@ class Cases:
     def estimate(self, statistic: Callable[..., float], *columns: NDArray[Any], known: Array) -> Estimate:
         """`statistic(*columns)` over the cases where `known` is a number, with its interval by speaker."""
         keep = ~np.isnan(known)
-        kept = [column[keep] for column in columns]
-        if math.isnan(value := statistic(*kept)):
-            return Estimate(math.nan, math.nan, math.nan)
-        interval = metrics.speaker_bootstrap(
-            lambda rows: statistic(*(column[rows] for column in kept)), self.speaker[keep]
-        )
-        # Draws that all agree show only that the speakers are few.
-        return (
-            Estimate(value, *interval) if interval[0] < interval[1] else Estimate(value, math.nan, math.nan)
-        )
+        return _estimate(statistic, self.speaker[keep], *(column[keep] for column in columns))
 
     def auc(self, scores: Array) -> Estimate:
         return self._ranking(metrics.auc, scores)
@@ -108,11 +103,10 @@ class Cases:
         return self._ranking(metrics.age_matched_auc, scores, self.age, self.sex)
 
     def _ranking(self, statistic: Callable[..., float], scores: Array, *more: NDArray[Any]) -> Estimate:
-        found = self.estimate(statistic, self.pathological, scores, *more, known=scores)
-        classes = (self.speaker[(self.pathological == sick) & ~np.isnan(scores)] for sick in (False, True))
-        if min(len(set(speakers)) for speakers in classes) < _FEWEST_FOR_AN_INTERVAL:
-            return Estimate(found.value, math.nan, math.nan)
-        return found
+        keep = ~np.isnan(scores)
+        return _ranking(
+            statistic, *(column[keep] for column in (self.speaker, self.pathological, scores, *more))
+        )
 
     def uar(self, probabilities: Array) -> float:
         known = ~np.isnan(probabilities)
@@ -121,9 +115,34 @@ class Cases:
     def rate(self, outcome: str, among: ArrayLike = True) -> Estimate:
         """The share of `among` with this outcome. Retakes count only towards their own rate."""
         counted = np.asarray(among) & ((self.outcome != "retake") | (outcome == "retake"))
-        found = self.estimate(metrics.share, self.outcome == outcome, known=np.where(counted, 0.0, np.nan))
-        if found.value not in (0, 1):
-            return found
-        # No draw can hold an event that never happened, so this is the exact binomial bound by speaker.
-        bound = 0.025 ** (1 / len(set(self.speaker[counted])))
-        return Estimate(1.0, bound, 1.0) if found.value else Estimate(0.0, 0.0, 1 - bound)
+        return self.share(self.outcome == outcome, counted)
+
+    def share(self, flags: NDArray[np.bool_], counted: NDArray[np.bool_]) -> Estimate:
+        return Estimate(
+            metrics.share(flags[counted]), *metrics.share_interval(flags[counted], self.speaker[counted])
+        )
+
+
+def auc_gain(pathological: ArrayLike, first: Array, second: Array, speakers: ArrayLike) -> Estimate:
+    """The second scores' AUC less the first's, where both are known. Each draw of speakers serves both."""
+    keep = ~np.isnan(first + second)
+    return _ranking(
+        lambda sick, before, after: metrics.auc(sick, after) - metrics.auc(sick, before),
+        *(np.asarray(column)[keep] for column in (speakers, pathological, first, second)),
+    )
+
+
+def _estimate(statistic: Callable[..., float], speakers: NDArray[Any], *columns: NDArray[Any]) -> Estimate:
+    if math.isnan(value := statistic(*columns)):
+        return Estimate(math.nan, math.nan, math.nan)
+    low, high = metrics.speaker_bootstrap(lambda rows: statistic(*(c[rows] for c in columns)), speakers)
+    # Draws that all agree show only that the speakers are few.
+    return Estimate(value, low, high) if low < high else Estimate(value, math.nan, math.nan)
+
+
+def _ranking(statistic: Callable[..., float], *columns: NDArray[Any]) -> Estimate:
+    """The columns are the speakers, then the statistic's, of which the first says who is pathological."""
+    speakers, sick, *_ = columns
+    if min(len(set(speakers[sick])), len(set(speakers[~sick]))) < _FEWEST_FOR_AN_INTERVAL:
+        return Estimate(statistic(*columns[1:]), math.nan, math.nan)
+    return _estimate(statistic, *columns)

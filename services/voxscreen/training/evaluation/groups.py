@@ -11,7 +11,7 @@ from voxscreen.training.evaluation.accuracy import AGE_MATCHED, AUC, BORDERLINE,
 from voxscreen.training.evaluation.cases import Cases
 from voxscreen.training.evaluation.tables import Cell, Column, Table
 
-_AGE_BANDS = {"under 30": (0, 30), "30 to 44": (30, 45), "45 to 59": (45, 60), "60 and over": (60, np.inf)}
+AGE_BANDS = {"under 30": (0, 30), "30 to 44": (30, 45), "45 to 59": (45, 60), "60 and over": (60, np.inf)}
 _SIGNAL_TYPES = {"1, nearly periodic": 1, "2, strongly modulated": 2, "3, aperiodic": 3}
 _FEWEST_FOR_A_DIAGNOSIS = 5
 _MOST_DIAGNOSES = 25
@@ -23,7 +23,7 @@ def by_sex(cases: Cases) -> Table:
 
 
 def by_age(cases: Cases) -> Table:
-    groups = {name: (low <= cases.age) & (cases.age < high) for name, (low, high) in _AGE_BANDS.items()}
+    groups = {name: (low <= cases.age) & (cases.age < high) for name, (low, high) in AGE_BANDS.items()}
     return _by_group(cases, groups, "by_age", "Age", "the speakers' ages")
 
 

@@ -1,43 +1,84 @@
-"""The evaluation as one HTML page that needs no other file."""
+"""An evaluation's results, as JSON and as one HTML page that needs no other file."""
 
 from base64 import b64encode
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from importlib.resources import files
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, StrictUndefined
-
-from voxscreen.training.evaluation.plots import plots_by_table
-from voxscreen.training.evaluation.run import Evaluation
-
-_CHAPTERS = (
-    ("Accuracy", "", ("corpora", "outcomes", "left_out", "baselines", "calibration")),
-    ("Read speech", "", ("speech", "speech_left_out", "speech_robustness")),
-    ("Other results", "", ("channels", "cape_v", "cape_v_scales", "robustness")),
-    (
-        "Groups",
-        'Every corpus together, on "ah" at normal pitch. AUC is that of the voice score.',
-        ("by_sex", "by_age", "by_signal_type", "by_diagnosis"),
-    ),
-    (
-        "Co-occurrence paper",
-        "Texture of the mel spectrogram, scored by one Gaussian mixture for each class.",
-        ("mixture_components", "matrices", "cooccurrence_channels"),
-    ),
-    (
-        "Correntropy paper",
-        "Correntropy spectral density (CSD), scored by the nearest class mean.",
-        ("half_splits_screen", "sweep_screen", "half_splits_subtype", "sweep_subtype"),
-    ),
-)
+from voxscreen.errors import VoxscreenError
+from voxscreen.training.batch import table
+from voxscreen.training.batch.running import Screened
+from voxscreen.training.evaluation.tables import Table
+from voxscreen.training.manifests.entries import Entry
+from voxscreen.training.progress import Remark, warn
+from voxscreen.training.saving import PathLike
 
 
-def render(evaluation: Evaluation) -> str:
-    templates = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    templates.filters["base64"] = lambda data: b64encode(data).decode()
-    source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    return templates.from_string(source).render(
-        evaluation=evaluation,
-        speakers=len({entry.speaker for entry in evaluation.entries}),
-        corpora=list(dict.fromkeys(entry.corpus for entry in evaluation.entries)),
-        chapters=_CHAPTERS,
-        plots=plots_by_table(evaluation.cases, evaluation.tables),
-    )
+class Chapter(NamedTuple):
+    title: str
+    introduction: str
+    keys: Sequence[str]
+
+
+class Plot(NamedTuple):
+    description: str
+    svg: bytes
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation:
+    entries: Sequence[Entry]
+    method: str
+    """How each recording was scored, in a sentence."""
+    about: Mapping[str, Any]
+    """The same for a program."""
+    tables: Mapping[str, Table]
+    chapters: Sequence[Chapter]
+    headlines: Sequence[str]
+    """The tables that the terminal shows."""
+    plots: Callable[[], Mapping[str, Sequence[Plot]]]
+    """Draws those that go under each table."""
+    remarks: Sequence[str]
+    """What was left out, and why."""
+    cautions: Sequence[str] = ()
+    """Why the figures cannot be taken as they stand."""
+    predictions: Sequence[tuple[Screened, Mapping[str, Any]]] = ()
+
+    @property
+    def speakers(self) -> int:
+        return len({entry.speaker for entry in self.entries})
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "recordings": len(self.entries),
+            "speakers": self.speakers,
+            **self.about,
+            "cautions": list(self.cautions),
+            "remarks": list(self.remarks),
+            **{key: each.as_json() if each.has_results else None for key, each in self.tables.items()},
+        }
+
+    def as_html(self) -> str:
+        from jinja2 import Environment, StrictUndefined
+
+        templates = Environment(
+            autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        templates.filters["base64"] = lambda data: b64encode(data).decode()
+        source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+        corpora = list(dict.fromkeys(entry.corpus for entry in self.entries))
+        return templates.from_string(source).render(evaluation=self, corpora=corpora, plots=self.plots())
+
+    def prediction_rows(self) -> list[dict[str, Any]]:
+        """One for each recording under each fixed model."""
+        return table.table_rows(*self._predictions())
+
+    def write_predictions(self, path: PathLike, remark: Remark = warn) -> None:
+        screened, more = self._predictions()
+        table.write_csv(screened, path, more, remark)
+
+    def _predictions(self) -> tuple[list[Screened], list[Mapping[str, Any]]]:
+        if not self.predictions:
+            raise VoxscreenError('Predictions are those of a fixed model. Give one, such as model="bundled".')
+        return [screened for screened, _ in self.predictions], [more for _, more in self.predictions]

@@ -4,7 +4,6 @@ import io
 import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 
 import matplotlib
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 from voxscreen.training import metrics
 from voxscreen.training.evaluation import accuracy
 from voxscreen.training.evaluation.cases import Cases
+from voxscreen.training.evaluation.page import Plot
 from voxscreen.training.evaluation.tables import Estimate, Table, value_of
 from voxscreen.training.metrics import Array
 
@@ -25,13 +25,7 @@ _BLUE, _VERMILION, _GREEN, _ORANGE, _PURPLE = "#0072b2", "#d55e00", "#009e73", "
 _GREY, _INK = "#8a949e", "#1c2733"
 _OUTCOME_COLOURS = {"healthy": _BLUE, "borderline": _ORANGE, "pathological": _VERMILION, "retake": _GREY}
 _RIVALS = {"model": "Model", "cooccurrence": "Co-occurrence", "csd": "CSD", "age": "Age alone"}
-_SQUARE = (4.4, 4.0)
-
-
-@dataclass(frozen=True)
-class Plot:
-    description: str
-    svg: bytes
+_SQUARE, _WIDE = (4.4, 4.0), (8.8, 2.2)
 
 
 def plots_by_table(cases: Cases, tables: Mapping[str, Table]) -> dict[str, list[Plot]]:
@@ -43,19 +37,34 @@ def plots_by_table(cases: Cases, tables: Mapping[str, Table]) -> dict[str, list[
     return found
 
 
+def plots_of_models(models: Mapping[str, Cases]) -> dict[str, list[Plot]]:
+    """Of fixed models on the same recordings, by name."""
+    curves = {name: (cases, cases.probability) for name, cases in models.items()}
+    return {
+        "accuracy": [
+            _render("ROC", partial(_roc, curves), _SQUARE),
+            _render("Calibration", partial(_calibration, curves), _SQUARE),
+        ],
+        "counts": [
+            _render(f"Outcomes of {name}", partial(_outcomes, c), _WIDE) for name, c in models.items()
+        ],
+    }
+
+
 def _planned(
     cases: Cases, tables: Mapping[str, Table]
 ) -> Iterator[tuple[str, str, Callable[[Axes], None], tuple[float, float]]]:
     corpora, usual, both = cases.by_corpus(), cases.usual_vowel, accuracy.paired(cases)
     yield "corpora", "ROC by corpus", partial(_roc, {n: (c, c.score()) for n, c in corpora.items()}), _SQUARE
     yield "corpora", "Probabilities of each class", partial(_histogram, usual), _SQUARE
-    yield "outcomes", 'Outcomes for "ah" at normal pitch', partial(_outcomes, usual), (8.8, 2.2)
+    yield "outcomes", 'Outcomes for "ah" at normal pitch', partial(_outcomes, usual), _WIDE
     if corpora:
         name, largest = max(corpora.items(), key=lambda item: len(item[1]))
         rivals = {_RIVALS[key]: (largest, scores) for key, scores in accuracy.rival_scores(largest).items()}
         yield "baselines", f"ROC on {name}", partial(_roc, rivals), _SQUARE
         yield "baselines", f"Ages in {name}", partial(_ages, largest), _SQUARE
-    yield "calibration", 'Calibration for "ah" at normal pitch', partial(_calibration, usual), _SQUARE
+    vowels = {"voice": (usual, usual.score())}
+    yield "calibration", 'Calibration for "ah" at normal pitch', partial(_calibration, vowels), _SQUARE
     if not math.isnan(value_of(tables["channels"].rows["fused"]["auc"])):
         curves = {name: (both, scores) for name, scores in accuracy.channel_scores(both).items()}
         yield "channels", "ROC on paired recordings", partial(_roc, curves), _SQUARE
@@ -139,11 +148,15 @@ def _outcomes(cases: Cases, axes: Axes) -> None:
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), title="Called")
 
 
-def _calibration(cases: Cases, axes: Axes) -> None:
-    stated, observed, weights = accuracy.reliability(cases)
+def _calibration(curves: Mapping[str, tuple[Cases, Array]], axes: Axes) -> None:
+    lines = []
+    for cases, probabilities in curves.values():
+        stated, observed, weights = accuracy.reliability(cases, probabilities)
+        lines += axes.plot(stated, observed)
+        axes.scatter(stated, observed, s=10 + 400 * weights, color=lines[-1].get_color(), clip_on=False)
     _diagonal(axes, 1)
-    axes.plot(stated, observed, color=_BLUE)
-    axes.scatter(stated, observed, s=10 + 400 * weights, color=_BLUE, clip_on=False)
+    if len(curves) > 1:
+        axes.legend(lines, list(curves), loc="lower right")
     axes.set(xlabel="Stated probability", ylabel="Share pathological, at equal priors")
 
 

@@ -1,11 +1,9 @@
-"""Runs the whole evaluation, on all cores."""
+"""Cross-validates the whole of fitting, on all cores."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
-from itertools import count
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -13,58 +11,64 @@ from numpy.typing import NDArray
 
 from voxscreen.errors import ManifestError, ModelError
 from voxscreen.results.measures import VOWEL_CHANNELS, Channel
-from voxscreen.training import suppression
-from voxscreen.training.dataset import Example, extract_dataset
+from voxscreen.training.dataset import Example, extract_with_remarks
 from voxscreen.training.evaluation import accuracy, cooccurrence_experiments, csd_experiments, groups, speech
 from voxscreen.training.evaluation.cases import Case, Cases
 from voxscreen.training.evaluation.cooccurrence_experiments import Textures
+from voxscreen.training.evaluation.page import Chapter, Evaluation
+from voxscreen.training.evaluation.plots import plots_by_table
 from voxscreen.training.evaluation.tables import Table
 from voxscreen.training.evaluation.validation import hold_out, speaker_folds
 from voxscreen.training.manifests.entries import Entry
+from voxscreen.training.progress import Advance
 
-Advance = Callable[[str, int, int], None]
 Result = TypeVar("Result")
 
+_HEADLINES = ("corpora", "outcomes", "left_out", "baselines", "channels", "cape_v", "robustness")
+_SPEECH_HEADLINES = ("speech", "speech_left_out", "speech_robustness", "cape_v_scales")
+_CHAPTERS = (
+    Chapter("Accuracy", "", ("corpora", "outcomes", "left_out", "baselines", "calibration")),
+    Chapter("Read speech", "", ("speech", "speech_left_out", "speech_robustness")),
+    Chapter("Other results", "", ("channels", "cape_v", "cape_v_scales", "robustness")),
+    Chapter(
+        "Groups",
+        'Every corpus together, on "ah" at normal pitch. AUC is that of the voice score.',
+        ("by_sex", "by_age", "by_signal_type", "by_diagnosis"),
+    ),
+    Chapter(
+        "Co-occurrence paper",
+        "Texture of the mel spectrogram, scored by one Gaussian mixture for each class.",
+        ("mixture_components", "matrices", "cooccurrence_channels"),
+    ),
+    Chapter(
+        "Correntropy paper",
+        "Correntropy spectral density (CSD), scored by the nearest class mean.",
+        ("half_splits_screen", "sweep_screen", "half_splits_subtype", "sweep_subtype"),
+    ),
+)
 
-@dataclass(frozen=True)
-class Evaluation:
-    entries: Sequence[Entry]
-    folds: int
-    seed: int
-    cases: Cases
-    """Every recording that was scored out of fold."""
-    tables: Mapping[str, Table]
-    remarks: Sequence[str]
-    """What was left out, and why."""
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "recordings": len(self.entries),
-            "speakers": len({entry.speaker for entry in self.entries}),
-            "scored": len(self.cases),
-            "folds": self.folds,
-            "seed": self.seed,
-            "remarks": list(self.remarks),
-            **{key: table.as_json() if table.has_results else None for key, table in self.tables.items()},
-        }
-
-
-def evaluate(entries: Sequence[Entry], *, folds: int, seed: int, advance: Advance) -> Evaluation:
-    """`advance` is told the stage, its steps done and its steps in all."""
-    remarks = suppression.remarks()
-    done = count(1)
-    examples = extract_dataset(
-        entries,
-        progress=lambda: advance("Extracting features", next(done), len(entries)),
-        skipped=lambda entry, error: remarks.append(f"{entry.recording} is left out: {error}"),
-    )
+def cross_validate(entries: Sequence[Entry], *, folds: int, seed: int, advance: Advance) -> Evaluation:
+    remarks: list[str] = []
+    examples = extract_with_remarks(entries, advance, remarks.append)
     if not examples:
-        raise ManifestError(f"No recording can be read. {remarks[0]}")
+        raise ManifestError(f"No recording can be read. {remarks[-1]}")
     folds = min(folds, len({example.entry.speaker for example in examples}))
     fold_of = speaker_folds(examples, folds, seed) if folds > 1 else np.zeros(len(examples), np.intp)
     cases, left_out = _validate(examples, fold_of, remarks, advance)
     tables = [*_figures(cases, left_out, advance), *_experiments(examples, fold_of, seed, advance)]
-    return Evaluation(entries, folds, seed, cases, {table.key: table for table in tables}, remarks)
+    by_key = {table.key: table for table in tables}
+    return Evaluation(
+        entries=entries,
+        method=f"Each is scored by a model that was fitted without its speaker, in {folds}-fold validation "
+        f"(seed {seed}). The intervals do not include the variation from fitting it again.",
+        about={"scored": len(cases), "folds": folds, "seed": seed},
+        tables=by_key,
+        chapters=_CHAPTERS,
+        headlines=(*_SPEECH_HEADLINES, *_HEADLINES) if any(entry.speech for entry in entries) else _HEADLINES,
+        plots=partial(plots_by_table, cases, by_key),
+        remarks=remarks,
+    )
 
 
 def _validate(

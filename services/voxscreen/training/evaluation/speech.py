@@ -29,7 +29,7 @@ def as_sitting(cases: Cases, sitting: str) -> Cases:
 
 
 def _row(cases: Cases) -> dict[str, Cell]:
-    scores = cases.numbers(lambda case: case.report.probability)
+    scores = cases.probability
     return {
         **cases.counts(),
         **accuracy.error_rates(cases),
@@ -78,7 +78,7 @@ def robustness(cases: Cases) -> Table:
             replace(c, variant_probabilities=c.sitting_variants.get(sitting, {})) for c in cases.cases
         ]
         part = as_sitting(Cases(degraded), sitting)
-        found = accuracy.shifts(part, part.numbers(lambda case: case.report.probability))
+        found = accuracy.shifts(part, part.probability)
         rows |= {f"{sitting}: {name}": row for name, row in found.items()}
     return Table(
         "speech_robustness",

@@ -20,20 +20,21 @@ Cell = float | Estimate
 class Column(NamedTuple):
     key: str
     title: str
-    form: Literal["count", "score", "share"] = "score"
+    form: Literal["count", "score", "share", "score_change", "share_change"] = "score"
 
     def show(self, cell: Cell) -> tuple[str, str]:
         """The value and its interval as text; the second is empty where there is none."""
         if not isinstance(cell, Estimate):
             return self._text(cell), ""
-        interval = "" if math.isnan(cell.low) else f"{self._text(cell.low)}–{self._text(cell.high)}"
+        to = " to " if self.form.endswith("change") else "–"
+        interval = "" if math.isnan(cell.low) else f"{self._text(cell.low)}{to}{self._text(cell.high)}"
         return self._text(cell.value), interval
 
     def _text(self, value: float) -> str:
         return "–" if math.isnan(value) else format(value, _FORMATS[self.form])
 
 
-_FORMATS = {"count": ",.0f", "score": ".3f", "share": ".1%"}
+_FORMATS = {"count": ",.0f", "score": ".3f", "share": ".1%", "score_change": "+z.3f", "share_change": "+z.1%"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Table:
     @property
     def has_results(self) -> bool:
         results = [column.key for column in self.columns if column.form != "count"]
+        results = results or [column.key for column in self.columns]
         return any(not math.isnan(value_of(row[key])) for row in self.rows.values() for key in results)
 
     def as_json(self) -> dict[str, dict[str, Any]]:

@@ -9,10 +9,9 @@ from voxscreen.results.measures import Channel
 from voxscreen.results.report import Combination
 from voxscreen.training.fitting import facts
 from voxscreen.training.fitting.thresholds import (
-    SPEECH_LIMITS,
-    VOWEL_LIMITS,
     choose_egg_weight,
     choose_thresholds,
+    limits_for,
 )
 from voxscreen.training.fitting.weighting import speaker_count
 from voxscreen.training.manifests.entries import Entry
@@ -25,7 +24,7 @@ _RECORDINGS = {"voice": "voices", "speech": "read speech", "egg": "EGGs"}
 # In each class. With fewer, thresholds of their own would be noisier than those without the EGG.
 _FEWEST_SPEAKERS_FOR_EGG_THRESHOLDS = 100
 # With fewer, no error may have happened yet, and "0%" would be read as a promise.
-_FEWEST_SPEAKERS_FOR_RATES = 30
+FEWEST_SPEAKERS_FOR_RATES = 30
 
 
 class WithEgg(NamedTuple):
@@ -36,14 +35,14 @@ class WithEgg(NamedTuple):
 def combination(channels: Channels, held_out: HeldOut, borrowed: Combination | None = None) -> Combination:
     """`borrowed` gives the thresholds, when too few speakers have these channels to choose their own."""
     entries, probabilities = list(held_out), np.array(list(held_out.values()))
-    if borrowed and smaller_class(held_out) < _FEWEST_SPEAKERS_FOR_RATES:
-        unmeasured = f"Too few speakers had {_named(channels)} to measure their error rates."
+    if borrowed and smaller_class(held_out) < FEWEST_SPEAKERS_FOR_RATES:
+        unmeasured = f"Too few speakers had {in_words(channels)} to measure their error rates."
         return borrowed.model_copy(
             update={"channels": channels, "error_rates": f"{unmeasured} {borrowed.error_rates}"}
         )
-    limits = SPEECH_LIMITS if "speech" in channels else VOWEL_LIMITS
+    limits = limits_for(channels)
     thresholds = borrowed.thresholds if borrowed else choose_thresholds(probabilities, entries, limits)
-    rates = facts.error_rates(probabilities, entries, _named(channels), thresholds if borrowed else limits)
+    rates = facts.error_rates(probabilities, entries, in_words(channels), thresholds if borrowed else limits)
     return Combination(channels=channels, thresholds=thresholds, error_rates=rates)
 
 
@@ -61,6 +60,6 @@ def smaller_class(held_out: HeldOut) -> int:
     return min(speaker_count(list(held_out), pathological) for pathological in (False, True))
 
 
-def _named(channels: Channels) -> str:
+def in_words(channels: Channels) -> str:
     *others, last = (_RECORDINGS[channel] for channel in channels)
     return f"{', '.join(others)} and {last}" if others else last

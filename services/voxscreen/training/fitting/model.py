@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -10,12 +11,12 @@ from voxscreen.acoustics.descriptors.correntropy import SCREEN_BIN_HZ
 from voxscreen.errors import ModelError
 from voxscreen.results.measures import VOWEL_CHANNELS, Channel
 from voxscreen.results.report import Combination, CsdMeans, ModelFacts
-from voxscreen.screening.model import Model, SubtypeModel
+from voxscreen.screening.model import HeldOutScores, Model, SubtypeModel
 from voxscreen.screening.published import subtype_of
 from voxscreen.screening.scoring import is_wide_band, score_channel
 from voxscreen.screening.speech import SpeechModel
-from voxscreen.training.comparison import held_out_scores
 from voxscreen.training.dataset import Example
+from voxscreen.training.familiarity import fingerprints
 from voxscreen.training.fitting import facts
 from voxscreen.training.fitting.cape_v import fit_cape_v
 from voxscreen.training.fitting.channel import (
@@ -26,32 +27,49 @@ from voxscreen.training.fitting.channel import (
 )
 from voxscreen.training.fitting.combinations import Channels, HeldOut, combination, smaller_class, with_egg
 from voxscreen.training.fitting.published import fit_nearest_mean
-from voxscreen.training.fitting.speech import FittedSpeech, fit_speech, is_wide
+from voxscreen.training.fitting.speech import fit_speech, is_wide
 from voxscreen.training.fitting.weighting import speaker_count
 from voxscreen.training.manifests.entries import Entry
 from voxscreen.training.metrics import uar
 from voxscreen.training.speech_copies import is_encoded
 
 
+class Fitted(NamedTuple):
+    model: Model
+    held_out: Mapping[Channels, HeldOut]
+    """Of each channel that was fitted, and of the vowel with speech."""
+
+
 def train(examples: Sequence[Example]) -> Model:
+    return fit(examples).model
+
+
+def check_speakers(with_voice: Sequence[Entry]) -> None:
+    healthy, patients = speaker_count(with_voice, False), speaker_count(with_voice, True)
+    if min(healthy, patients) < FEWEST_SPEAKERS:
+        raise ModelError(
+            f"Training needs usable voice recordings of at least {FEWEST_SPEAKERS} healthy and "
+            f"{FEWEST_SPEAKERS} pathological speakers, and these have {healthy} and "
+            f"{patients}. Add speakers, or train on a public corpus's manifest as well."
+        )
+
+
+def fit(examples: Sequence[Example]) -> Fitted:
     """Needs voices of both classes. Speech, EGG, CAPE-V and subtypes are fitted if they have enough."""
     ordered = sorted(examples, key=lambda example: (example.entry.corpus, example.entry.recording))
     voices = [example for example in ordered if example.has("voice") and example.entry.is_usual_vowel]
     eggs = [example for example in ordered if example.has("egg")]
     readings = [example for example in ordered if is_encoded(example.features.get("speech"))]
-    if not has_enough(voices):
-        entries = [example.entry for example in voices]
-        raise ModelError(
-            f"Training needs usable voice recordings of at least {FEWEST_SPEAKERS} healthy and "
-            f"{FEWEST_SPEAKERS} pathological speakers, and these have {speaker_count(entries, False)} and "
-            f"{speaker_count(entries, True)}. Add speakers, or train on a public corpus's manifest as well."
-        )
+    check_speakers([example.entry for example in voices])
     # Sums split over threads round differently with the number of cores.
     with threadpool_limits(1):
         voice = fit_channel(voices, "voice")
         egg = fit_channel(eggs, "egg") if has_enough(eggs) else None
         speech = fit_speech(readings, _by_entry(voice)) if has_enough(readings) else None
-        combinations, egg_weights = _fit_combinations(voice, speech, egg)
+        heard: dict[Channels, HeldOut] = {("voice",): _by_entry(voice)}
+        if speech:
+            heard |= {("speech",): speech.alone, ("voice", "speech"): speech.with_vowel}
+        combinations, egg_weights = _fit_combinations(heard, egg)
         model = Model(
             voice=voice.model,
             speech=_beside_the_egg(speech.model, egg_weights) if speech else None,
@@ -61,9 +79,14 @@ def train(examples: Sequence[Example]) -> Model:
             subtype=_fit_subtype(voices),
             cape_v=fit_cape_v(voices, readings),
             facts=_decision_facts(voice, egg, combinations),
-            held_out=held_out_scores(voices, voice.held_out),
+            held_out=HeldOutScores(
+                fingerprints(example.features["voice"] for example in voices),
+                voice.held_out.astype(np.float32),
+            ),
+            speech_fitted_on=fingerprints(e.features["speech"] for e in readings) if speech else None,
         )
-        return _with_measured_facts(model, voices, eggs, ordered).named_by_content()
+        model = _with_measured_facts(model, voices, eggs, ordered).named_by_content()
+    return Fitted(model, heard | {("egg",): _by_entry(egg)} if egg else heard)
 
 
 def _by_entry(fitted: FittedChannel) -> dict[Entry, float]:
@@ -71,12 +94,9 @@ def _by_entry(fitted: FittedChannel) -> dict[Entry, float]:
 
 
 def _fit_combinations(
-    voice: FittedChannel, speech: FittedSpeech | None, egg: FittedChannel | None
+    heard: Mapping[Channels, HeldOut], egg: FittedChannel | None
 ) -> tuple[dict[Channels, Combination], dict[Channels, float]]:
     """Each combination that can be scored, and the EGG's weight beside each that it can join."""
-    heard: dict[Channels, HeldOut] = {("voice",): _by_entry(voice)}
-    if speech:
-        heard |= {("speech",): speech.alone, ("voice", "speech"): speech.with_vowel}
     found: dict[Channels, Combination] = {}
     egg_weights = {}
     for channels, held_out in heard.items():

@@ -1,7 +1,7 @@
 """Calibration, thresholds and EGG's weight, each from scores that were made out of fold."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ from scipy.stats.mstats import hdquantiles
 from sklearn.linear_model import LogisticRegression
 
 from voxscreen.acoustics.audio.framing import Values
+from voxscreen.errors import ModelError
+from voxscreen.results.measures import Channel
 from voxscreen.results.report import DECIMALS, Thresholds
 from voxscreen.training.fitting.weighting import balanced_weights, labels, speaker_count
 from voxscreen.training.manifests.entries import Entry
@@ -40,6 +42,24 @@ _AMPLE_SPEAKERS = 100
 # With this many speakers in its smaller class, EGG gets half the weight that its AUC would earn.
 _HALF_TRUSTED_SPEAKERS = 30
 _NEVER = 1.01
+
+
+def limits_for(
+    channels: Collection[Channel], missed: float | None = None, false_alarms: float | None = None
+) -> Limits:
+    """The usual ones, but for any rate that a clinic has chosen. That is a ceiling, so it gets a margin."""
+    if wrong := [rate for rate in (missed, false_alarms) if rate is not None and not 0 < rate < 0.5]:
+        raise ModelError(
+            f"An error rate is a share above 0 and below 0.5, such as 0.05, and not {wrong[0]:g}."
+        )
+    usual = SPEECH_LIMITS if "speech" in channels else VOWEL_LIMITS
+    older = usual.older_false_alarms
+    return Limits(
+        _Limit(missed, 1.0) if missed else usual.missed,
+        _Limit(false_alarms, 1.0) if false_alarms else usual.false_alarms,
+        # Older voices are always flagged more often, so their limit must not become the tighter one.
+        older._replace(rate=max(older.rate, 1.5 * (false_alarms or 0))),
+    )
 
 
 def calibrate(scores: Values, entries: Sequence[Entry]) -> tuple[float, float]:

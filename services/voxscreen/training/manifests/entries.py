@@ -1,7 +1,8 @@
 """What a manifest says about one recording."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -19,6 +20,10 @@ class Recording:
     speech: Path | None = None
     phonation: Path | None = None
     age: float | None = None
+    sex: Sex | None = None
+    manifest: Path | None = field(default=None, compare=False)
+    cells: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """Its whole row in that manifest, by header."""
 
     @property
     def paths(self) -> list[Path]:
@@ -32,7 +37,6 @@ class Entry(Recording):
     speaker: str
     corpus: str
     label: Label
-    sex: Sex | None = None
     diagnoses: tuple[str, ...] = ()
     severity: float | None = None
     breathiness: float | None = None

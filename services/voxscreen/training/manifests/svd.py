@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voxscreen.errors import ManifestError, UnreadableAudio
 from voxscreen.training.manifests.entries import Entry, Label, Sex
-from voxscreen.training.manifests.spreadsheet import Row, read_rows
+from voxscreen.training.manifests.spreadsheet import Mistakes, Row, read_rows
 
 OVERVIEW = "overview.csv"
 CORPUS = "svd"
@@ -19,13 +19,16 @@ _SINGERS = {"Gesangsstimme", "Sängerstimme"}
 _CHANNELS_SWAPPED = {"139", "141"}
 
 
-def read_download(overview: Path) -> Iterator[tuple[Row, Entry]]:
+def read_download(overview: Path, mistakes: Mistakes) -> Iterator[tuple[Row, Entry]]:
     """The /a/ at normal pitch and the sentence, of each recording that has audio.
 
     Left out: minors, singers with no disorder, corrupt files, and recordings with voice and EGG swapped.
     """
     columns = ("aufnahmetyp", "sprecherid", "aufnahmedatum", "geburtsdatum", "geschlecht", "pathologien")
-    for row in read_rows(overview, any_of=["aufnahmeid"], all_of=columns):
+    read = dict.fromkeys(("aufnahmeid", *columns), ())
+    for row in read_rows(overview, read, mistakes, any_of=["aufnahmeid"], all_of=columns):
+        if len(row.headers) < len(read) or not row.is_text("pathologien"):
+            continue
         number, age = row["aufnahmeid"], _age(row)
         names = unicodedata.normalize("NFC", row["pathologien"]).split(",")
         diagnoses = {name.strip() for name in names} - {""}
@@ -38,9 +41,10 @@ def read_download(overview: Path) -> Iterator[tuple[Row, Entry]]:
         if not (voice or egg or speech):
             continue
         if (label := _LABELS.get(row["aufnahmetyp"].casefold())) is None:
-            raise row.error(f"AufnahmeTyp is {row['aufnahmetyp']!r}; it must be 'n' or 'p'.")
+            row.refuse(f"AufnahmeTyp is {row['aufnahmetyp']!r}; it must be 'n' or 'p'.")
+            continue
         if not row["sprecherid"]:
-            raise row.error("SprecherID is empty.")
+            row.refuse("SprecherID is empty.")
         entry = Entry(
             recording=f"{CORPUS}-{number}",
             speaker=f"{CORPUS}-{row['sprecherid']}",
@@ -52,6 +56,8 @@ def read_download(overview: Path) -> Iterator[tuple[Row, Entry]]:
             voice=voice,
             egg=egg,
             speech=speech,
+            manifest=overview,
+            cells=row.cells,
         )
         yield row, entry
 
@@ -70,7 +76,8 @@ def _age(row: Row) -> int | None:
     try:
         born, recorded = date.fromisoformat(row["geburtsdatum"]), date.fromisoformat(row["aufnahmedatum"])
     except ValueError as error:
-        raise row.error(f"dates must be written as in the download, such as 1997-11-20 ({error}).") from error
+        row.refuse(f"dates must be written as in the download, such as 1997-11-20 ({error}).")
+        return None
     return recorded.year - born.year - ((recorded.month, recorded.day) < (born.month, born.day))
 
 

@@ -1,0 +1,1 @@
+"""Many recordings screened in one go, and their table."""

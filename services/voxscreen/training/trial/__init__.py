@@ -1,0 +1,1 @@
+"""Fixed models on a clinic's own labelled recordings: measured, compared and recalibrated."""
