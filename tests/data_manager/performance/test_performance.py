@@ -6,13 +6,13 @@ import sqlalchemy as sa
 from prometheus_client import REGISTRY
 
 from tests.support import sounds
-from tests.support.clinic import ok, refused
+from tests.support.clinic import Clinic, ok, refused
 from tests.support.fixtures import IN_PROCESS
-from voxscreen.clinic.assessments import change, lock_assessment
+from tests.support.in_process import InProcess
+from voxscreen.clinic.assessments import change, lock_assessment, open_assessment
 from voxscreen.clinic.tables import models
 from voxscreen.screening.model import load_model
 
-pytestmark = IN_PROCESS
 VERSION = load_model().version
 
 
@@ -20,6 +20,7 @@ def counts(estimate):
     return estimate["count"], estimate["total"]
 
 
+@IN_PROCESS
 def test_what_is_counted(clinic):
     clinician, context = clinic.new_user(), clinic.deployment.context
     phone = clinician.pair(clinician.enrol("Counted Adult"))
@@ -73,8 +74,28 @@ def test_what_is_counted(clinic):
     refused(stranger.get("/v1/performance", params={"model_version": "older"}), 404)
 
 
+@IN_PROCESS
 def test_an_admin_and_prometheus_are_told_which_model_runs(clinic):
     clinic.deployment.do_chores()
     assert [model["version"] for model in ok(clinic.admin.get("/v1/status"))["models"]] == [VERSION]
     assert REGISTRY.get_sample_value("voxscreen_model_info", {"version": VERSION}) == 1
-    assert REGISTRY.get_sample_value("voxscreen_score_drift", {"version": VERSION}) in (0, 1)
+
+
+def test_a_drift_reaches_the_clinician_and_prometheus(tmp_path):
+    with InProcess(tmp_path) as deployment:
+        clinician, context = Clinic(deployment).new_user(), deployment.context
+        patients = [clinician.enrol(f"Patient {number}") for number in range(20)]
+
+        def after_scores_of(probability):
+            scored = {"model_version": VERSION, "outcome": "borderline", "probability": probability}
+            with context.database.write() as connection:
+                for patient in patients:
+                    opening = {"patient_id": patient, "recorded_at": datetime.now(UTC), "priority": "routine"}
+                    open_assessment(context, connection, **opening, **scored)
+            deployment.do_chores()
+            alerts = ok(clinician.get("/v1/performance"))["drift"]["alerts"]
+            return alerts, REGISTRY.get_sample_value("voxscreen_score_drift", {"version": VERSION})
+
+        assert after_scores_of(0.25) == after_scores_of(0.25) == ([], 0)
+        after_scores_of(0.75)
+        assert after_scores_of(0.75) == (["higher"], 1)
