@@ -203,7 +203,7 @@ def test_a_patient_s_trend_devices_team_audit_export_and_erasure(visit, clinic, 
     desk.closes_dialog_with("Save")
     desk.is_at("Corrected Patient")
 
-    exported = zipfile.ZipFile(io.BytesIO(desk.downloads("Export everything")))
+    exported = zipfile.ZipFile(io.BytesIO(desk.downloads("Export their record")))
     assert sum(name.endswith(".wav") for name in exported.namelist()) == 3
     desk.follow("Audit trail")
     expect(desk.page.get_by_role("row", name="Test Colleague read patient")).to_be_visible()

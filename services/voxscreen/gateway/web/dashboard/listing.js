@@ -117,5 +117,14 @@ export function searchField(query, onChange) {
     clearTimeout(timer);
     timer = setTimeout(onChange, TYPING_MS);
   }
-  return field("Search by name", h("input", { type: "search", value: query.q, maxlength: 200, oninput }));
+  return field(
+    "Search by name",
+    h("input", {
+      type: "search",
+      value: query.q,
+      placeholder: "Or by record number",
+      maxlength: 200,
+      oninput,
+    }),
+  );
 }

@@ -6,13 +6,14 @@ import { say } from "./words.js";
 export class Problem extends Error {
   /**
    * @param {number} status
-   * @param {{code?: string, detail?: string, errors?: Ui.Fault[]}} document
+   * @param {{code?: string, detail?: string, errors?: Ui.Fault[], merged_into?: string}} document
    */
-  constructor(status, { code, detail, errors }, retryAfterS = 0) {
+  constructor(status, { code, detail, errors, merged_into: mergedInto }, retryAfterS = 0) {
     super(detail);
     this.status = status;
     this.code = code;
     this.faults = errors ?? [];
+    this.mergedInto = mergedInto;
     this.retryAfterS = retryAfterS;
   }
 

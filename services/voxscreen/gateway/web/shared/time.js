@@ -19,6 +19,13 @@ export const momentOf = (moment) => moments.format(new Date(moment));
  */
 export const birthDay = (isoDate) => calendarDays.format(new Date(isoDate));
 
+/**
+ * As a `datetime-local` field takes it.
+ * @param {number} ms
+ */
+export const localTime = (ms) =>
+  new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+
 /** @param {number} seconds */
 export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 

@@ -4,8 +4,15 @@ import { EFFORT, QUESTIONS } from "../../rules.js";
 import { fill, focusHeading, h, named, notice } from "../../shared/dom.js";
 import { isGone } from "../../shared/http.js";
 import { birthDay, momentOf, poll } from "../../shared/time.js";
+import {
+  correctionsCard,
+  duplicatesNotice,
+  wasMoved,
+  withdrawnNotice,
+} from "../corrections/assessment-mending.js";
 import { POLL_S } from "../listing.js";
 import { action, badge, card, download, pageHead, toast } from "../parts.js";
+import { identifiersOf } from "../patients/details.js";
 import { losePatient } from "../patients/losing.js";
 import { api } from "../session.js";
 import { flags, OUTCOMES, recordedText } from "../standing.js";
@@ -28,8 +35,16 @@ export async function modelNamed(version) {
  * Changes when there is something new to look at before deciding.
  * @param {Api.Assessment} assessment
  */
-const edition = ({ status, revision, reviews, recordings }) =>
-  [status, revision, reviews.length, recordings.length].join();
+const edition = ({ status, revision, reviews, recordings, corrections, patient }) =>
+  [
+    status,
+    revision,
+    reviews.length,
+    recordings.length,
+    corrections.length,
+    patient.id,
+    patient.version,
+  ].join();
 
 /** @param {Api.Assessment} assessment */
 function answersCard({ answers }) {
@@ -71,12 +86,14 @@ const earlierRevision = ({ revision, created_at: createdAt, report, summary }) =
   );
 
 /** @param {Api.Assessment} assessment */
-function historyCards({ revisions, reviews }) {
+function historyCards({ revisions, reviews, withdrawn_at: withdrawn }) {
   /** @type {<T>(all: T[]) => T[]} */
   const earlier = (all) => all.slice(0, -1).reverse();
   return [
     revisions.length > 1 && card("Earlier revisions", earlier(revisions).map(earlierRevision)),
-    reviews.length > 1 && card("Superseded reviews", earlier(reviews).map(reviewSummary)),
+    withdrawn
+      ? reviews.length > 0 && card("Withdrawn reviews", reviews.map(reviewSummary).reverse())
+      : reviews.length > 1 && card("Superseded reviews", earlier(reviews).map(reviewSummary)),
   ];
 }
 
@@ -89,7 +106,10 @@ function head(assessment) {
   );
   return pageHead(
     named(patient.name),
-    `${about} · ${assessment.date_uncertain ? "" : "recorded "}${recordedText(assessment)}`,
+    [
+      patient.identifiers.length > 0 && [identifiersOf(patient), " · "],
+      `${about} · ${assessment.date_uncertain ? "" : "recorded "}${recordedText(assessment)}`,
+    ],
     h("a.button", { href: `#/patients/${patient.id}` }, "Patient and trends"),
     download("PDF report", `report-${id}.pdf`, () =>
       api.file("/v1/assessments/{assessment_id}/report.pdf", { path }),
@@ -119,7 +139,11 @@ export async function assessmentView({ user, signal, redraw, countUnread }, id) 
 
   /** @param {Api.Assessment} assessment */
   async function show(assessment) {
-    const model = await modelNamed(assessment.report?.model_version);
+    const [model, duplicates] = await Promise.all([
+      modelNamed(assessment.report?.model_version),
+      duplicatesNotice(assessment),
+    ]);
+    const stands = !assessment.withdrawn_at;
     /** @param {Api.Recording["channel"]} channel */
     const recordings = (channel) =>
       assessment.recordings
@@ -132,14 +156,19 @@ export async function assessmentView({ user, signal, redraw, countUnread }, id) 
       view,
       head(assessment),
       fill(news),
-      flags(assessment).some(Boolean) && h("p.badges.large", flags(assessment)),
+      withdrawnNotice(assessment),
+      duplicates,
+      stands && flags(assessment).some(Boolean) && h("p.badges.large", flags(assessment)),
       assessment.cautions.map((caution) => notice("warning", h("strong", caution))),
       assessment.status === "pending" && !undecided && notice("info", "Another recording is being analysed."),
       h(
         "div.columns",
         h(
           "div.stack",
-          resultCard(assessment),
+          { class: !stands && "withdrawn" },
+          wasMoved(assessment)
+            ? card("Moved", h("p", "Its recordings, answers and result are now in another assessment."))
+            : resultCard(assessment),
           recordings("voice"),
           recordings("speech"),
           measuresCard(assessment),
@@ -148,10 +177,12 @@ export async function assessmentView({ user, signal, redraw, countUnread }, id) 
         ),
         h(
           "div.stack",
-          answersCard(assessment),
-          !undecided && reviewCard(assessment, { user, onSent, onStale: lookForNews }),
-          assessment.reviewed && action("Open the next to review", () => openNext(signal), "primary"),
+          !wasMoved(assessment) && answersCard(assessment),
+          stands && !undecided && reviewCard(assessment, { user, onSent, onStale: lookForNews }),
+          (assessment.reviewed || !stands) &&
+            action("Open the next to review", () => openNext(signal), "primary"),
           historyCards(assessment),
+          correctionsCard(assessment, showChange),
         ),
       ),
     );
@@ -162,16 +193,21 @@ export async function assessmentView({ user, signal, redraw, countUnread }, id) 
     focusHeading(view);
   }
 
-  async function onSent() {
-    toast("The review is saved, and on its way to the patient.");
+  async function showChange() {
     if (signal.aborted) return;
     countUnread();
     // Shown in the form, a failure to reload would look like a failure to send.
     await showLatest().catch(() => location.reload());
   }
 
+  function onSent() {
+    toast("The review is saved, and on its way to the patient.");
+    return showChange();
+  }
+
   /** @param {Api.Assessment} latest */
-  function changeIn({ review, reviews, recordings }) {
+  function changeIn({ review, reviews, recordings, withdrawn_at: withdrawn }) {
+    if (withdrawn && !shown.withdrawn_at) return "This assessment has been withdrawn since you opened it.";
     if (review && recordings.length > shown.recordings.length)
       return "This assessment has changed since its review: another recording has arrived.";
     if (reviews.length > shown.reviews.length && review?.clinician_id === user.id)

@@ -56,7 +56,7 @@ export function recordingCard(recording, model, signal) {
   }
 
   if (recording.has_audio) plot();
-  else fill(plotted, notice("info", "The audio was removed when its retention time ended."), csd);
+  else fill(plotted, notice("info", "The audio was erased, or removed when its retention time ended."), csd);
   const original = download(
     "Download original",
     `${recording.id}.${extension}`,

@@ -5,14 +5,11 @@ import { fill, h, messageOf, named } from "../../shared/dom.js";
 import { FieldError } from "../../shared/faults.js";
 import { ageOf, checkSize } from "../../shared/files.js";
 import { ask, field, input } from "../../shared/forms.js";
-import { momentOf } from "../../shared/time.js";
+import { localTime, momentOf } from "../../shared/time.js";
 import { newIdempotencyKey, uploadTimeoutS } from "../../shared/uploads.js";
 import { api } from "../session.js";
 
 const PARTS = /** @type {const} */ (["voice", "speech", "phonation", "egg"]);
-
-/** @param {number} ms */
-const localTime = (ms) => new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 
 /** The files' own date is offered only if it can be believed, and never in place of one that was typed. */
 function dateFields() {

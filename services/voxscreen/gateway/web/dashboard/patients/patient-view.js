@@ -2,7 +2,7 @@
 
 import { button, h, named } from "../../shared/dom.js";
 import { ask, input } from "../../shared/forms.js";
-import { birthDay } from "../../shared/time.js";
+import { merge, namesakeNotice, withdrawnCard } from "../corrections/patient-mending.js";
 import { listing } from "../listing.js";
 import { card, download, empty, pageHead, toast } from "../parts.js";
 import { api } from "../session.js";
@@ -10,9 +10,9 @@ import { assessmentTable } from "../standing.js";
 import { trendParts } from "../trends/trend-card.js";
 import { careTeamCard } from "./care-team-card.js";
 import { uploadInClinic } from "./clinic-upload.js";
+import { aboutPatient, correctDetails } from "./details.js";
 import { devicesCard } from "./devices-card.js";
-import { losePatient, watchPatient } from "./losing.js";
-import { patientFields } from "./patients-view.js";
+import { followMerge, losePatient, watchPatient } from "./losing.js";
 import { tasksCard } from "./tasks-card.js";
 
 /** @param {Api.Patient} patient */
@@ -37,16 +37,21 @@ const erase = (patient) =>
     },
   });
 
-/** @param {Api.Patient} patient */
-const dataCard = (patient) =>
+/**
+ * @param {Api.Patient} patient
+ * @param {Dashboard.Redraw} redraw
+ */
+const dataCard = (patient, redraw) =>
   card(
     "The patient’s data",
+    h("p.hint", "The export is fit to give to the patient: it has no private notes and nothing withdrawn."),
     h(
       "div.actions",
-      download("Export everything", `patient-${patient.id}.zip`, () =>
+      download("Export their record", `patient-${patient.id}.zip`, () =>
         api.file("/v1/patients/{patient_id}/export.zip", { path: { patient_id: patient.id } }),
       ),
       h("a.button", { href: `#/patients/${patient.id}/audit` }, "Audit trail"),
+      button("Merge a duplicate…", () => merge(patient, redraw), "quiet"),
       button("Erase this patient…", () => erase(patient), "quiet"),
     ),
   );
@@ -61,7 +66,10 @@ export async function patientView(page, id) {
   const [patient, trend] = await Promise.all([
     api.get("/v1/patients/{patient_id}", { path }),
     trendParts(id, signal),
-  ]);
+  ]).catch((problem) => {
+    followMerge(problem, signal);
+    throw problem;
+  });
   const assessments = listing({
     route: "/v1/assessments",
     query: { patient_id: id, order: "newest" },
@@ -69,35 +77,34 @@ export async function patientView(page, id) {
     signal,
     render: (entries) => (entries.length ? assessmentTable(entries) : empty("No recordings yet.")),
   });
-  const correct = () =>
-    ask("Correct the details", {
-      fields: patientFields(patient),
-      action: "Save",
-      /** @param {Api.PatientDetails} details */
-      submit: (details) => api.put("/v1/patients/{patient_id}", { path, json: details }).then(redraw),
-    });
 
-  const [devices] = await Promise.all([devicesCard(patient), assessments.ready]);
+  const [devices, namesakes, withdrawn] = await Promise.all([
+    devicesCard(patient),
+    namesakeNotice(patient, redraw),
+    withdrawnCard(patient),
+    assessments.ready,
+  ]);
   watchPatient(id, page);
   return [
     pageHead(
       named(patient.name),
-      `Born ${birthDay(patient.birth_date)}, ${patient.sex}`,
-      button("Correct the details", correct),
+      aboutPatient(patient),
+      button("Correct the details", () => correctDetails(patient, redraw)),
       button("Upload a recording", () => uploadInClinic(patient)),
       h("a.button.primary", { href: `#/patients/${id}/record` }, "Record a sitting"),
     ),
     trend.alarm,
+    namesakes,
     h(
       "div.columns",
-      h("div.stack", trend.card, card("Assessments", assessments.element)),
+      h("div.stack", trend.card, card("Assessments", assessments.element), withdrawn),
       h(
         "div.stack",
         trend.milestones,
         devices,
         tasksCard(patient, redraw),
         careTeamCard(patient, { user, redraw }),
-        dataCard(patient),
+        dataCard(patient, redraw),
       ),
     ),
   ];

@@ -77,7 +77,7 @@ export function homeView({ pairing, go, signal }) {
 
   async function readMessages() {
     try {
-      update(messages, messageCards((await callsAs(pairing)("GET", "/v1/me/messages")).body.items));
+      update(messages, messageCards((await callsAs(pairing)("GET", "/v1/me/messages")).body));
     } catch (problem) {
       if (signal.aborted) return;
       if (isRevoked(problem)) go("connect", { revoked: true });

@@ -27,14 +27,28 @@ const card = (message) =>
     ),
   );
 
-/** @param {Api.Message[]} messages */
-export function messageCards(messages) {
-  if (!messages.length) return h("p.hint", say("messages.none"));
+/** @param {Api.WithdrawnMessage} message */
+const takenBack = (message) =>
+  h("article.card", h("p", h("strong", say("messages.withdrawn", { day: dayOf(message.created_at) }))));
+
+/** @param {Api.Messages} reply */
+export function messageCards({ items: messages, withdrawn }) {
+  if (!messages.length && !withdrawn.length) return h("p.hint", say("messages.none"));
+  // It leads until the clinic writes again.
+  const unanswered = withdrawn.filter((message) =>
+    messages.every((other) => Date.parse(other.created_at) < Date.parse(message.withdrawn_at)),
+  );
+  const answered = withdrawn.filter((message) => !unanswered.includes(message));
   const latest = messages.filter((message) => !message.superseded).slice(0, SHOWN);
   const earlier = messages.filter((message) => !latest.includes(message));
   return [
+    unanswered.map(takenBack),
     latest.map(card),
-    earlier.length > 0 &&
-      h("details", h("summary", say("messages.earlier")), h("div.stack", earlier.map(card))),
+    earlier.length + answered.length > 0 &&
+      h(
+        "details",
+        h("summary", say("messages.earlier")),
+        h("div.stack", answered.map(takenBack), earlier.map(card)),
+      ),
   ];
 }
