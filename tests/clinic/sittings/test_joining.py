@@ -63,6 +63,12 @@ def test_the_same_sensor_starts_afresh_after_a_review(clinician, phone):
     assert send(phone, "voice", 1) != first
 
 
+def test_answers_alone_reopen_no_review(clinician, phone):
+    first = phone.upload(voice=sounds.voice())
+    ok(clinician.review(clinician.settled(first)))
+    assert ok(phone.post("/v1/me/answers", json={"neck_lump": True}))["assessment_id"] != first
+
+
 def test_what_was_sent_back_takes_only_what_had_been_recorded_by_then(clinician, phone):
     before = datetime.now(UTC)
     first = phone.upload(voice=sounds.voice())

@@ -1,6 +1,6 @@
 """Which assessment an upload belongs to. The phone and the EGG machine do not know of each other."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -35,6 +35,10 @@ _NEAR = _WITH_ROOM.where(
 )
 
 
+def _adds_a_sensor(state: State, sensors: Set[str]) -> bool:
+    return bool(sensors - {TASKS[channel].sensor for channel in state["channels"]})
+
+
 def assessment_to_join(
     connection: sa.Connection,
     patient_id: str,
@@ -62,8 +66,7 @@ def assessment_to_join(
         (
             state
             for state in connection.execute(_NEAR, wanted | window).mappings()
-            if not (sitting and state["sitting"])
-            and not (state["verdict"] and any(TASKS[had].sensor in sensors for had in state["channels"]))
+            if not (sitting and state["sitting"]) and (not state["verdict"] or _adds_a_sensor(state, sensors))
         ),
         key=lambda state: (abs(state["recorded_at"] - recorded_at), state["created_at"]),
         default=None,

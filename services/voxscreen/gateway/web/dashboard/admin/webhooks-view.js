@@ -2,6 +2,7 @@
 
 import { WEBHOOK_EVENTS } from "../../rules.js";
 import { button, h, named } from "../../shared/dom.js";
+import { FieldError } from "../../shared/faults.js";
 import { ask, dialog, input } from "../../shared/forms.js";
 import { dayOf } from "../../shared/time.js";
 import { empty, pageHead, secret, table } from "../parts.js";
@@ -33,7 +34,7 @@ const eventChoices = (chosen) =>
 /** @param {Record<string, string>} values */
 function eventsIn(values) {
   const events = EVENTS.filter((event) => values[event]);
-  if (!events.length) throw new Error("Choose at least one event.");
+  if (!events.length) throw new FieldError(EVENTS[0], "Choose at least one event.");
   return events;
 }
 

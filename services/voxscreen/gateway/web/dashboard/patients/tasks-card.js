@@ -2,6 +2,7 @@
 
 import { PHONE_TASKS } from "../../rules.js";
 import { button, h } from "../../shared/dom.js";
+import { FieldError } from "../../shared/faults.js";
 import { ask } from "../../shared/forms.js";
 import { cardWith } from "../parts.js";
 import { api } from "../session.js";
@@ -33,7 +34,7 @@ export function tasksCard(patient, redraw) {
       action: "Save",
       async submit(values) {
         const tasks = PHONE_TASKS.filter((task) => values[task]);
-        if (!tasks.length) throw new Error("Choose at least one task.");
+        if (!tasks.length) throw new FieldError(PHONE_TASKS[0], "Choose at least one task.");
         await api.put("/v1/patients/{patient_id}/tasks", {
           path: { patient_id: patient.id },
           json: { tasks },
