@@ -64,7 +64,8 @@ class _Form:
         if b"name" not in options or len(self.parts) == _MOST_PARTS:
             raise _malformed("a part has no name, or there are too many")
         name, filename = (options.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
-        is_file = name in CHANNELS or b"filename" in options
+        # Many clients give a part of JSON a file name.
+        is_file = name in CHANNELS or (b"filename" in options and name not in UploadFields.model_fields)
         spool = SpooledTemporaryFile(self._spool_bytes)  # noqa: SIM115
         self.parts.append((name, UploadFile(spool, size=0, filename=filename if is_file else None)))  # type: ignore[arg-type]
         self._headers, self._size = bytearray(), 0
