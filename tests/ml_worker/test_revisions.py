@@ -34,7 +34,7 @@ class Sitting:
         )
         result = ChannelResult(channel=recording.channel, model_version=model.version, score=score)
         with context.database.write() as connection:
-            return revise(context, connection, model, recording.upload_id, {recording.id: result})
+            return revise(context, connection, model, self.id, recording.upload_id, {recording.id: result})
 
     def standing(self, *names):
         assessment = ok(self._clinician.get(f"/v1/assessments/{self.id}"))

@@ -151,14 +151,11 @@ def lock_assessment(connection: sa.Connection, assessment_id: str) -> State | No
             return state
 
 
-def lock_upload(connection: sa.Connection, upload_id: str) -> State | None:
-    """The same for the assessment that holds this upload, which may be moved while this waits."""
-    state = None
-    while assessment_id := connection.scalar(_HOLDER, {"id": upload_id}):
-        if state and state["id"] == assessment_id:
-            return state
-        state = lock_assessment(connection, assessment_id)
-    return None
+def _lock_upload(connection: sa.Connection, upload_id: str) -> State | None:
+    """None too if it was moved while this waited: locking a second patient now could end in a deadlock."""
+    assessment_id = connection.scalar(_HOLDER, {"id": upload_id})
+    state = lock_assessment(connection, assessment_id) if assessment_id else None
+    return state if connection.scalar(_HOLDER, {"id": upload_id}) == assessment_id else None
 
 
 def require_not_withdrawn(state: State) -> None:
@@ -218,7 +215,7 @@ def tell_care_team(context: Context, connection: sa.Connection, state: State, ki
 
 def fail_recordings(context: Context, connection: sa.Connection, upload_id: str, *channels: str) -> None:
     """Fails the upload's undecided recordings (all, or those of `channels`), and tells the care team."""
-    state = lock_upload(connection, upload_id)
+    state = _lock_upload(connection, upload_id)
     failing = sa.update(recordings).filter_by(upload_id=upload_id, state="pending").values(state="failed")
     if channels:
         failing = failing.where(recordings.c.channel.in_(channels))
@@ -234,7 +231,7 @@ def fail_recordings(context: Context, connection: sa.Connection, upload_id: str,
 
 def reopen_recordings(context: Context, connection: sa.Connection, upload_id: str) -> bool:
     """Makes the upload's failed recordings pending again, except where a later one has taken the slot."""
-    state = lock_upload(connection, upload_id)
+    state = _lock_upload(connection, upload_id)
     if state is None or state["withdrawn_at"]:
         return False
     others = recordings.alias()

@@ -10,7 +10,6 @@ from voxscreen.clinic.assessments import (
     State,
     change,
     lock_assessment,
-    lock_upload,
     status_of,
     tell_care_team,
 )
@@ -81,12 +80,13 @@ def revise(
     context: Context,
     connection: sa.Connection,
     model: Model,
+    assessment_id: str,
     upload_id: str,
     scored: Mapping[str, ChannelResult],
 ) -> Report | None:
     """`scored` maps recordings' ids to their results. Returns None if another run has decided them."""
-    before = lock_upload(connection, upload_id)
-    rows = connection.execute(_RECORDINGS, {"id": before["id"]}).all() if before else []
+    before = lock_assessment(connection, assessment_id)
+    rows = connection.execute(_RECORDINGS, {"id": assessment_id}).all()
     fresh = {row.id: scored[row.id] for row in rows if row.id in scored and row.state == "pending"}
     if before is None or not fresh:
         return None
@@ -123,7 +123,7 @@ def revise_for_age(context: Context, connection: sa.Connection, model: Model, as
     """After a corrected birth date has turned an adult into a minor, or a minor into an adult."""
     before = lock_assessment(connection, assessment_id)
     rows = connection.execute(_RECORDINGS, {"id": assessment_id}).all()
-    if before and before["revision"]:
+    if before and before["revision"] and not before["withdrawn_at"]:
         report = for_age(fuse(model, _results(connection, model, rows, ())), minor=before["minor"])
         if report.outcome != before["outcome"]:
             _add_revision(

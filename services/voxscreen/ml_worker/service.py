@@ -27,7 +27,7 @@ from voxscreen.screening.model import Model, load_model
 from voxscreen.screening.scoring import score_channel
 
 _EXTRACTED = (
-    sa.select(*recordings.c["id", "features", "created_at"])
+    sa.select(*recordings.c["id", "assessment_id", "features", "created_at"])
     .filter_by(upload_id=sa.bindparam("upload"), state="pending")
     .where(recordings.c.features.is_not(None))
 )
@@ -56,7 +56,7 @@ def _decide(context: Context, model: Model, threads: ThreadPoolExecutor, task: T
         return
     scored = {row.id: result for row, result in zip(rows, results, strict=True)}
     with context.database.write() as connection:
-        report = revise(context, connection, model, task.key, scored)
+        report = revise(context, connection, model, rows[0].assessment_id, task.key, scored)
     if report:
         OUTCOMES.labels(report.outcome).inc()
         STAGE_SECONDS.labels("upload_to_decision").observe((now() - rows[0].created_at).total_seconds())

@@ -118,6 +118,31 @@ def test_it_needs_both_care_teams_and_gives_nobody_access_unasked(clinic, clinic
     refused(colleague.get(f"/v1/assessments/{wrong}"), 404)
 
 
+def test_answers_that_came_alone_move_too(clinician, phone):
+    def answer():
+        reply = phone.post(
+            "/v1/me/answers", json={"trouble_breathing": True}, headers={"Idempotency-Key": "k"}
+        )
+        return ok(reply, 202)["assessment_id"]
+
+    wrong = answer()
+    moved = ok(move(clinician, wrong, clinician.enrol()))
+    assert (moved["priority"], moved["answers"]["trouble_breathing"]) == ("urgent", True)
+    assert answer() == wrong and not any(clinician.settled(wrong)["answers"].values())
+    assert [entry["id"] for entry in clinician.items("/v1/assessments")] == [moved["id"]]
+
+
+def test_the_trend_follows_a_move(clinician, patient, phone):
+    for days_ago in (40, 30, 20, 10):
+        last = phone.upload(
+            voice=sounds.voice(hoarse=days_ago == 10), recorded_at=now() - timedelta(days=days_ago)
+        )
+    assert clinician.settled(last)["worsening"]
+    moved = ok(move(clinician, last, clinician.enrol()))
+    trend = ok(clinician.get(f"/v1/patients/{patient}/trend"))
+    assert (len(trend["points"]), trend["worsened"], moved["worsening"]) == (3, False, None)
+
+
 def test_one_that_was_withdrawn_by_mistake_can_be_entered_again(clinician, patient, phone):
     sent = phone.upload(voice=sounds.voice(), key="once")
     ok(clinician.post(f"/v1/assessments/{sent}/withdraw", json={"reason": "A slip"}))

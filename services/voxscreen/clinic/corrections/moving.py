@@ -115,6 +115,8 @@ def move(
         )
     require_agreed(only_in_team(connection, patient_id, not_of=wrong_id), share_with)
 
+    # A withdrawal notes the reason itself.
+    further_reason = reason if old["withdrawn_at"] else ""
     old = withdraw(context, connection, clinician, old, reason)
     new = open_assessment(
         context, connection, patient_id=patient_id, recorded_at=old["recorded_at"], priority="routine"
@@ -130,7 +132,7 @@ def move(
     standing["minor"] = is_minor(age_on(old["recorded_at"].date(), patient.birth_date))
     new = change(context, connection, new, repeated_retakes=repeated, **standing)
     _empty(context, connection, old, *taken, "worsening")
-    note_correction(connection, clinician, old, "moved_away", reason, moved_to=new["id"])
+    note_correction(connection, clinician, old, "moved_away", further_reason, moved_to=new["id"])
     # The reason may name the other patient.
     note_correction(connection, clinician, new, "moved_here", "")
     for kind in _news(new):
