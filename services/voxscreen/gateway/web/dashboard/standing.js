@@ -22,6 +22,7 @@ export const OUTCOMES = {
 export function outcomeOf({ status, outcome, probability }) {
   if (outcome === "borderline" && probability === null) return ["warning", "Not scored"];
   if (outcome) return OUTCOMES[outcome];
+  if (status === "decided") return ["plain", "Answers only"];
   return status === "failed" ? ["danger", "Failed"] : ["plain", "Analysing"];
 }
 

@@ -16,6 +16,7 @@ import { identifiersOf } from "../patients/details.js";
 import { losePatient } from "../patients/losing.js";
 import { api } from "../session.js";
 import { flags, OUTCOMES, recordedText } from "../standing.js";
+import { deliveryStatus } from "./delivery.js";
 import { measuresCard } from "./measures-card.js";
 import { recordingCard } from "./recording-card.js";
 import { qualityProblems, resultCard, scoreTable } from "./result-card.js";
@@ -35,9 +36,10 @@ export async function modelNamed(version) {
  * Changes when there is something new to look at before deciding.
  * @param {Api.Assessment} assessment
  */
-const edition = ({ status, revision, reviews, recordings, corrections, patient }) =>
+const edition = ({ status, revision, reviews, recordings, corrections, patient, answer_sets: answered }) =>
   [
     status,
+    answered.length,
     revision,
     reviews.length,
     recordings.length,
@@ -47,7 +49,9 @@ const edition = ({ status, revision, reviews, recordings, corrections, patient }
   ].join();
 
 /** @param {Api.Assessment} assessment */
-function answersCard({ answers }) {
+function answersCard({ answers, answer_sets: sets }) {
+  const latest = sets.at(-1);
+  const takenBack = QUESTIONS.filter(({ name }) => answers[name] && latest?.answers[name] === false);
   /** @param {boolean | null} [value] */
   const answer = (value) =>
     value ? badge("danger", "Yes") : h("span.muted", value === false ? "No" : "No answer");
@@ -64,6 +68,14 @@ function answersCard({ answers }) {
           "dl.answers",
           rows.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
         ),
+    takenBack.length > 0 && h("p", `Later changed to no: ${takenBack.map(({ label }) => label).join(", ")}.`),
+    latest &&
+      h(
+        "p.hint",
+        latest.answered_at
+          ? `Answered ${momentOf(latest.answered_at)}`
+          : `Received ${momentOf(latest.received_at)}`,
+      ),
   );
 }
 
@@ -136,6 +148,7 @@ export async function assessmentView({ user, signal, redraw, countUnread }, id) 
   const [view, news] = [h("div.stack"), h("div.news", { role: "alert" })];
   /** @type {Api.Assessment} */
   let shown;
+  const delivery = deliveryStatus();
 
   /** @param {Api.Assessment} assessment */
   async function show(assessment) {
@@ -178,7 +191,9 @@ export async function assessmentView({ user, signal, redraw, countUnread }, id) 
         h(
           "div.stack",
           !wasMoved(assessment) && answersCard(assessment),
-          stands && !undecided && reviewCard(assessment, { user, onSent, onStale: lookForNews }),
+          stands &&
+            !undecided &&
+            reviewCard(assessment, { user, onSent, onStale: lookForNews }, delivery(assessment)),
           (assessment.reviewed || !stands) &&
             action("Open the next to review", () => openNext(signal), "primary"),
           historyCards(assessment),
@@ -201,13 +216,16 @@ export async function assessmentView({ user, signal, redraw, countUnread }, id) 
   }
 
   function onSent() {
-    toast("The review is saved, and on its way to the patient.");
+    if (shown.delivery.has_phone) toast("The review is saved, and on its way to the patient.");
+    else toast("The review is saved. No phone is paired, so the patient is not told.", "warning");
     return showChange();
   }
 
   /** @param {Api.Assessment} latest */
   function changeIn({ review, reviews, recordings, withdrawn_at: withdrawn }) {
     if (withdrawn && !shown.withdrawn_at) return "This assessment has been withdrawn since you opened it.";
+    if (answered.length > shown.answer_sets.length)
+      return "This assessment has changed: the patient has sent answers.";
     if (review && recordings.length > shown.recordings.length)
       return "This assessment has changed since its review: another recording has arrived.";
     if (reviews.length > shown.reviews.length && review?.clinician_id === user.id)
@@ -225,7 +243,8 @@ export async function assessmentView({ user, signal, redraw, countUnread }, id) 
       losePatient(before.patient_id);
       return redraw();
     }
-    if (before !== shown || edition(latest) === edition(shown)) return;
+    if (before !== shown) return;
+    if (edition(latest) === edition(shown)) return void delivery(latest);
     if (shown.status === "pending" && !shown.report) await show(latest);
     else if (!news.hasChildNodes()) {
       const text = h("strong", changeIn(latest));

@@ -96,6 +96,7 @@ const subtypeQuestion = ({ subtype }) =>
 function unscored({ status, report }) {
   if (report?.outcome === "borderline") return "The recording is usable and was measured, but not scored.";
   if (report) return "No channel passed the quality check, so there is no score. Listen before you decide.";
+  if (status === "decided") return "The patient answered the questions, and has sent no recording.";
   if (status === "pending") return "The recording is being analysed. The result will appear here.";
   return "No recording could be analysed. Listen to it if you can, and ask for a retake or see the patient.";
 }

@@ -59,7 +59,12 @@ function reviewForm(assessment, { user, onSent, onStale }) {
       try {
         await api.post("/v1/assessments/{assessment_id}/review", {
           path: { assessment_id: assessment.id },
-          json: { ...values, revision: assessment.revision, reviews_seen: assessment.reviews.length },
+          json: {
+            ...values,
+            revision: assessment.revision,
+            reviews_seen: assessment.reviews.length,
+            answers_seen: assessment.answer_sets.length,
+          },
         });
       } catch (problem) {
         if (!(problem instanceof Problem)) throw problem;
@@ -90,8 +95,9 @@ export const reviewSummary = (review) =>
 /**
  * @param {Api.Assessment} assessment
  * @param {Handlers} handlers
+ * @param {Node} delivery
  */
-export function reviewCard(assessment, handlers) {
+export function reviewCard(assessment, handlers, delivery) {
   const { review, reviewed } = assessment;
   const { element, begun } = reviewForm(assessment, handlers);
   const superseding = h("p.hint", "The patient is told that it replaces the earlier one. Both are kept.");
@@ -101,6 +107,7 @@ export function reviewCard(assessment, handlers) {
       !reviewed &&
       notice("warning", "The result has changed since this review. Please review it again."),
     review && reviewSummary(review),
+    delivery,
     reviewed
       ? h(
           "details",

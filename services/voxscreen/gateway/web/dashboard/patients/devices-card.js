@@ -7,15 +7,32 @@ import { cardWith, secret } from "../parts.js";
 import { api } from "../session.js";
 
 const KINDS = { phone: "Phone", egg: "EGG machine" };
+const ENDINGS = {
+  revoked: "revoked",
+  disconnected: "disconnected by the patient",
+  consent_withdrawn: "consent withdrawn",
+  moved: "moved to another browser",
+};
 const PAIRED_EVERY_S = 2;
 
 /** @param {Api.DeviceSummary} device */
 function stateOf(device) {
-  if (device.revoked_at) return `revoked ${dayOf(device.revoked_at)}`;
+  if (device.revoked_at) return `${ENDINGS[device.ending ?? "revoked"]} ${dayOf(device.revoked_at)}`;
   if (device.consented_at) return `paired with consent ${dayOf(device.consented_at)}`;
   return new Date(device.pairing_expires_at) > new Date()
     ? "waiting to be paired"
     : "its code expired unused";
+}
+
+/**
+ * Unless the patient has agreed again since.
+ * @param {Api.DeviceSummary[]} devices
+ */
+function withdrawnConsent(devices) {
+  const at = devices.findLast(({ ending }) => ending === "consent_withdrawn")?.revoked_at;
+  if (!at || devices.some((device) => Date.parse(device.consented_at ?? "") > Date.parse(at))) return null;
+  const next = "Nothing more can be sent. What was sent is kept, until you erase the patient.";
+  return notice("danger", h("strong", `The patient withdrew their consent, ${momentOf(at)}. `), next);
 }
 
 /**
@@ -68,7 +85,12 @@ export async function devicesCard(patient) {
   const item = (device) =>
     h(
       "li",
-      h("div", named(device.name), h("p.hint", `${KINDS[device.kind]}, ${stateOf(device)}`)),
+      h(
+        "div",
+        named(device.name),
+        h("p.hint", `${KINDS[device.kind]}, ${stateOf(device)}`),
+        device.last_seen_at && h("p.hint", `Last seen ${momentOf(device.last_seen_at)}`),
+      ),
       !device.revoked_at && button("Revoke", () => revoke(device), "quiet"),
     );
 
@@ -76,6 +98,7 @@ export async function devicesCard(patient) {
     const { items } = await api.get("/v1/patients/{patient_id}/devices", { path });
     fill(
       list,
+      withdrawnConsent(items),
       items.length ? h("ul.rows", items.map(item)) : h("p.muted", "None yet. Pair the patient’s phone."),
     );
     return items;
