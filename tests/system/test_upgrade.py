@@ -183,7 +183,6 @@ def check(old, deployment):
     assert originals == {sounds.voice(hoarse=True), sounds.egg(hoarse=True)}
     assert clinician.get(f"/v1/assessments/{old.fused}/report.pdf").content.startswith(b"%PDF")
     ok(clinician.get(f"/v1/assessments/{old.fused}/fhir"))
-    ok(clinician.get(f"/v1/patients/{old.patient}/trend"))
 
     for assessment_id in old.queued:
         assert clinician.settled(assessment_id)["report"]["outcome"] == "pathological"
@@ -196,6 +195,8 @@ def check(old, deployment):
     assert ok(phone.get("/v1/me"))["tasks"] == ["voice", "speech"]
     sitting = clinician.settled(phone.upload(sitting="a", voice=sounds.voice(), speech=sounds.speech()))
     assert sitting["report"]["indices"]
+    points = ok(clinician.get(f"/v1/patients/{old.patient}/trend"))["points"]
+    assert len(points) == 3 and len({point["lines"]["voice"] for point in points}) == 1
     with pytest.raises(AssertionError, match="unknown_device"):
         device(deployment.url, old.revoked)
 

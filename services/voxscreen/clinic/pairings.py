@@ -17,10 +17,11 @@ def ending(reason: Ending) -> sa.Update:
 
 def has_withdrawn_consent(patient_id: str | sa.ColumnElement[str]) -> sa.Exists:
     """Until they agree again, by pairing a device."""
+    # A bare EXISTS selects every column, and the data manager may not read the secrets.
     ended, later = devices.alias(), devices.alias()
-    agreed_again = sa.exists().where(
+    agreed_again = sa.exists(later.c.id).where(
         later.c.patient_id == ended.c.patient_id, later.c.consented_at > ended.c.revoked_at
     )
-    return sa.exists().where(
+    return sa.exists(ended.c.id).where(
         ended.c.patient_id == patient_id, ended.c.ending == "consent_withdrawn", ~agreed_again
     )

@@ -45,7 +45,7 @@ function marker(point, [x, y], text, size, leftOut) {
     shape = svg("path.line.left-out", {
       d: `M${x - size} ${y - size}l${wide} ${wide}m0 ${-wide}l${-wide} ${wide}`,
     });
-    state = `not compared: ${leftOut}`;
+    state += `, not compared: ${leftOut}`;
   } else if (point.verdict) {
     const d = `M${x} ${y - far}l${far} ${far}l${-far} ${far}l${-far} ${-far}z`;
     shape = svg("path.point", { class: OUTCOMES[point.verdict][0], d });
