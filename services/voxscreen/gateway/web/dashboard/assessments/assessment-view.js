@@ -222,7 +222,7 @@ export async function assessmentView({ user, signal, redraw, countUnread }, id) 
   }
 
   /** @param {Api.Assessment} latest */
-  function changeIn({ review, reviews, recordings, withdrawn_at: withdrawn }) {
+  function changeIn({ review, reviews, recordings, withdrawn_at: withdrawn, answer_sets: answered }) {
     if (withdrawn && !shown.withdrawn_at) return "This assessment has been withdrawn since you opened it.";
     if (answered.length > shown.answer_sets.length)
       return "This assessment has changed: the patient has sent answers.";
