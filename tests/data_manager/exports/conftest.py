@@ -116,6 +116,9 @@ def build_assessment(name="Ann Example", sex="female", report=(), reviews=(), id
         "recordings": [],
         "withdrawn_at": None,
         "corrections": [],
+        "answer_sets": [],
+        "delivery": dict.fromkeys(("phone_seen_at", "delivered_at", "read_at"))
+        | {"has_phone": True, "consent_withdrawn": False},
         "findings": None,
         "earlier_findings": [],
         "revisions": [{"revision": 1, "created_at": MOMENT, "report": report, "summary": summary}]

@@ -62,6 +62,7 @@ def test_every_unit_is_ucum():
         ({"report": None}, "registered"),
         ({"report": None, "status": "failed"}, "cancelled"),
         ({"status": "pending"}, "preliminary"),
+        ({"report": None, "status": "decided", "channels": []}, "preliminary"),
         ({}, "preliminary"),
         ({"withdrawn_at": "2026-03-06T00:00Z"}, "entered-in-error"),
         ({"reviews": [{}]}, "final"),
@@ -106,6 +107,11 @@ def test_what_cannot_be_judged_is_not_called_high_or_low(assessment):
     assert "valueQuantity" not in coded["egg.speed_quotient"]
     assert "dataAbsentReason" in coded["egg.speed_quotient"]
     assert coded["voice.voice_breaks"]["valueQuantity"]["value"] == 0
+
+
+def test_a_result_with_no_score_has_no_error_rates(assessment, facts):
+    assert facts.error_rates in str(bundle(assessment()))
+    assert facts.error_rates not in str(bundle(assessment(report=RETAKE)))
 
 
 def test_the_subtype_is_given_only_when_asked_for(assessment):

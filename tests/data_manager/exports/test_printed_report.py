@@ -69,6 +69,13 @@ def test_a_review_of_an_earlier_revision_is_not_shown_as_the_verdict(assessment)
     assert "All well." not in words
 
 
+def test_a_withdrawn_report_says_so_and_gives_no_advice(assessment):
+    withdrawn = assessment(reviews=[{"message": "All well."}], withdrawn_at="2026-03-06T10:00Z")
+    words = words_of(printed_report(withdrawn))
+    assert "Withdrawn: entered in error" in words and "Withdrawn on 6 Mar 2026" in words
+    assert "All well." not in words and "verdict" not in words
+
+
 @pytest.mark.parametrize("status", ["pending", "failed"])
 def test_an_assessment_with_no_report_says_so(assessment, status):
     words = words_of(printed_report(assessment(report=None, status=status)))

@@ -140,9 +140,9 @@ def _status(assessment: Assessment) -> str:
     if assessment.withdrawn_at:
         return "entered-in-error"
     if (review := statements.present_review(assessment)) is None:
-        if assessment.report is None:
-            return "registered" if assessment.status == "pending" else "cancelled"
-        return "preliminary"
+        if assessment.report is None and assessment.status == "pending":
+            return "registered"
+        return "cancelled" if assessment.status == "failed" else "preliminary"
     if len(assessment.reviews) == 1 and all(
         moment <= review.created_at for moment in _amended_at(assessment)
     ):

@@ -1,6 +1,6 @@
 """The one-page PDF. This chooses its words, and report.typ lays them out."""
 
-import textwrap
+import re
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +67,7 @@ def _content(assessment: Assessment, lettering: Lettering, subtype: bool) -> dic
         "has_report": report is not None,
         "answers": [(Answers.model_fields[name].title, answer) for name, answer in assessment.answers],
         "findings": [
-            (label, lettering.prepare(textwrap.shorten(text, _LONGEST_FINDING, placeholder=" … (shortened)")))
+            (label, lettering.prepare(_shortened(text)))
             for label, text in _findings(assessment.findings).items()
             if text
         ],
@@ -81,6 +81,14 @@ def _content(assessment: Assessment, lettering: Lettering, subtype: bool) -> dic
             f"Printed {moment_text(now())}",
         ],
     }
+
+
+def _shortened(text: str) -> str:
+    """At the end of a word, in a script that has spaces, so that no number is cut."""
+    line = " ".join(text.split())
+    if len(line) <= _LONGEST_FINDING:
+        return line
+    return re.sub(r" \S{0,24}$", "", line[:_LONGEST_FINDING]) + " … (shortened)"
 
 
 def _findings(found: Findings | None) -> dict[str, str]:
