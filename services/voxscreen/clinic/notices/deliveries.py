@@ -78,9 +78,9 @@ def queue_test(context: Context, connection: sa.Connection, **receiver: str) -> 
 class Trial(BaseModel):
     """The latest test."""
 
-    state: Literal["waiting", "accepted", "failed"]
-    started_at: datetime
-    error: str | None
+    state: Literal["waiting", "accepted", "failed"] = Field(description="It gets one attempt")
+    started_at: datetime = Field(description="When it was asked for")
+    error: str | None = Field(description="Why it failed")
 
     @classmethod
     def latest(cls, connection: sa.Connection, **receiver: str) -> Self | None:
@@ -96,7 +96,9 @@ class Trial(BaseModel):
 class Backlog(BaseModel):
     waiting: int = Field(0, description="How many are still being tried")
     given_up: int = Field(0, description="How many are among the failed jobs")
-    waiting_since: datetime | None = None
+    waiting_since: datetime | None = Field(
+        default=None, description="When the oldest of those that wait was queued"
+    )
     last_error: str | None = Field(None, description="Why one that is still owed last failed")
 
     @classmethod

@@ -16,6 +16,13 @@ MailState = Literal[
     "notifier_stopped", "no_server", "trapped", "failing", "delayed", "undelivered", "working"
 ]
 
+MAIL_STATES = """\
+- `working`: Nothing is known to be wrong
+- `notifier_stopped`: No notifier has reported for two chore intervals and a minute. Inboxes get nothing
+- `no_server`, `trapped`: There is no mail server, or only a trap such as Mailpit
+- `failing`: The server failed the last attempt, or a mail is being retried
+- `delayed`: A mail has waited for over five minutes
+- `undelivered`: A mail was given up, and no admin has retried or dismissed it"""
 _DELAYED_AFTER = timedelta(minutes=5)
 _REPORT = sa.select(mail_server)
 _OF_ROUTE: dict[Route, MailState] = {"none": "no_server", "trap": "trapped"}

@@ -24,6 +24,8 @@ router = APIRouter(prefix="/v1", tags=["assessments"])
 async def get_assessment(
     context: InContext, caller: ReportReader, assessment_id: Id, wait: Wait = 0
 ) -> Assessment:
+    """With `wait`, the request is held while the assessment is pending."""
+
     def poll(last_chance: bool) -> Assessment | None:
         with context.database.read() as connection:
             row = own_assessment(connection, caller, assessment_id)

@@ -21,38 +21,44 @@ from voxscreen.runtime.fields import Paragraphs, Sent
 
 
 class Review(BaseModel):
-    id: str
-    revision: int
-    verdict: Verdict
-    message: str
-    therapy: str
-    clinician_id: str
-    clinician_name: str
-    created_at: datetime
+    """A clinician's conclusion on one revision. A later review supersedes it, and both are kept."""
+
+    id: str = Field(description="The review's id")
+    revision: int = Field(description="The one that the clinician saw")
+    verdict: Verdict = Field(description="The clinician's own, whatever the automatic outcome")
+    message: str = Field(description="To the patient; may be empty")
+    therapy: str = Field(description="What the patient is advised to do; may be empty")
+    clinician_id: str = Field(description="Who wrote it")
+    clinician_name: str = Field(description="Their name")
+    created_at: datetime = Field(description="When they wrote it")
 
 
 class Revision(BaseModel):
-    revision: int
-    created_at: datetime
-    report: Report
-    summary: Summary
+    """A report from all recordings up to then. It is never overwritten."""
+
+    revision: int = Field(description="From 1")
+    created_at: datetime = Field(description="When it was made")
+    report: Report = Field(description="The result")
+    summary: Summary = Field(description="Its scores, rounded and explained")
 
 
 class Recording(BaseModel):
-    id: str
-    channel: Channel
+    """One channel of an upload."""
+
+    id: str = Field(description="Leads to `/v1/recordings/{id}/original`, `/playback.wav` and `/plots`")
+    channel: Channel = Field(description="The task and the sensor, named as its part of an upload is")
     state: Literal["pending", "scored", "retake", "failed"] = Field(
         description="`scored` once it has passed the quality check, even if it is only measured"
     )
-    recorded_at: datetime
-    date_uncertain: bool
+    recorded_at: datetime = Field(description="When it was made")
+    date_uncertain: bool = Field(description="If so, `recorded_at` is the time of receipt")
     claimed_at: datetime | None = Field(description="The sender's date, when it is not relied on")
     recorder: Recorder | None = Field(None, description="What made it, if the sender said")
-    duration_s: float
-    media_type: str
-    extension: str
-    size_bytes: int
-    sha256: str
+    duration_s: float = Field(description="Of the whole file")
+    media_type: str = Field(description="Of the file, going by its content")
+    extension: str = Field(description="The usual one for such a file")
+    size_bytes: int = Field(description="Of the file as it was uploaded")
+    sha256: str = Field(description="Of the same bytes, in hexadecimal")
     has_audio: bool = Field(description="False once the retention time has passed")
     csd: list[float] = Field(description="To plot against the model's `csd_means`; empty unless scored")
 
@@ -76,19 +82,21 @@ class Delivery(BaseModel):
 
 
 class Assessment(Standing):
+    """One sitting: its recordings, the reports made from them, and what clinicians said."""
+
     report: Report | None = Field(description="The present revision's")
     thresholds: Thresholds | None = Field(description="Those that decided the report; null with no score")
     summary: Summary | None = Field(description="The report's scores, rounded and explained")
     profile: list[Axis] = Field(description="The indices and main measures against their ranges, to plot")
     review: Review | None = Field(description="The latest")
-    patient: Patient
+    patient: Patient = Field(description="Whose it is")
     age_years: int = Field(description="On the day of the recording")
     cautions: list[str] = Field(description="To show beside the result")
-    answers: Answers
+    answers: Answers = Field(description="Those of all its uploads. A yes stands even if a later one says no")
     answer_sets: list[AnswerSet] = Field(description="Each time that answers were sent, oldest first")
     delivery: Delivery = Field(description="Whether advice can reach the patient, and whether it has")
     readings: list[Reading] = Field(description="The report's measures, each beside its reference range")
-    recordings: list[Recording]
+    recordings: list[Recording] = Field(description="All of them, oldest first")
     revisions: list[Revision] = Field(description="All of them, oldest first")
     reviews: list[Review] = Field(description="All of them, oldest first")
     findings: Findings | None = Field(description="The clinician's own, in their latest version")
@@ -102,10 +110,12 @@ class NewReview(Sent):
     answers_seen: int | None = Field(
         None, description="How many `answer_sets` they saw; 409 if there are more"
     )
-    verdict: Verdict
-    message: Paragraphs | None = ""
-    therapy: Paragraphs | None = ""
+    verdict: Verdict = Field(description="`retake` asks the patient to record again")
+    message: Paragraphs | None = Field(default="", description="To the patient")
+    therapy: Paragraphs | None = Field(default="", description="What the patient is advised to do")
 
 
 class ModelDescription(ModelFacts):
+    """A model's error rates, thresholds, reference ranges and class means."""
+
     measures: tuple[MeasureName, ...] = Field(description="The label and unit of each measure in a report")

@@ -1,6 +1,8 @@
 """A clinician's inbox, which needs no set-up."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.http.admission import Clinician
@@ -10,11 +12,12 @@ from voxscreen.runtime.http.app import InContext
 from voxscreen.runtime.http.paging import Cursor, Limit
 
 router = APIRouter(prefix="/v1/notifications", tags=["notifications"])
+Unread = Annotated[bool, Query(description="Only those that are unread")]
 
 
 @router.get("")
 def list_notifications(
-    context: InContext, clinician: Clinician, unread: bool = False, limit: Limit = 50, cursor: Cursor = None
+    context: InContext, clinician: Clinician, unread: Unread = False, limit: Limit = 50, cursor: Cursor = None
 ) -> Inbox:
     """Newest first, and only for patients whose care team the caller is still in."""
     with context.database.read() as connection:
@@ -25,5 +28,6 @@ def list_notifications(
 
 @router.post("/read", status_code=204)
 def mark_read(context: InContext, clinician: Clinician, body: ReadMark) -> None:
+    """Marks the caller's notifications as read, up to the given one."""
     with context.database.write() as connection:
         mark_read_up_to(connection, clinician, body.up_to)

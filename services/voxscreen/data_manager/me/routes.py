@@ -46,6 +46,8 @@ def list_sent(
 async def get_progress(
     context: InContext, device: Device, assessment_id: Id, language: Language, wait: Wait = 0
 ) -> Progress:
+    """Whether it is decided, and what to record again. With `wait`, the request is held until then."""
+
     def poll(last_chance: bool) -> Progress | None:
         with context.database.read() as connection:
             seen = progress(connection, device, assessment_id, language)

@@ -12,7 +12,9 @@ from voxscreen.runtime.http.paging import Items
 
 
 class Owner(BaseModel):
-    patient_name: str
+    """The patient whose phone this is."""
+
+    patient_name: str = Field(description="To show, so that nobody records under another's name")
     tasks: Tasks = Field(description="What to record in a sitting, in order")
     phone_ids: list[str] = Field(
         description="The ids of all this patient's phones, past and present. What one recorded is theirs"
@@ -20,13 +22,17 @@ class Owner(BaseModel):
 
 
 class Retake(BaseModel):
-    channel: Channel
-    advice: list[str]
+    """A recording to make again. Send it under the same `sitting`."""
+
+    channel: Channel = Field(description="The part of the upload to send it as")
+    advice: list[str] = Field(description="What to do differently, in the patient's language")
 
 
 class Progress(BaseModel):
-    id: str
-    status: Status
+    """How an assessment stands, as a device may know it: never with a score."""
+
+    id: str = Field(description="The assessment's id")
+    status: Status = Field(description="`pending` while any recording is undecided")
     retake: bool = Field(description="Whether this device should record again")
     advice: list[str] = Field(description="What to do differently")
     retakes: list[Retake] = Field(description="The same advice for each recording that is to be made again")
@@ -36,6 +42,8 @@ class Progress(BaseModel):
 
 
 class SentSitting(BaseModel):
+    """A sitting that the clinic has received."""
+
     id: str = Field(description="The assessment's")
     recorded_at: datetime = Field(description="When it was recorded, or answered")
     date_uncertain: bool = Field(description="If so, `recorded_at` is when it arrived")
@@ -52,15 +60,17 @@ class Leaving(Sent):
 
 
 class Message(BaseModel):
-    id: str
-    assessment_id: str
-    recorded_at: datetime
+    """A clinician's review, as the patient gets it."""
+
+    id: str = Field(description="The review's id")
+    assessment_id: str = Field(description="What was reviewed")
+    recorded_at: datetime = Field(description="When that was recorded")
     date_uncertain: bool = Field(description="If so, `recorded_at` is when the recording arrived")
-    created_at: datetime
-    clinician_name: str
-    verdict: Verdict
-    message: str
-    therapy: str
+    created_at: datetime = Field(description="When the clinician wrote it")
+    clinician_name: str = Field(description="Who wrote it")
+    verdict: Verdict = Field(description="The clinician's own conclusion")
+    message: str = Field(description="Their words to the patient; may be empty")
+    therapy: str = Field(description="What they advise; may be empty")
     superseded: bool = Field(description="Whether a later message replaces this one")
     has_recording: bool = Field(description="False if it is about answers alone")
     awaits_retake: bool = Field(description="Whether it asks for a recording, and none has arrived since")

@@ -86,6 +86,7 @@ def list_namesakes(
 
 @router.get("/{patient_id}")
 def get_patient(context: InContext, caller: PatientReader, patient_id: Id) -> PatientWithTeam:
+    """A patient who was merged into another is a 404, with `merged_into`."""
     with context.database.read() as connection:
         patient = queries.with_team(connection, own_patient(connection, caller, patient_id))
     audit.record_read(context.database, caller, "read_patient", [patient_id])
@@ -109,6 +110,7 @@ def correct_patient(
 def choose_tasks(
     context: InContext, clinician: Clinician, patient_id: Id, body: TaskChoice
 ) -> PatientWithTeam:
+    """What the patient's page asks them to record."""
     with context.database.write() as connection:
         own_patient(connection, clinician, patient_id, lock=True)
         audit.record(connection, clinician, "choose_tasks", patient_id)
@@ -132,6 +134,7 @@ def erase_patient(context: InContext, clinician: Clinician, patient_id: Id) -> N
 
 @router.put("/{patient_id}/care-team/{user_id}", status_code=204)
 def add_to_care_team(context: InContext, clinician: Clinician, patient_id: Id, user_id: Id) -> None:
+    """The clinician can then see the patient, and is told of what is worrying and unreviewed."""
     with context.database.write() as connection:
         own_patient(connection, clinician, patient_id)
         hold_clinician(connection, user_id)

@@ -37,8 +37,10 @@ class Identifier(Sent):
 
 
 class PatientDetails(Sent):
-    name: Name
-    birth_date: Annotated[Day, AfterValidator(_plausible)]
+    name: Name = Field(description="In full, in any script")
+    birth_date: Annotated[Day, AfterValidator(_plausible)] = Field(
+        description="From 1900 to today. A minor gets no definite outcome"
+    )
     sex: Sex = Field(description="Chooses the reference ranges. Like age, it is never an input to the model")
     identifiers: list[Identifier] | None = Field(
         None,
@@ -60,30 +62,42 @@ class CorrectedDetails(PatientDetails):
 
 
 class TaskChoice(Sent):
-    tasks: list[PhoneTask] = Field(min_length=1, max_length=len(PHONE_TASKS))
+    tasks: list[PhoneTask] = Field(
+        min_length=1,
+        max_length=len(PHONE_TASKS),
+        description="What their page is to ask for. A new patient has `voice` and `speech`",
+    )
 
 
 class Patient(BaseModel):
-    id: str
-    name: str
-    birth_date: date
-    sex: Sex
+    """A patient's details."""
+
+    id: str = Field(description="The patient's id")
+    name: str = Field(description="In full")
+    birth_date: date = Field(description="Their date of birth")
+    sex: Sex = Field(description="Chooses the reference ranges")
     identifiers: list[Identifier] = Field(description="Such as a record number")
     former_ids: list[str] = Field(description="The ids of patients who were merged into this one")
     version: int = Field(description="Goes up with each change of the details")
-    created_at: datetime
+    created_at: datetime = Field(description="When they were enrolled")
 
 
 class Member(BaseModel):
-    id: str
-    name: str
-    email: str
+    """A clinician in a care team."""
+
+    id: str = Field(description="The user's id")
+    name: str = Field(description="As the patient sees it")
+    email: str = Field(description="Tells apart two with one name")
 
 
 class PatientWithTeam(Patient):
+    """A patient's details, and who cares for them."""
+
     tasks: Tasks = Field(description="What their page asks them to record")
-    care_team: list[Member]
+    care_team: list[Member] = Field(description="The clinicians who may see them; at least one")
 
 
 class EnrolledPatient(PatientWithTeam):
+    """The new patient."""
+
     namesakes: list[Patient] = Field(description="The caller's other patients with this name and birth date")

@@ -19,6 +19,7 @@ router = APIRouter(prefix="/v1/status", tags=["status"])
 
 @router.get("")
 def get_status(context: InContext, admin: Admin) -> Status:
+    """The running model, mail, failed jobs, the disk and the last backup."""
     disk = queries.disk(context)
     with context.database.read() as connection:
         return Status(
@@ -48,6 +49,7 @@ def retry_mail(context: InContext, admin: Admin) -> Retried:
 
 @router.post("/failed-jobs/retry")
 def retry_failed_jobs(context: InContext, admin: Admin) -> Retried:
+    """Queues all of them again."""
     queued = 0
     for failure in failed_jobs.list_failed(context):
         with suppress(NotFound):

@@ -37,9 +37,9 @@ def list_assessments(
     order: Order = "priority",
     limit: Limit = 50,
     cursor: Cursor = None,
-    if_none_match: Annotated[str, Header()] = "",
+    if_none_match: Annotated[str, Header(description="The `ETag` of the last reply to this request")] = "",
 ) -> Response:
-    """Poll it with the last reply's ETag in `If-None-Match`."""
+    """The caller's worklist: unreviewed and most worrying first. Poll it with `If-None-Match`."""
     with context.database.read() as connection:
         state = activity.stamp(connection, clinician.id), time.monotonic() // _TRUSTED_S
         given = _etags_given(_digest(ascii((clinician.id, filters, order, limit, cursor, state)).encode()))

@@ -23,14 +23,16 @@ Order = Annotated[
 class Standing(ShowsProbability):
     """Where an assessment stands."""
 
-    id: str
-    patient_id: str
-    recorded_at: datetime
+    id: str = Field(description="The assessment's id")
+    patient_id: str = Field(description="Whose it is")
+    recorded_at: datetime = Field(description="When its first upload was recorded")
     date_uncertain: bool = Field(description="If so, `recorded_at` is the time of receipt")
     status: Status = Field(description="`pending` while any recording is undecided")
-    revision: int = Field(description="0 until the first decision")
+    revision: int = Field(description="0 until the first decision. Each later upload that joins adds one")
     channels: list[Channel] = Field(description="Those that have been received")
-    outcome: Outcome | None
+    outcome: Outcome | None = Field(
+        description="Of the automatic screening, at the present revision; null before the first"
+    )
     priority: Priority = Field(
         description="Raised by a warning sign or a worsening; urgent for trouble breathing"
     )
@@ -38,11 +40,13 @@ class Standing(ShowsProbability):
     worsening: Worsening | None = Field(
         None, description="The voice was worse at this visit; `possible` if it was also recorded differently"
     )
-    repeated_retakes: bool
+    repeated_retakes: bool = Field(
+        description="Whether two recordings in a row on one channel have needed a retake"
+    )
     has_failure: bool = Field(description="Whether a recording failed, and no later one has replaced it")
-    escalated: bool
+    escalated: bool = Field(description="Whether the care team has been reminded of it")
     reviewed: bool = Field(description="Whether the present revision has a review")
-    verdict: Verdict | None
+    verdict: Verdict | None = Field(description="Of the latest review, which may be of an earlier revision")
     withdrawn_at: datetime | None = Field(description="If set, it was entered in error and counts nowhere")
 
     @model_validator(mode="before")
@@ -54,15 +58,17 @@ class Standing(ShowsProbability):
 
 
 class WorklistEntry(Standing):
-    patient_name: str
-    patient_birth_date: date
+    """Where an assessment stands, and whose it is."""
+
+    patient_name: str = Field(description="As it is today")
+    patient_birth_date: date = Field(description="To tell apart two with one name")
 
 
 @dataclass(frozen=True)
 class Filters:
     q: Search = ""
-    patient_id: Annotated[Id | None, Query()] = None
-    status: Status | None = None
-    outcome: Outcome | None = None
-    reviewed: bool | None = None
+    patient_id: Annotated[Id | None, Query(description="Only this patient's")] = None
+    status: Annotated[Status | None, Query(description="Only those with this status")] = None
+    outcome: Annotated[Outcome | None, Query(description="Only those with this outcome")] = None
+    reviewed: Annotated[bool | None, Query(description="Whether the present revision has a review")] = None
     worrying: Annotated[bool, Query(description="Only what is unreviewed and would be escalated")] = False

@@ -35,6 +35,7 @@ router = APIRouter(prefix="/v1", tags=["devices"])
 def add_device(
     context: InContext, clinician: Clinician, patient_id: Id, body: NewDevice, new_id: NewId
 ) -> PairingOffer:
+    """Makes a pairing code, which the device trades for its credentials."""
     with context.database.write() as connection:
         own_patient(connection, clinician, patient_id, lock=True)
         offer = pairing.offer_pairing(connection, context.settings, patient_id, body, new_id)
@@ -44,6 +45,7 @@ def add_device(
 
 @router.get("/patients/{patient_id}/devices")
 def list_devices(context: InContext, clinician: Clinician, patient_id: Id) -> Items[DeviceSummary]:
+    """Those that are paired, waiting to be, or revoked."""
     with context.database.read() as connection:
         own_patient(connection, clinician, patient_id)
         items = queries.devices_of(connection, patient_id)

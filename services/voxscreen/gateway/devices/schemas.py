@@ -13,20 +13,24 @@ DeviceKind = Literal["phone", "egg"]
 
 
 class NewDevice(Sent):
-    kind: DeviceKind
-    name: Name
+    kind: DeviceKind = Field(description="A phone reads messages too. An EGG machine only uploads")
+    name: Name = Field(description="For the care team to know it by")
 
 
 class PairingOffer(BaseModel):
-    id: str
-    pairing_code: str
-    pairing_url: str
+    """A device that is yet to be paired."""
+
+    id: str = Field(description="The device's id")
+    pairing_code: str = Field(
+        description="For `POST /v1/devices/pair`. It works once, and is shown only here"
+    )
+    pairing_url: str = Field(description="The patient's page, with the code in it")
     pairing_qr: str = Field(description="The pairing URL as a QR code: an SVG data URI")
-    expires_at: datetime
+    expires_at: datetime = Field(description="When the code stops working")
 
 
 class Pairing(Sent):
-    pairing_code: Line
+    pairing_code: Line = Field(description="As the care team passed it on")
     consent: StrictBool = Field(
         description="The patient agrees that their care team stores and uses recordings"
     )
@@ -55,26 +59,34 @@ class Recall(Sent):
 
 
 class Recalled(BaseModel):
+    """The pairing that this browser's cookie holds."""
+
     pairing: Remembered | None = Field(description="Null with no cookie, or if its device has been revoked")
 
 
 class Credentials(BaseModel):
-    client_id: str
-    client_secret: str
+    """The device's credentials, with a first token."""
+
+    client_id: str = Field(
+        description="The device's id. With the secret, it gets new tokens from `POST /v1/auth/token`"
+    )
+    client_secret: str = Field(description="It works until the device is revoked, and is shown only here")
     access_token: str
     token_type: Literal["bearer"] = "bearer"
     expires_in: int = ACCESS_LIFETIME_S
-    kind: DeviceKind
+    kind: DeviceKind = Field(description="What the care team said that it is")
 
 
 class DeviceSummary(BaseModel):
-    id: str
-    kind: DeviceKind
-    name: str
-    created_at: datetime
-    pairing_expires_at: datetime
+    """A patient's phone or EGG machine."""
+
+    id: str = Field(description="The device's id")
+    kind: DeviceKind = Field(description="A phone or an EGG machine")
+    name: str = Field(description="As the care team gave it")
+    created_at: datetime = Field(description="When its code was made")
+    pairing_expires_at: datetime = Field(description="When that code stops working")
     consented_at: datetime | None = Field(description="When it was paired")
-    revoked_at: datetime | None
+    revoked_at: datetime | None = Field(description="When its access ended; null until then")
     ending: Ending | None = Field(
         description="`revoked` by the care team; by the patient, `disconnected` or `consent_withdrawn`; "
         "or `moved` to another browser, which is then listed too"

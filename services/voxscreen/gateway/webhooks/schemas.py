@@ -31,6 +31,8 @@ class EventChoice(Sent):
 
 
 class Webhook(Backlog):
+    """A webhook, and how its calls are faring."""
+
     id: str = Field(description="The webhook's id")
     url: str = Field(description="Where its calls go")
     events: list[EventType] = Field(description="Those that it is sent")
@@ -43,4 +45,6 @@ class Webhook(Backlog):
 
 
 class CreatedWebhook(Webhook):
+    """The new webhook, with its secret."""
+
     secret: str = Field(description="The Standard Webhooks signing secret. It is shown only here")
