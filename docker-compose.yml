@@ -98,7 +98,15 @@ services:
       VOXSCREEN_TOKEN_KEYS:
       VOXSCREEN_GATEWAY_KEYS:
       VOXSCREEN_SEALING_KEYS:
+      VOXSCREEN_LOCAL_LOGIN:
+      VOXSCREEN_OIDC_ISSUER:
+      VOXSCREEN_OIDC_CLIENT_ID:
+      VOXSCREEN_OIDC_CLIENT_SECRET:
+      VOXSCREEN_OIDC_NAME:
+      VOXSCREEN_OIDC_SECOND_FACTOR:
+      VOXSCREEN_OIDC_TRUSTED_DOMAINS:
     volumes: ["gateway-secrets:/secrets:ro"]
+    # `front` is also its way out to a sign-on provider.
     networks: [front, back]
     ports: ["127.0.0.1:${VOXSCREEN_PORT:-8000}:8000"]
 

@@ -23,7 +23,7 @@ WIRING = {
     "mail_trap",
 }
 SECRETS = {"smtp_password": "p" * 32, "token_keys": "t" * 32, "gateway_keys": "g" * 32}
-SECRETS |= {"sealing_keys": "s" * 32, "backup_passphrase": "b" * 32}
+SECRETS |= {"sealing_keys": "s" * 32, "backup_passphrase": "b" * 32, "oidc_client_secret": "o" * 32}
 ONE_OFF = ("setup", "migrate", "operator")
 AWS = {"database_url": "postgresql://db/x", "database_password": "p", "s3_bucket": "b", "s3_region": "r"}
 
@@ -63,6 +63,7 @@ def test_each_service_gets_only_the_secrets_that_it_needs():
     }
     assert all(mount["read_only"] for name in SERVICES for mount in containers[name]["volumes"])
     assert holders(containers, "VOXSCREEN_SMTP_PASSWORD") == {"notifier"}
+    assert holders(containers, "VOXSCREEN_OIDC_CLIENT_SECRET") == {"gateway"}
     assert holders(containers, "VOXSCREEN_TOKEN_KEYS") == {"gateway", "setup"}
     assert holders(containers, "VOXSCREEN_GATEWAY_KEYS") == {"gateway", "data-manager", "setup"}
     assert holders(containers, "VOXSCREEN_SEALING_KEYS") == {"gateway", "notifier", *ONE_OFF}
@@ -84,6 +85,11 @@ def test_the_image_is_never_pulled_and_is_built_only_when_missing_or_asked_for(c
 def test_caddy_is_reached_over_ipv6_without_a_proxy():
     read = read_compose()
     assert any(read["networks"][name].get("enable_ipv6") for name in read["services"]["caddy"]["networks"])
+
+
+def test_the_gateway_has_a_way_out_to_a_sign_on_provider():
+    read = read_compose()
+    assert not all(read["networks"][name].get("internal") for name in read["services"]["gateway"]["networks"])
 
 
 def test_there_is_no_default_password(containers):

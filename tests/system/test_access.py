@@ -33,6 +33,11 @@ RULES = {
     "GET /readyz": ANYONE,
     "POST /v1/auth/token": ANYONE,
     "POST /v1/auth/password-reset": ANYONE,
+    "POST /v1/auth/password-reset/check": ANYONE,
+    "GET /v1/auth/methods": ANYONE,
+    "POST /v1/auth/sign-on/start": ANYONE,
+    "POST /v1/auth/sign-on/finish": ANYONE,
+    "POST /v1/auth/sign-on/second-factor": ANYONE,
     "POST /v1/devices/pair": ANYONE,
     "POST /v1/devices/remember": ANYONE,
     "POST /v1/devices/recall": ANYONE,
@@ -42,11 +47,18 @@ RULES = {
     "POST /v1/account/password": USERS,
     "POST /v1/account/second-factor": USERS,
     "POST /v1/account/second-factor/confirm": USERS,
+    "POST /v1/account/second-factor/recovery-codes": USERS,
     "POST /v1/account/second-factor/remove": USERS,
+    "POST /v1/account/proposed-email/accept": USERS,
+    "DELETE /v1/account/proposed-email": USERS,
+    "PUT /v1/account/deputy": CLINICIANS,
     "GET /v1/clinicians": rule("admin", "care_team", "other_clinician", "patients:enrol"),
     "POST /v1/users": ADMIN,
     "GET /v1/users": ADMIN,
     "POST /v1/users/{user_id}/password-reset": ADMIN,
+    "PATCH /v1/users/{user_id}": ADMIN,
+    "POST /v1/users/{user_id}/end-logins": ADMIN,
+    "POST /v1/users/{user_id}/suspend": ADMIN,
     "POST /v1/users/{user_id}/activate": ADMIN,
     "POST /v1/webhooks": ADMIN,
     "GET /v1/webhooks": ADMIN,
@@ -61,12 +73,14 @@ RULES = {
     "DELETE /v1/status/failed-jobs/{job_id}": ADMIN,
     "POST /v1/status/failed-jobs/retry": ADMIN,
     "GET /v1/audit": ADMIN,
+    "GET /v1/audit.csv": ADMIN,
     "GET /v1/changes": rule("changes:read"),
     "POST /v1/patients": rule("care_team", "other_clinician", "patients:enrol"),
     "GET /v1/patients": rule("care_team", "other_clinician", "patients:read"),
     "GET /v1/patients/namesakes": CLINICIANS,
     "GET /v1/assessments": CLINICIANS,
     "GET /v1/notifications": CLINICIANS,
+    "GET /v1/performance": CLINICIANS,
     "POST /v1/notifications/read": CLINICIANS,
     "GET /v1/models/{version}": rule("care_team", "other_clinician", "reports:read"),
     "GET /v1/exports/assessments.csv": CLINICIANS,
@@ -82,6 +96,7 @@ RULES = {
     "PUT /v1/patients/{patient_id}/milestones/{milestone_id}": CARE_TEAM,
     "DELETE /v1/patients/{patient_id}/milestones/{milestone_id}": CARE_TEAM,
     "GET /v1/patients/{patient_id}/audit": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/audit.csv": CARE_TEAM,
     "GET /v1/patients/{patient_id}/withdrawn": REPORT_READERS,
     "GET /v1/patients/{patient_id}/export.zip": CARE_TEAM,
     "GET /v1/patients/{patient_id}/devices": CARE_TEAM,
@@ -133,6 +148,7 @@ BODY = {
     "new_password": PASSWORD,
     "healthy_results": "at_once",
     "up_to": 0,
+    "deputy_id": None,
     "events": ["assessment.review"],
     "tasks": ["voice"],
 }
@@ -230,8 +246,10 @@ def test_every_route_admits_only_its_callers(clinic):
                 reply = callers[who].send_recording(path, voice=sounds.voice())
             elif (route, who) == ("GET /v1/patients", "patients:read"):
                 reply = callers[who].get(path, params={"identifier": "MRN|0"})
-            elif route == "POST /v1/patients":
-                reply = callers[who].post(path, json=body_for(document, route) | {"name": "Another"})
+            elif route in ("POST /v1/patients", "PATCH /v1/users/{user_id}"):
+                reply = callers[who].request(
+                    method, path, json=body_for(document, route) | {"name": "Another"}
+                )
             elif "/milestones" in path and method in ("POST", "PUT"):
                 reply = callers[who].request(method, path, json=milestone)
             elif path.endswith("/namesakes"):
@@ -241,9 +259,12 @@ def test_every_route_admits_only_its_callers(clinic):
             if route == "POST /v1/auth/logout" and reply.is_success:
                 callers[who] = clinic.log_in(callers[who].email)
             if route == "POST /v1/me/disconnect" and reply.is_success:
-                callers[who] = care_team.pair(patient) if who == "phone" else other.pair(other.enrol())
+                team, other = callers["care_team"], callers["other_clinician"]
+                callers[who] = team.pair(patient) if who == "phone" else other.pair(other.enrol())
             if who in denied:
                 assert reply.status_code == denied[who], (route, who, reply.text)
+            elif route.endswith("/recovery-codes"):
+                refused(reply, 409, "no_second_factor")
             elif denied:
                 assert reply.is_success or (
                     (method == "POST" or "{milestone_id}" in route or "/comparison" in route)

@@ -12,11 +12,16 @@ from voxscreen.clinic.tables import audit
 from voxscreen.runtime.logs import request_id
 from voxscreen.runtime.storage.database import Database
 
+SEEN_IN_A_LIST = "see_in_list"
+# So much of a patient's id is their reference: enough to find their trail, and short enough to read out.
+REFERENCE_LENGTH = 8
 _REPEAT_S = 300
 _REMEMBERED = 20_000
 _INSERT = sa.insert(audit)
 _recent: OrderedDict[tuple[str | None, ...], float] = OrderedDict()
 _remembering = threading.Lock()
+# A page asks for several things at once, and each must wait to see whether another has made the entry.
+_turns = [threading.Lock() for _ in range(256)]
 
 
 def record(
@@ -38,17 +43,22 @@ def record(
 
 
 def record_read(
-    database: Database, caller: Caller, action: str, patient_ids: Iterable[str], subject_id: str | None = None
+    database: Database,
+    caller: Caller,
+    action: str,
+    patient_ids: Iterable[str | None],
+    subject_id: str | None = None,
 ) -> None:
     """Call this before replying. Repeats within five minutes are one entry, or polling would bury all."""
-    moment = time.monotonic()
     reads = {patient: (caller.id, action, patient, subject_id) for patient in patient_ids}
-    new = [patient for patient, read in reads.items() if _recent.get(read, 0) <= moment]
-    if not new:
-        return
-    with database.write() as connection:
-        record(connection, caller, action, *new, subject_id=subject_id)
-    with _remembering:
-        _recent.update((reads[patient], moment + _REPEAT_S) for patient in new)
-        while len(_recent) > _REMEMBERED:
-            _recent.popitem(last=False)
+    with _turns[hash(caller.id) % len(_turns)]:
+        moment = time.monotonic()
+        new = [patient for patient, read in reads.items() if _recent.get(read, 0) <= moment]
+        if not new:
+            return
+        with database.write() as connection:
+            record(connection, caller, action, *new, subject_id=subject_id)
+        with _remembering:
+            _recent.update((reads[patient], moment + _REPEAT_S) for patient in new)
+            while len(_recent) > _REMEMBERED:
+                _recent.popitem(last=False)

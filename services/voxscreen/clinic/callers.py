@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["admin", "clinician", "phone", "egg", "service_client", "operator"]
+Kind = Literal["admin", "clinician", "phone", "egg", "service_client", "operator", "nobody"]
 Scope = Literal["patients:read", "patients:enrol", "reports:read", "changes:read"]
 # No scope gives audio, or a clinician's private note.
 SCOPES: dict[Scope, str] = {
@@ -25,3 +25,4 @@ class Caller:
 
 
 OPERATOR = Caller("command-line", "operator")
+NOBODY = Caller("unknown-address", "nobody")

@@ -1,6 +1,6 @@
 """Who may see a patient: their care team, and the operator's service clients as far as their scopes go.
 
-Every patient has at least one active clinician.
+Every patient has at least one clinician, who is active unless an admin has suspended them.
 """
 
 from typing import Any
@@ -119,12 +119,16 @@ def add_member(connection: sa.Connection, patient: Row, user_id: str) -> None:
         _catch_up(connection, "joined", worklist.c.patient_id == patient.id, worklist.c.user_id == user_id)
 
 
+def _has_active_colleague(patient_id: str | sa.ColumnElement[str], user_id: str) -> sa.Exists:
+    return team_of(patient_id).where(users.c.id != user_id, users.c.active).exists()
+
+
 def remove_member(connection: sa.Connection, patient_id: str, user_id: str) -> None:
     """The caller holds the lock on the patient."""
     members = [member.id for member in connection.execute(team_of(patient_id))]
     if user_id not in members:
         raise NotFound("member of the care team")
-    if len(members) == 1:
+    if connection.scalar(sa.select(~_has_active_colleague(patient_id, user_id))):
         raise Conflict("last_clinician", "Add another clinician first: a patient needs at least one.")
     connection.execute(sa.delete(care_teams).filter_by(patient_id=patient_id, user_id=user_id))
     # The others may have been counting on the one who left.
@@ -137,12 +141,11 @@ def leave_all(connection: sa.Connection, user_id: str, successor: str | None) ->
         hold_clinician(connection, successor)
     theirs = sa.select(patients).where(cares_for(user_id, patients.c.id)).order_by(patients.c.id)
     left = list(connection.scalars(theirs.with_for_update(key_share=True)))
-    colleague = team_of(patients.c.id).where(users.c.id != user_id).exists()
-    alone = connection.execute(theirs.where(~colleague)).all()
+    alone = connection.execute(theirs.where(~_has_active_colleague(patients.c.id, user_id))).all()
     for patient in alone:
         if not successor:
-            detail = f"This is the only clinician of {len(alone)} patient(s). Choose who takes them over."
-            raise Conflict("handover_required", detail, patients=len(alone), field="handover_to")
+            detail = f"This is the only clinician of {len(alone)} patient(s). Somebody must take them over."
+            raise Conflict("handover_required", detail, patients=len(alone))
         add_member(connection, patient, successor)
     shared = worklist.c.user_id != user_id, worklist.c.patient_id.in_(theirs.with_only_columns(patients.c.id))
     _catch_up(connection, "colleague_left", *shared)

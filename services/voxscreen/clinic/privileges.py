@@ -43,6 +43,7 @@ TABLES: dict[str, tuple[str, str, str, str, str]] = {
     "name_words":      ("",      "SID",   "",      "",      ""),
     "patients":        ("SL",    "SIUD",  "sL",    "sL",    "sL"),
     "recordings":      ("",      "SIU",   "SU",    "SU",    ""),
+    "recovery_codes":  ("SID",   "",      "",      "",      ""),
     "refresh_tokens":  ("SIU",   "",      "",      "",      ""),
     "reset_links":     ("SID",   "",      "",      "",      "I"),
     "reviews":         ("",      "SI",    "",      "",      "s"),

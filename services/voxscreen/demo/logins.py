@@ -6,9 +6,9 @@ from pathlib import Path
 
 from voxscreen.clinic.callers import OPERATOR
 from voxscreen.clinic.errors import Conflict
-from voxscreen.gateway.accounts.queries import create_user, recover_account
+from voxscreen.gateway.accounts.queries import create_user
+from voxscreen.gateway.accounts.recovery import set_password
 from voxscreen.gateway.accounts.schemas import NewUser, Role
-from voxscreen.gateway.auth.passwords import hash_password
 from voxscreen.runtime.settings import load_settings
 from voxscreen.runtime.storage.database import Database
 
@@ -34,7 +34,6 @@ def make_logins(data_dir: Path) -> tuple[Login, Login, Login]:
             create_user(database, OPERATOR, NewUser.model_validate(login, from_attributes=True))
         except Conflict:
             # An earlier visitor may have tried out the second factor, or deactivation.
-            fresh = {"password_hash": hash_password(login.password), "totp_secret": None, "active": True}
-            recover_account(database, login.email, "set_password", **fresh)
+            set_password(database, login.email, login.password, totp_secret=None, active=True)
     database.close()
     return logins

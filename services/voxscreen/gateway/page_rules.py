@@ -6,6 +6,7 @@ It is one of the patient's page's files, so the offline copy holds it too.
 import json
 import re
 
+from voxscreen.clinic.audit import REFERENCE_LENGTH
 from voxscreen.clinic.integration.webhook_events import EVENTS
 from voxscreen.clinic.notices.headlines import HEADLINES
 from voxscreen.clinic.sittings.answers import MOST_EFFORT, URGENT_SIGNS, Answers
@@ -52,6 +53,7 @@ def rules_module(settings: Settings, locale: str) -> str:
         "MAX_DURATION_S": MAX_DURATION_S,
         "JOINING_MINUTES": WINDOW.total_seconds() / 60,
         "SHORTEST_PASSWORD": SHORTEST_PASSWORD,
+        "REFERENCE_LENGTH": REFERENCE_LENGTH,
         "LANGUAGE": language,
         "LOCALE": locale,
         "WORDS": {

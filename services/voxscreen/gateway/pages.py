@@ -10,6 +10,7 @@ from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from voxscreen.gateway.page_rules import rules_module
+from voxscreen.gateway.sign_on.provider import RETURN_PATH
 from voxscreen.languages.words import language_for, locale_for, words_of
 from voxscreen.runtime.settings import Settings
 
@@ -25,6 +26,7 @@ def _in_language(page: Path, language: str) -> str:
 
 def add_pages(app: FastAPI, settings: Settings) -> None:
     @app.get("/", include_in_schema=False)
+    @app.get(RETURN_PATH, include_in_schema=False)
     async def dashboard() -> FileResponse:
         return FileResponse(_WEB / "dashboard.html")
 

@@ -34,7 +34,8 @@ def _written_as(parse: Callable[[str], object], what: str) -> BeforeValidator:
 
 # Any text but a password takes one of these, after its constraints.
 ONE_LINE, _LINES = _cleaned(as_line), _cleaned(as_paragraphs)
-_MAILBOX = r"^[^\x00-\x20\x7f@<>(),;:\\\"\[\]]+@[\w.-]+$"
+_WORD, _LABEL = r"[^\x00-\x20\x7f@<>(),;:\\\"\[\].]+", r"\w+(-+\w+)*"
+_MAILBOX = rf"^{_WORD}(\.{_WORD})*@{_LABEL}(\.{_LABEL})*$"
 
 Id = Annotated[
     str, _written_as(lambda text: str(UUID(text)), "a whole id"), Field(json_schema_extra={"format": "uuid"})

@@ -35,6 +35,16 @@ def _web_address(value: str) -> str:
     return str(HttpUrl(value)).rstrip("/")
 
 
+def _issuer(value: str) -> str:
+    """Kept letter for letter, since tokens are compared with it."""
+    url = HttpUrl(value)
+    if url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "[::1]"):
+        raise ValueError("use https, unless the provider is on this machine")
+    if "/.well-known/" in value:
+        raise ValueError("give the issuer, which is the part before /.well-known/")
+    return value
+
+
 Port = Annotated[int, Field(ge=1, le=65535)]
 Seconds = Annotated[float, Field(gt=0, le=366 * 24 * 3600)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
@@ -86,6 +96,13 @@ class Settings(BaseSettings):
     gateway_keys: Annotated[list[Key], NoDecode, COMMA_SEPARATED] = []
     sealing_keys: Annotated[list[Key], NoDecode, COMMA_SEPARATED] = []
     require_second_factor: bool = False
+    local_login: bool = True
+    oidc_issuer: Annotated[str, AfterValidator(_issuer)] | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_name: Annotated[str, Field(max_length=60)] = "your work account"
+    oidc_trusted_domains: Annotated[list[str], NoDecode, COMMA_SEPARATED] = []
+    oidc_second_factor: Annotated[list[str], NoDecode, COMMA_SEPARATED] = ["mfa"]
     pairing_code_lifetime_s: Seconds = 1800
     uploads_per_minute: PositiveInt = 30
 
@@ -118,6 +135,8 @@ class Settings(BaseSettings):
         for given, needed in _NEEDS:
             if getattr(self, given) and not getattr(self, needed):
                 raise ValueError(f"{PREFIX}{given.upper()} is set, so {PREFIX}{needed.upper()} must be too")
+        if not self.local_login and not self.oidc_issuer:
+            raise ValueError(f"{PREFIX}LOCAL_LOGIN is false, so {PREFIX}OIDC_ISSUER must be set")
         return self
 
     @property
@@ -138,6 +157,8 @@ _NEEDS = (
     ("s3_access_key", "s3_secret_key"),
     ("s3_endpoint_url", "s3_bucket"),
     ("smtp_user", "smtp_password"),
+    ("oidc_issuer", "oidc_client_id"),
+    ("oidc_client_id", "oidc_issuer"),
 )
 
 

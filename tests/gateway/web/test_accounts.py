@@ -1,5 +1,6 @@
 """Logging in and staying in, second factors, and what an admin does."""
 
+import re
 import time
 
 import pyotp
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.clinic import PASSWORD, Clinic, ok, refused
 from tests.support.deployment import Embedded
+from tests.support.oidc_provider import Provider
 
 NEW_PASSWORD = "another long pass phrase"
 CODE = "Six-digit code from your authenticator"
@@ -21,12 +23,17 @@ CALL_THRICE = """async () => {
 }"""
 
 
-def enrol_authenticator(desk):
-    desk.page.get_by_label("Present password").last.fill(PASSWORD)
+def enrol_authenticator(desk, password=PASSWORD):
+    if password:
+        desk.page.get_by_label("Present password").last.fill(password)
     desk.press("Show the QR code")
     authenticator = pyotp.TOTP(desk.page.locator(".secret").inner_text().replace(" ", ""))
     desk.type(CODE, authenticator.now())
     desk.press("Confirm")
+    desk.sees("Your recovery codes")
+    authenticator.recovery_codes = desk.downloads("Save as a file").decode().split()[-10:]
+    assert desk.page.locator(".codes li").all_inner_texts() == authenticator.recovery_codes
+    desk.closes_dialog_with("I have kept them")
     return authenticator
 
 
@@ -50,7 +57,7 @@ def test_a_password_from_an_admin_opens_nothing_until_it_is_changed(desk, clinic
     choose(desk, PASSWORD, "Change the password")
     desk.sees("An admin knows that password")
     desk.finds_it_accessible()
-    assert set(asked) == {"auth/token", "account", "account/password"}
+    assert set(asked) == {"auth/methods", "auth/token", "account", "account/password"}
     choose(desk, NEW_PASSWORD, "Change the password")
     desk.is_at("Test Patient")
 
@@ -140,7 +147,7 @@ def test_settings_a_second_factor_and_a_reset_that_keeps_it(desk, visit, clinic,
     admin = visit()
     admin.logs_in(clinic.admin)
     admin.page.get_by_role("row", name=clinician.email).get_by_role("button", name="Reset password").click()
-    desk.page.goto(admin.page.locator(".secret").inner_text())
+    desk.page.goto(link := admin.page.locator(".secret").inner_text())
     desk.is_at("Choose a new password")
     desk.type("New password", NEW_PASSWORD)
     desk.type("The same again", NEW_PASSWORD + "!")
@@ -150,7 +157,9 @@ def test_settings_a_second_factor_and_a_reset_that_keeps_it(desk, visit, clinic,
     desk.press("Set the password")
     desk.is_at("Your password is set")
     assert "reset" not in desk.page.url
-    desk.press("Go on to log in")
+    desk.page.goto(link)
+    desk.is_at("This link does not work")
+    desk.follow("Go on to log in")
     desk.gives_password(clinician.email, NEW_PASSWORD)
     desk.type(CODE, authenticator.at(int(time.time()) + 30))
     desk.press("Log in")
@@ -168,21 +177,63 @@ def test_settings_a_second_factor_and_a_reset_that_keeps_it(desk, visit, clinic,
     ok(clinic.ask_token(clinician.email))
 
 
-@pytest.mark.slow
-def test_an_operator_can_require_a_second_factor(visit, tmp_path):
-    deployment, email = Embedded(tmp_path, require_second_factor=True), "first@clinic.example"
-    with deployment:
+def test_signing_on_where_the_operator_requires_a_second_factor(visit, tmp_path):
+    provider, email = Provider(), "first@clinic.example"
+    deployment = Embedded(tmp_path, require_second_factor=True, oidc_name="the hospital", **provider.settings)
+
+    def at_the_provider(subject, then="Continue"):
+        desk.is_at("Hospital login")
+        desk.type("Staff id", subject)
+        desk.press(then)
+
+    with provider.running(tmp_path, deployment.url), deployment:
         deployment.run("users", "add", email, "--role", "clinician", "--password-stdin", input=PASSWORD)
-        desk = visit(deployment.url)
+        desk, addresses = visit(deployment.url), []
+        desk.expects_failed_requests("403", "503")
+        desk.page.on("request", lambda request: addresses.append(request.url))
         desk.page.goto("/#/patients")
-        desk.gives_password(email)
+        provider.behaves(failAt="/.well-known")
+        desk.press("Sign on with the hospital")
+        desk.sees("The sign-on provider cannot be reached")
+        desk.finds_it_accessible()
+
+        owner, impostor = provider.employs(email), provider.employs(email, email_verified=False)
+        desk.press("Sign on with the hospital")
+        at_the_provider("", "Refuse")
+        desk.sees("did not sign you on (access_denied)")
+        desk.press("Sign on again")
+        at_the_provider(impostor)
+        desk.sees("does not vouch for your email address")
+        desk.finds_it_accessible()
+        desk.press("Sign on again")
+        at_the_provider(owner)
         desk.is_at("Set up a second factor")
-        enrol_authenticator(desk)
+        desk.sees("Your password here no longer works")
+        spare = enrol_authenticator(desk, password=None).recovery_codes
         desk.is_at("Patients")
-        desk.follow("Account")
-        desk.sees("This clinic requires one")
+        assert desk.page.url == f"{deployment.url}/#/patients"
+
+        elsewhere = visit(deployment.url)
+        elsewhere.page.goto([address for address in addresses if "/sign-on?code=" in address][-1])
+        elsewhere.sees("was not started in this tab")
+
+        # The provider still knows this browser, but the next person at it must not get in.
+        desk.press("Log out")
+        desk.is_at("Log in")
+        desk.page.goto("/#/account")
+        desk.press("Sign on with the hospital")
+        at_the_provider(owner)
+        desk.press("I have lost my authenticator")
+        desk.sees("voxscreen users remove-second-factor")
+        desk.finds_it_accessible()
+        desk.type("Recovery code", spare[3])
+        desk.press("Log in")
+        for text in ("9 left", "This clinic requires one", "You sign on through your organisation"):
+            desk.sees(text)
         desk.does_not_see("Remove it")
-        desk.page.close()
+        assert not [address for address in addresses if "eyJ" in address]
+        for visitor in (desk, elsewhere):
+            visitor.page.close()
 
 
 def test_an_admin_adds_users_and_webhooks_and_hands_patients_over(desk, visit, clinic, clinician, patient):
@@ -204,30 +255,87 @@ def test_an_admin_adds_users_and_webhooks_and_hands_patients_over(desk, visit, c
     successor = clinic.log_in("successor@clinic.example")
     desk.finds_it_accessible()
 
-    row = desk.page.get_by_role("row", name=clinician.email)
-    row.get_by_role("button", name="Deactivate").click()
-    desk.sees("Deactivate this user?")
+    def row_of(email):
+        return desk.page.get_by_role("row", name=email)
+
+    def manages(email, button):
+        row_of(email).get_by_role("button", name=button, exact=True).click()
+
+    corrected = f"corrected-{clinician.email}"
+    manages(clinician.email, "Correct")
+    desk.type("Name", "Test Successor")
+    desk.type("Email", "x@clinic..example.")
+    desk.press("Save")
+    desk.sees("not in the expected form")
+    desk.type("Email", corrected)
+    desk.closes_dialog_with("Save")
+    desk.sees(f"Yet to accept {corrected}")
+    manages(corrected, "Deactivate")
+    desk.sees("They have named no deputy")
     desk.press("Deactivate")
     desk.sees("This is the only clinician of 1 patient")
-    desk.page.get_by_label("Hand their patients over to").select_option(successor.id)
+    desk.finds_it_accessible()
+    desk.closes_dialog_with("Cancel")
+
+    invited.expects_failed_requests("400", "401")
+    invited.logs_in(clinician, "/#/account")
+    invited.page.get_by_label("Deputy").select_option(successor.id)
+    invited.press("Name the deputy")
+    invited.sees("Your deputy is named")
+    invited.finds_it_accessible()
+    invited.press("Accept…")
+    invited.page.get_by_role("dialog").get_by_label("Present password").fill(PASSWORD)
+    invited.closes_dialog_with("Change it")
+    invited.does_not_see("An admin proposes")
+    invited.follow("Patients")
+    invited.follow("Test Patient")
+    invited.follow("Audit trail")
+    invited.sees(f"finds this trail by the reference {patient[:8]}")
+    manages(corrected, "End logins")
+    desk.sees("is logged out everywhere")
+    invited.hurry()
+    invited.is_at("Log in")
+
+    manages(corrected, "Suspend")
+    desk.closes_dialog_with("Suspend")
+    expect(row_of(corrected)).to_contain_text("Suspended")
+    manages(corrected, "Deactivate")
+    desk.sees("go to their deputy")
     desk.closes_dialog_with("Deactivate")
     ok(successor.get(f"/v1/patients/{patient}"))
-    row.get_by_role("button", name="Activate", exact=True).click()
-    expect(row).to_contain_text("Active")
+    manages(corrected, "Activate")
+    expect(row_of(corrected)).to_contain_text("Active")
 
     desk.follow("Audit trail")
-    desk.type("Patient’s whole id", patient)
-    handover = [
+    entries = desk.page.locator("tbody tr")
+    desk.type("Patient’s reference", patient[:8])
+    trail = [
         "read patient",
         "deactivate user",
         "hand over: Test Successor",
+        "read patient",
         "choose tasks",
         "enrol patient",
     ]
-    expect(desk.page.locator("tbody tr")).to_have_count(len(handover))
-    expect(desk.page.locator("tbody tr")).to_contain_text(handover)
+    expect(entries).to_have_count(len(trail))
+    expect(entries).to_contain_text(trail)
+    expect(entries).to_contain_text([successor.email, corrected])
     desk.does_not_see("Test Patient")
     desk.finds_it_accessible()
+    desk.page.get_by_label("see in list").last.check()
+    expect(entries.filter(has_text="see in list")).to_have_count(1)
+    desk.page.get_by_label("What").select_option("hand_over")
+    today = desk.page.evaluate("new Date().toLocaleDateString('sv')")
+    desk.type("To", today)
+    expect(entries).to_have_text([re.compile("hand over")])
+    assert len(desk.downloads("Export as CSV").splitlines()) == 2
+    desk.type("To", "2020-01-01")
+    desk.sees("No entries")
+    desk.type("To", "")
+    expect(entries).to_have_count(1)
+    desk.type("Patient’s reference", "no such one")
+    desk.sees("No patient has this reference")
+    expect(entries).to_have_count(0)
 
     desk.follow("Webhooks")
     desk.press("Add a webhook")

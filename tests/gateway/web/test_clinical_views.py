@@ -206,7 +206,9 @@ def test_a_patient_s_trend_devices_team_audit_export_and_erasure(visit, clinic, 
     exported = zipfile.ZipFile(io.BytesIO(desk.downloads("Export their record")))
     assert sum(name.endswith(".wav") for name in exported.namelist()) == 3
     desk.follow("Audit trail")
-    expect(desk.page.get_by_role("row", name="Test Colleague read patient")).to_be_visible()
+    expect(
+        desk.page.get_by_role("row", name="Test Colleague").filter(has_text="read patient")
+    ).to_be_visible()
     desk.follow("Back to the patient")
     desk.press("Erase this patient…")
     desk.press("Erase for good")

@@ -178,7 +178,7 @@ def test_what_users_type_stays_text_on_every_screen(clinic, visit, phone):
     desk.closes_dialog_with("Cancel")
     desk.follow("Audit trail")
     desk.is_at(f"Audit trail of {HOSTILE}")
-    shows_it_as_text(desk, 1 + len(clinician.items(f"/v1/patients/{patient}/audit")))
+    shows_it_as_text(desk, 1 + len(clinician.items(f"/v1/patients/{patient}/audit", lists=False)))
     desk.follow("Worklist")
     desk.is_at("Worklist")
     desk.type("Search by name", "%&q=# nobody")

@@ -4,9 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from starlette.concurrency import run_in_threadpool
 from starlette.types import Scope
 
 from voxscreen.clinic.errors import ClinicError, Conflict, Gone, Invalid, NotFound, TooLarge
+from voxscreen.clinic.http.refusals import note_refusal
 from voxscreen.results.measures import MAX_BYTES
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.http.app import Limits, create_app
@@ -30,12 +32,30 @@ def _limits_of(scope: Scope) -> Limits:
     return _UPLOAD if is_upload(scope) else _WAITING if b"wait=" in scope["query_string"] else _ORDINARY
 
 
+async def _note_refusal(request: Request, *, forbidden: bool) -> None:
+    if caller := request.scope.get("caller"):
+        database, reading = request.app.state.context.database, request.method == "GET"
+        await run_in_threadpool(
+            note_refusal, database, caller, request.path_params, reading=reading, forbidden=forbidden
+        )
+
+
+async def _not_admitted(request: Request, error: Exception) -> Response:
+    assert isinstance(error, Refusal)
+    if error.members["code"] in ("forbidden", "insufficient_scope"):
+        await _note_refusal(request, forbidden=True)
+    return problem_response(error)
+
+
 async def _refused(request: Request, error: Exception) -> Response:
     assert isinstance(error, ClinicError)
+    if isinstance(error, NotFound):
+        await _note_refusal(request, forbidden=False)
     return problem_response(Refusal(_STATUSES[type(error)], error.code, str(error), None, **error.members))
 
 
 def clinic_app(context: Context, service: str, *, public: bool, gate: Any) -> FastAPI:
     app = create_app(context, service, public=public, gate=gate, limits_of=_limits_of)
     app.add_exception_handler(ClinicError, _refused)
+    app.add_exception_handler(Refusal, _not_admitted)
     return app

@@ -8,26 +8,27 @@ from voxscreen.clinic.tables import deliveries, reset_links
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.keys import digest, new_secret
 from voxscreen.runtime.settings import Settings
+from voxscreen.runtime.storage.database import Row
 
 LIFETIME = timedelta(hours=24)
 
 
-def new_reset_link(connection: sa.Connection, settings: Settings, user_id: str) -> str:
+def new_reset_link(
+    connection: sa.Connection, settings: Settings, user_id: str, *, shown_to_admin: bool = False
+) -> str:
     """Earlier links keep working: each attempt at one mail has its own, and any may be the one that arrived.
 
     The token is in the fragment, which browsers send to no server.
     """
     token = new_secret()
     link = {"digest": digest(token), "user_id": user_id, "expires_at": now() + LIFETIME}
-    connection.execute(sa.insert(reset_links), link)
+    connection.execute(sa.insert(reset_links), link | {"shown_to_admin": shown_to_admin})
     return f"{settings.site}/#/reset/{token}"
 
 
-def link_owner(connection: sa.Connection, token: str) -> str | None:
-    """The user whose password this token may set."""
-    valid = sa.select(reset_links.c.user_id).filter_by(digest=digest(token))
-    owner: str | None = connection.scalar(valid.where(reset_links.c.expires_at > now()))
-    return owner
+def live_link(connection: sa.Connection, token: str) -> Row | None:
+    this = sa.select(reset_links).filter_by(digest=digest(token))
+    return connection.execute(this.where(reset_links.c.expires_at > now())).first()
 
 
 def cancel_resets(connection: sa.Connection, user_id: str) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import JSONResponse
@@ -30,7 +30,7 @@ from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id, now
 from voxscreen.runtime.http.app import InContext
-from voxscreen.runtime.http.downloads import Download, Pieces
+from voxscreen.runtime.http.downloads import Download, Pieces, gives, saved_as
 
 router = APIRouter(prefix="/v1", tags=["exports"])
 _PDF, _FHIR, _CSV, _ZIP = "application/pdf", "application/fhir+json", "text/csv", "application/zip"
@@ -47,19 +47,8 @@ Confidential = Annotated[
 ]
 
 
-def _gives(media_type: str, description: str) -> dict[str, Any]:
-    schema = {"type": "object"} if media_type == _FHIR else {"type": "string", "format": "binary"}
-    reply = {"description": description, "content": {media_type: {"schema": schema}}}
-    return {"response_class": Response, "responses": {200: reply}}
-
-
-def _saved_as(name: str) -> dict[str, str]:
-    """A file's name ends up in histories and logs, so it never holds a patient's."""
-    return {"Content-Disposition": f'attachment; filename="voxscreen-{name}"'}
-
-
 def _streamed(chunks: Pieces, media_type: str, name: str) -> Response:
-    return Download(chunks, media_type, _saved_as(name))
+    return Download(chunks, media_type, saved_as(name))
 
 
 def _exported(context: Context, clinician: Caller, assessment_id: str, action: str) -> Assessment:
@@ -70,17 +59,17 @@ def _exported(context: Context, clinician: Caller, assessment_id: str, action: s
     return assessment
 
 
-@router.get("/assessments/{assessment_id}/report.pdf", **_gives(_PDF, "One A4 page"))
+@router.get("/assessments/{assessment_id}/report.pdf", **gives(_PDF, "One A4 page"))
 async def export_report(
     context: InContext, clinician: Clinician, assessment_id: Id, subtype: Subtype = False
 ) -> Response:
     """The printable report, whatever the assessment's status."""
     exported = await run_in_threadpool(_exported, context, clinician, assessment_id, "export_pdf")
     page = await asyncio.wrap_future(_PRINTER.submit(printed_report, exported, subtype=subtype))
-    return Response(page, media_type=_PDF, headers=_saved_as(f"report-{assessment_id}.pdf"))
+    return Response(page, media_type=_PDF, headers=saved_as(f"report-{assessment_id}.pdf"))
 
 
-@router.get("/patients/{patient_id}/progress.pdf", **_gives(_PDF, "A4 pages"))
+@router.get("/patients/{patient_id}/progress.pdf", **gives(_PDF, "A4 pages"))
 async def export_progress(
     context: InContext,
     clinician: Clinician,
@@ -102,10 +91,10 @@ async def export_progress(
         return partial(progress_report, patient, trend, pair, measures.split(","))
 
     pages = await asyncio.wrap_future(_PRINTER.submit(await run_in_threadpool(read)))
-    return Response(pages, media_type=_PDF, headers=_saved_as(f"progress-{patient_id}.pdf"))
+    return Response(pages, media_type=_PDF, headers=saved_as(f"progress-{patient_id}.pdf"))
 
 
-@router.get("/assessments/{assessment_id}/fhir", **_gives(_FHIR, "A FHIR R4 Bundle"))
+@router.get("/assessments/{assessment_id}/fhir", **gives(_FHIR, "A FHIR R4 Bundle"))
 def export_fhir(
     context: InContext, clinician: Clinician, assessment_id: Id, subtype: Subtype = False
 ) -> Response:
@@ -116,7 +105,7 @@ def export_fhir(
     )
 
 
-@router.get("/exports/assessments.csv", **_gives(_CSV, "One row for each assessment"))
+@router.get("/exports/assessments.csv", **gives(_CSV, "One row for each assessment"))
 def export_assessments(
     context: InContext, clinician: Clinician, filters: Annotated[Filters, Depends()]
 ) -> Response:
@@ -125,13 +114,13 @@ def export_assessments(
     return _streamed(rows, _CSV, f"assessments-{now().date()}.csv")
 
 
-@router.get("/exports/training.zip", **_gives(_ZIP, "manifest.csv and the original audio"))
+@router.get("/exports/training.zip", **gives(_ZIP, "manifest.csv and the original audio"))
 def export_training_set(context: InContext, clinician: Clinician) -> Response:
     """The caller's recordings that have a verdict or a confirmed finding, labelled for `voxscreen train`."""
     return _streamed(zipped(training_set(context, clinician)), _ZIP, f"training-{now().date()}.zip")
 
 
-@router.get("/patients/{patient_id}/export.zip", **_gives(_ZIP, "JSON files and the original audio"))
+@router.get("/patients/{patient_id}/export.zip", **gives(_ZIP, "JSON files and the original audio"))
 def export_patient(
     context: InContext, clinician: Clinician, patient_id: Id, confidential: Confidential = False
 ) -> Response:

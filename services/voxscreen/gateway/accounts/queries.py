@@ -1,118 +1,137 @@
-"""Users' accounts, for the API and the command line alike."""
+"""Making, reading and correcting users' accounts, for the API and the command line alike."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import sqlalchemy as sa
 from sqlalchemy.exc import IntegrityError
 
 from voxscreen.clinic import audit
-from voxscreen.clinic.callers import OPERATOR, Caller
-from voxscreen.clinic.care_teams import leave_all
+from voxscreen.clinic.callers import Caller
+from voxscreen.clinic.care_teams import patients_of
 from voxscreen.clinic.errors import Conflict, NotFound
 from voxscreen.clinic.http.repeats import made_earlier
-from voxscreen.clinic.notices.deliveries import queue_delivery
-from voxscreen.clinic.notices.mail_server import has_mail_server
-from voxscreen.clinic.notices.password_resets import cancel_resets, new_reset_link
+from voxscreen.clinic.notices.password_resets import cancel_resets
 from voxscreen.clinic.tables import users
-from voxscreen.errors import VoxscreenError
-from voxscreen.gateway.accounts.schemas import Account, Colleague, NewAccount, NewUser, PasswordReset
+from voxscreen.gateway.accounts.safeguards import admin_may_set_email, is_claimed, is_entrusted, is_invited
+from voxscreen.gateway.accounts.schemas import Account, Colleague, NewUser, UserCorrection
 from voxscreen.gateway.auth.passwords import hash_password
 from voxscreen.gateway.auth.tokens import end_logins
-from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id
 from voxscreen.runtime.storage.database import Database, Row
 
+_ACCOUNTS = sa.select(users, patients_of(users.c.id).exists().label("has_patients")).order_by(users.c.email)
+_EMAIL_TAKEN = "email_taken", "There is already a user with this email address."
 
-def account(user: Row) -> Account:
+
+def _account(user: Row) -> Account:
     return Account(
-        **user._asdict(), second_factor=user.totp_secret is not None, invited=not user.password_hash
+        **user._asdict(),
+        second_factor=user.totp_secret is not None,
+        invited=is_invited(user),
+        signs_on=user.sign_on_subject is not None,
     )
 
 
-def _insert_user(
-    connection: sa.Connection, creator: Caller, user: NewUser, password_hash: str, user_id: str
-) -> Account:
-    if earlier := made_earlier(connection, users, user_id, email=user.email, role=user.role):
-        return account(earlier)
-    row = user.model_dump(exclude={"password"}) | {
-        "id": user_id,
-        "password_hash": password_hash,
-        "must_change_password": bool(password_hash) and creator.kind == "admin",
-    }
-    try:
-        created = connection.execute(sa.insert(users).returning(users), row).one()
-    except IntegrityError:
-        detail = "There is already a user with this email address."
-        raise Conflict("email_taken", detail, field="email") from None
-    audit.record(connection, creator, "create_user", subject_id=created.id)
-    return account(created)
-
-
-def create_user(database: Database, creator: Caller, user: NewUser, user_id: str | None = None) -> Account:
-    assert user.password is not None
-    password_hash = hash_password(user.password)
-    with database.write() as connection:
-        return _insert_user(connection, creator, user, password_hash, user_id or new_id())
-
-
-def invite_user(context: Context, admin: Caller, user: NewUser, user_id: str) -> NewAccount:
-    with context.database.write() as connection:
-        created = _insert_user(connection, admin, user, "", user_id)
-        # A repeat must not give a way into an account that has been taken up since.
-        invitation = start_reset(context, connection, created.id) if created.invited else None
-        return NewAccount(**dict(created), invitation=invitation)
-
-
-def recover_account(database: Database, email: str, action: str, **changes: object) -> None:
-    """For an operator at the command line, when a user cannot get in any other way."""
-    with database.write() as connection:
-        theirs = sa.update(users).filter_by(email=email.strip().lower()).returning(users.c.id)
-        user_id = connection.scalar(theirs, changes)
-        if user_id is None:
-            raise VoxscreenError(f"There is no user {email}.")
-        if "password_hash" in changes:
-            update_user(connection, user_id, must_change_password=False)
-            cancel_resets(connection, user_id)
-        end_logins(connection, user_id)
-        audit.record(connection, OPERATOR, action, subject_id=user_id)
-
-
-def locked_user(connection: sa.Connection, user_id: str) -> Row:
-    user = connection.execute(sa.select(users).filter_by(id=user_id).with_for_update(key_share=True)).first()
-    if user is None:
-        raise NotFound("user")
-    return user
+def account(connection: sa.Connection, user_id: str) -> Account:
+    return _account(connection.execute(_ACCOUNTS.where(users.c.id == user_id)).one())
 
 
 def all_accounts(connection: sa.Connection) -> list[Account]:
-    return [account(user) for user in connection.execute(sa.select(users).order_by(users.c.email))]
+    return [_account(user) for user in connection.execute(_ACCOUNTS)]
 
 
 def active_clinicians(connection: sa.Connection) -> list[Colleague]:
     active = sa.select(users).filter_by(role="clinician", active=True).order_by(users.c.name)
-    return [Colleague(**row._asdict()) for row in connection.execute(active)]
+    return [Colleague(**row._asdict(), claimed=is_claimed(row)) for row in connection.execute(active)]
+
+
+def find_locked(connection: sa.Connection, **equal: object) -> Row | None:
+    return connection.execute(sa.select(users).filter_by(**equal).with_for_update(key_share=True)).first()
+
+
+def locked_user(connection: sa.Connection, user_id: str) -> Row:
+    if (user := find_locked(connection, id=user_id)) is None:
+        raise NotFound("user")
+    return user
 
 
 def update_user(connection: sa.Connection, user_id: str, **changes: object) -> None:
     connection.execute(sa.update(users).filter_by(id=user_id), changes)
 
 
-def deactivate(connection: sa.Connection, admin: Caller, user_id: str, successor: str | None) -> None:
-    if user_id == admin.id:
-        raise Conflict("own_account", "Another admin must deactivate your account.")
-    locked_user(connection, user_id)
-    update_user(connection, user_id, active=False)
-    cancel_resets(connection, user_id)
-    left, handed_over = leave_all(connection, user_id, successor)
-    if handed_over:
-        audit.record(connection, admin, "hand_over", *handed_over, subject_id=successor)
-    end_logins(connection, user_id)
-    audit.record(connection, admin, "deactivate_user", None, *left, subject_id=user_id)
+@contextmanager
+def _one_account_an_address() -> Iterator[None]:
+    try:
+        yield
+    except IntegrityError:
+        raise Conflict(*_EMAIL_TAKEN, field="email") from None
 
 
-def start_reset(context: Context, connection: sa.Connection, user_id: str) -> PasswordReset:
-    if not locked_user(connection, user_id).active:
-        raise Conflict("inactive", "Activate this user first.")
+def insert_user(
+    connection: sa.Connection, creator: Caller, user: NewUser, password_hash: str, user_id: str
+) -> Account:
+    if made_earlier(connection, users, user_id, email=user.email, role=user.role):
+        return account(connection, user_id)
+    row = user.model_dump(exclude={"password"}) | {
+        "id": user_id,
+        "password_hash": password_hash,
+        "must_change_password": bool(password_hash) and creator.kind == "admin",
+    }
+    with _one_account_an_address():
+        connection.execute(sa.insert(users), row)
+    audit.record(connection, creator, "create_user", subject_id=user_id)
+    return account(connection, user_id)
+
+
+def create_user(database: Database, creator: Caller, user: NewUser, user_id: str | None = None) -> Account:
+    assert user.password is not None
+    password_hash = hash_password(user.password)
+    with database.write() as connection:
+        return insert_user(connection, creator, user, password_hash, user_id or new_id())
+
+
+def set_email(connection: sa.Connection, caller: Caller, user_id: str, email: str) -> None:
+    """Links that went to the old address end, and so do logins, but for the caller's present one."""
+    with _one_account_an_address():
+        update_user(connection, user_id, email=email, proposed_email=None)
     cancel_resets(connection, user_id)
-    if not has_mail_server(connection, context.settings):
-        return PasswordReset(mailed=False, url=new_reset_link(connection, context.settings, user_id))
-    queue_delivery(context, connection, "password_reset", user_id=user_id, priority="raised")
-    return PasswordReset(mailed=True, url=None)
+    end_logins(connection, user_id, keep=caller.login_id)
+    audit.record(connection, caller, "change_email", subject_id=user_id)
+
+
+def _correct_email(connection: sa.Connection, caller: Caller, user: Row, email: str) -> None:
+    if email == user.email:
+        update_user(connection, user.id, proposed_email=None)
+    elif caller.kind == "operator" or admin_may_set_email(connection, user):
+        set_email(connection, caller, user.id, email)
+    elif connection.scalar(sa.select(users.c.id).filter_by(email=email)):
+        raise Conflict(*_EMAIL_TAKEN, field="email")
+    elif email != user.proposed_email:
+        update_user(connection, user.id, proposed_email=email)
+        audit.record(connection, caller, "propose_email", subject_id=user.id)
+
+
+def _change_role(connection: sa.Connection, caller: Caller, user: Row, role: str) -> None:
+    if user.id == caller.id:
+        raise Conflict("own_account", "Another admin must change your role.", field="role")
+    if is_entrusted(connection, user):
+        detail = (
+            "They have patients or are somebody's deputy, and an admin may be neither. Deactivate them first."
+        )
+        raise Conflict("has_patients", detail, field="role")
+    update_user(connection, user.id, role=role, deputy_id=None)
+    end_logins(connection, user.id)
+    audit.record(connection, caller, f"make_{role}", subject_id=user.id)
+
+
+def correct_user(connection: sa.Connection, caller: Caller, user: Row, wanted: UserCorrection) -> Account:
+    """The caller holds the lock on the user."""
+    if wanted.name and wanted.name != user.name:
+        update_user(connection, user.id, name=wanted.name)
+        audit.record(connection, caller, "rename_user", subject_id=user.id)
+    if wanted.role and wanted.role != user.role:
+        _change_role(connection, caller, user, wanted.role)
+    if wanted.email:
+        _correct_email(connection, caller, user, wanted.email)
+    return account(connection, user.id)

@@ -20,7 +20,12 @@ from voxscreen.runtime.http.problems import Refusal
 
 _NEEDS_NO_TOKEN = {
     "/v1/auth/token",
+    "/v1/auth/methods",
     "/v1/auth/password-reset",
+    "/v1/auth/password-reset/check",
+    "/v1/auth/sign-on/start",
+    "/v1/auth/sign-on/finish",
+    "/v1/auth/sign-on/second-factor",
     "/v1/devices/pair",
     "/v1/devices/remember",
     "/v1/devices/recall",

@@ -25,7 +25,9 @@ class Grant(BaseModel):
     grant_type: Literal["password", "refresh_token", "client_credentials"] = "password"
     username: Annotated[str, Field(max_length=254), ONE_LINE] = ""
     password: Annotated[str, Field(max_length=1024)] = ""
-    otp: Line = Field("", description="The code from the user's authenticator, once they have enrolled one")
+    otp: Line = Field(
+        "", description="Once the user has enrolled an authenticator: its code, or a recovery code"
+    )
     refresh_token: Line = ""
     client_id: Line = ""
     client_secret: Line = ""
@@ -34,6 +36,18 @@ class Grant(BaseModel):
     )
 
 
-class NewPassword(Sent):
-    token: Line
-    password: Password
+class ResetLink(Sent):
+    token: Line = Field(description="The last part of the link")
+
+
+class NewPassword(ResetLink):
+    password: Password = Field(description="The password that the user has chosen")
+
+
+class LinkOwner(BaseModel):
+    email: str = Field(description="Of the account whose password the link sets")
+
+
+class LoginMethods(BaseModel):
+    password: bool = Field(description="Whether users can log in with a password")
+    sign_on: str | None = Field(description="What the clinic calls its sign-on provider; null if it has none")

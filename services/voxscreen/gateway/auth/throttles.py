@@ -34,6 +34,10 @@ GUESSES_AT_ACCOUNT_FROM_ADDRESS = Limit(5, minutes=5)
 GUESSES_AT_ACCOUNT = Limit(200, minutes=60)
 WRONG_PASSWORDS_FROM_ADDRESS = Limit(30, minutes=1)
 WRONG_CODES_FROM_ADDRESS = Limit(10, minutes=1)
+# A new password does not lift this one, or whoever can have links made could guess for ever.
+GUESSES_AT_SECOND_FACTOR = Limit(20, minutes=60)
+# Each step makes the gateway call the provider. A sign-on takes two.
+SIGN_ON_STEPS_FROM_ADDRESS = Limit(240, minutes=1)
 
 
 def address_of(request: Request) -> str:
@@ -83,6 +87,14 @@ class Throttle:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(counter.encode()))))
             _require_room(connection, limit, counter)
             _count(connection, limit, counter)
+
+    def allows(self, limit: Limit, *key: str) -> bool:
+        """Spends one, if there is one left."""
+        try:
+            self.spend(limit, *key)
+        except Refusal:
+            return False
+        return True
 
     def forgive(self, limit: Limit, *key: str) -> None:
         with self._database.write() as connection:

@@ -18,7 +18,11 @@ AUDIENCE = "voxscreen"
 LOGIN_LIFETIME = timedelta(hours=12)
 
 _USER = (
-    sa.select(users.c.role, users.c.totp_secret.is_not(None).label("enrolled"))
+    sa.select(
+        users.c.role,
+        logins.c.signed_on,
+        (users.c.totp_secret.is_not(None) | logins.c.provider_checked_factor).label("has_factor"),
+    )
     .join(logins)
     .where(users.c.id == sa.bindparam("user"), logins.c.id == sa.bindparam("login"), users.c.active)
 )
@@ -51,10 +55,16 @@ def _user_tokens(gateway: Gateway, connection: sa.Connection, user_id: str, logi
     return Tokens(access_token=access_token, refresh_token=refresh_token)
 
 
-def log_in(gateway: Gateway, connection: sa.Connection, user_id: str) -> Tokens:
-    login = {"id": new_id(), "user_id": user_id, "expires_at": now() + LOGIN_LIFETIME}
+def log_in(gateway: Gateway, connection: sa.Connection, user_id: str, **how: bool) -> Tokens:
+    login = {"id": new_id(), "user_id": user_id, "expires_at": now() + LOGIN_LIFETIME} | how
     connection.execute(sa.insert(logins), login)
     return _user_tokens(gateway, connection, user_id, str(login["id"]))
+
+
+def _stands(gateway: Gateway, login: Row) -> bool:
+    """Switching a way of logging in off ends the logins that were made with it."""
+    settings = gateway.context.settings
+    return settings.oidc_issuer is not None if login.signed_on else settings.local_login
 
 
 def refresh(gateway: Gateway, refresh_token: str) -> Tokens | None:
@@ -63,7 +73,7 @@ def refresh(gateway: Gateway, refresh_token: str) -> Tokens | None:
     with gateway.context.database.write() as connection:
         found = sa.select(logins).join(refresh_tokens).where(this, logins.c.expires_at > now())
         login = connection.execute(found.with_for_update(of=logins)).first()
-        if login is None:
+        if login is None or not _stands(gateway, login):
             return None
         if connection.execute(
             sa.update(refresh_tokens).where(this).filter_by(used=False), {"used": True}
@@ -104,7 +114,9 @@ def identify(gateway: Gateway, access_token: str) -> tuple[Caller, bool]:
         elif login_id is None:
             if device := connection.execute(_DEVICE, {"device": subject}).first():
                 return Caller(subject, device.kind, patient_id=device.patient_id), False
-        elif user := connection.execute(_USER, {"user": subject, "login": login_id}).first():
-            must_enrol = gateway.context.settings.require_second_factor and not user.enrolled
+        elif (user := connection.execute(_USER, {"user": subject, "login": login_id}).first()) and _stands(
+            gateway, user
+        ):
+            must_enrol = gateway.context.settings.require_second_factor and not user.has_factor
             return Caller(subject, user.role, login_id=login_id), must_enrol
     raise unauthorised("This token has been revoked.")

@@ -1,7 +1,6 @@
 """Pairing codes: making one, and trading it for a device's credentials."""
 
 import hmac
-import secrets
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -14,6 +13,7 @@ from voxscreen.clinic.pairings import ending
 from voxscreen.clinic.tables import devices
 from voxscreen.gateway.devices.schemas import NewDevice, Pairing, PairingOffer
 from voxscreen.gateway.qr_codes import qr_data_uri
+from voxscreen.gateway.typed_codes import code_digest, new_code
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.http.problems import Refusal
 from voxscreen.runtime.keys import digest
@@ -23,24 +23,16 @@ from voxscreen.runtime.storage.database import Row
 # A QR scanner may open the link in a browser of its own, which keeps nothing. This is the time to leave it.
 MOVING_WINDOW = timedelta(minutes=15)
 
-# Crockford's base 32, which has no two symbols that look alike. Twelve of them make 60 bits.
-_SYMBOLS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-_LOOKALIKES = str.maketrans("OIL", "011")
 _KINDS = {"phone": "a phone", "egg": "an EGG machine"}
-
-
-def _code_digest(code: str) -> str:
-    """The same for a code typed in either case, with or without its dashes."""
-    return digest("".join(filter(str.isalnum, code.upper())).translate(_LOOKALIKES))
 
 
 def offer_pairing(
     connection: sa.Connection, settings: Settings, patient_id: str, device: NewDevice, device_id: str
 ) -> PairingOffer:
     """A repeat gives the same device a new code, as the first one was never seen."""
-    code = "-".join("".join(secrets.choice(_SYMBOLS) for _ in range(4)) for _ in range(3))
+    code = new_code(groups=3)
     expires_at = now() + timedelta(seconds=settings.pairing_code_lifetime_s)
-    pairing = {"pairing_digest": _code_digest(code), "pairing_expires_at": expires_at}
+    pairing = {"pairing_digest": code_digest(code), "pairing_expires_at": expires_at}
     if made_earlier(connection, devices, device_id, kind=device.kind) is None:
         owners = {"id": device_id, "patient_id": patient_id}
         connection.execute(sa.insert(devices), device.model_dump() | pairing | owners)
@@ -97,7 +89,7 @@ def _move(connection: sa.Connection, device: Row, asked: Pairing, secret: str) -
 
 def pair(connection: sa.Connection, asked: Pairing, secret: str) -> Row:
     """The device that the code was for, which now has this secret."""
-    named = sa.select(devices).filter_by(pairing_digest=_code_digest(asked.pairing_code), revoked_at=None)
+    named = sa.select(devices).filter_by(pairing_digest=code_digest(asked.pairing_code), revoked_at=None)
     device = connection.execute(named.with_for_update()).first()
     if device is None:
         raise _bad_code()

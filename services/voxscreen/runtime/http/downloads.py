@@ -3,11 +3,24 @@
 from collections.abc import Generator, Mapping
 from contextlib import closing
 from itertools import chain
+from typing import Any
 
-from starlette.responses import StreamingResponse
+from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 Pieces = Generator[bytes, None, None]
+
+
+def gives(media_type: str, description: str) -> dict[str, Any]:
+    """The options of a route that replies with a file."""
+    schema = {"type": "object"} if media_type.endswith("json") else {"type": "string", "format": "binary"}
+    reply = {"description": description, "content": {media_type: {"schema": schema}}}
+    return {"response_class": Response, "responses": {200: reply}}
+
+
+def saved_as(name: str) -> dict[str, str]:
+    """A file's name ends up in histories and logs, so it never holds a patient's."""
+    return {"Content-Disposition": f'attachment; filename="voxscreen-{name}"'}
 
 
 class Download(StreamingResponse):

@@ -3,9 +3,10 @@
 import { button, byId, fill, focusHeading, h, messageOf, named } from "../shared/dom.js";
 import { Problem } from "../shared/http.js";
 import { poll } from "../shared/time.js";
-import { accountView } from "./account/account-view.js";
+import { accountNotices, accountView } from "./account/account-view.js";
 import { loginView, ownPasswordView, resetView } from "./account/login-views.js";
 import { requiredEnrolmentView } from "./account/second-factor.js";
+import { isBackFromProvider, returnView } from "./account/sign-on.js";
 import { auditView, patientAuditView } from "./admin/audit-view.js";
 import { usersView } from "./admin/users-view.js";
 import { webhooksView } from "./admin/webhooks-view.js";
@@ -117,16 +118,17 @@ function showNavigation(user, current) {
  */
 async function draw(path, user, signal) {
   const token = RESET.exec(path)?.[1];
-  if (token) return ["New password", resetView(redraw, token)];
-  if (!user) return ["Log in", loginView(redraw)];
-  if (mustEnrol(user)) return ["Second factor", requiredEnrolmentView(redraw)];
+  if (isBackFromProvider()) return ["Sign on", await returnView(redraw)];
+  if (token) return ["New password", await resetView(redraw, token)];
+  if (!user) return ["Log in", await loginView(redraw)];
+  if (mustEnrol(user)) return ["Second factor", requiredEnrolmentView(user, redraw)];
   if (user.must_change_password) return ["Your own password", ownPasswordView(redraw)];
   // Work that ends after its view was left must not disturb the one that is open by then.
   const redrawHere = () => (path === pathNow() ? redraw() : Promise.resolve());
   const page = { user, signal, countUnread, redraw: redrawHere };
   for (const { pattern, title, view } of ROUTES[user.role]) {
     const match = pattern.exec(path);
-    if (match) return [title, await view(page, match[1])];
+    if (match) return [title, [accountNotices(user, path, redrawHere), await view(page, match[1])]];
   }
   return ["Not found", missing()];
 }

@@ -18,6 +18,7 @@ const ABANDONED_MS = (REFRESH_TIMEOUT_S + 2) * 1000;
 // Clinics share computers, and polling would keep a forgotten login alive all day.
 const IDLE_MS = 60 * 60_000;
 const LAST_ACTIVE = "last-active";
+const LOGGED_OUT = "logged-out";
 
 const ended = () => new Problem(401, { code: "login_ended", detail: "This login has ended. Log in again." });
 /** @param {Api.Tokens} tokens */
@@ -42,13 +43,19 @@ tabs.onmessage = ({ data }) => restart(data);
 
 export const isLoggedIn = async () => Boolean(await state.get("login"));
 
-/** @param {Record<string, string>} fields */
-export async function logIn(fields) {
-  const { body } = await grant({ grant_type: "password", ...fields });
+/** Whether the last user here chose to log out, so that the next may be somebody else. */
+export const hasLoggedOut = () => Boolean(localStorage.getItem(LOGGED_OUT));
+
+/** @param {Api.Tokens} tokens */
+export async function keepLogin(tokens) {
   noteActivity();
-  await state.put("login", stored(body));
+  localStorage.removeItem(LOGGED_OUT);
+  await state.put("login", stored(tokens));
   tabs.postMessage({});
 }
+
+/** @param {Record<string, string>} fields */
+export const logIn = async (fields) => keepLogin((await grant({ grant_type: "password", ...fields })).body);
 
 /** @returns {Promise<never>} */
 async function forgetLogin() {
@@ -123,6 +130,7 @@ export async function endLogin(how = {}) {
 }
 
 export async function logOut({ forgetDrafts = false } = {}) {
+  if (forgetDrafts) localStorage.setItem(LOGGED_OUT, "yes");
   await endLogin({ forgetDrafts });
   restart({ forgetDrafts });
 }

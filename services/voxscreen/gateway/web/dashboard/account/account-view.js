@@ -4,6 +4,7 @@ import { h, named, notice } from "../../shared/dom.js";
 import { choices, form } from "../../shared/forms.js";
 import { card, pageHead, toast } from "../parts.js";
 import { api } from "../session.js";
+import { deputyCard, proposedEmailNotice } from "./consents.js";
 import { newPassword, passwordChange, presentPassword } from "./passwords.js";
 import { secondFactorCard } from "./second-factor.js";
 
@@ -47,12 +48,41 @@ const passwordCard = () =>
     }),
   );
 
+const signOnCard = () =>
+  card("Password", h("p", "You sign on through your organisation, which is where your password is changed."));
+
 /** @param {Dashboard.Page} page */
-export const accountView = (page) => [
-  pageHead("Account", [named(page.user.name), ", ", named(page.user.email)]),
-  h(
-    "div.side-by-side",
-    h("div.stack", page.user.role === "clinician" && notificationsCard(page.user), secondFactorCard(page)),
-    passwordCard(),
-  ),
+export async function accountView(page) {
+  const { user } = page;
+  const isClinician = user.role === "clinician";
+  return [
+    pageHead("Account", [named(user.name), ", ", named(user.email)]),
+    h(
+      "div.side-by-side",
+      h("div.stack", isClinician && notificationsCard(user), secondFactorCard(page)),
+      h("div.stack", user.signed_on ? signOnCard() : passwordCard(), isClinician && (await deputyCard(user))),
+    ),
+  ];
+}
+
+/**
+ * What waits for the user's own hand, above the view.
+ * @param {Api.Profile} user
+ * @param {string} path
+ * @param {Dashboard.Redraw} redraw
+ */
+export const accountNotices = (user, path, redraw) => [
+  ["/", "/account"].includes(path) && proposedEmailNotice({ user, redraw }),
+  path === "/" &&
+    user.second_factor &&
+    !user.recovery_codes_left &&
+    notice(
+      "info",
+      h(
+        "p",
+        "If you lost your authenticator now, you could not log in. ",
+        h("a", { href: "#/account" }, "Make recovery codes"),
+        ".",
+      ),
+    ),
 ];

@@ -7,6 +7,15 @@ import { input } from "../../shared/forms.js";
 export const presentPassword = (label = "Present password") =>
   input(label, "password", { type: "password", autocomplete: "current-password" });
 
+/**
+ * One who has signed on has no password, and shows that it is them by having signed on just now.
+ * @param {Api.Profile} user
+ */
+export const proofFields = (user) => !user.signed_on && presentPassword();
+
+/** @param {Record<string, string>} values */
+export const proofIn = ({ password = "" }) => ({ password });
+
 export const newPassword = (label = "New password") => [
   input(label, "chosen", {
     type: "password",

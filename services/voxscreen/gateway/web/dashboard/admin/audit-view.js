@@ -1,32 +1,94 @@
 // Who read or changed what: one patient's trail for their care team, and the whole trail for an admin.
 
-import { h, named } from "../../shared/dom.js";
-import { input, select } from "../../shared/forms.js";
+import { REFERENCE_LENGTH } from "../../rules.js";
+import { button, h, named } from "../../shared/dom.js";
+import { input, select, valuesOf } from "../../shared/forms.js";
 import { momentOf } from "../../shared/time.js";
 import { listing } from "../listing.js";
-import { empty, pageHead, table } from "../parts.js";
+import { badge, download, empty, pageHead, table } from "../parts.js";
 import { watchPatient } from "../patients/losing.js";
 import { api } from "../session.js";
 
 /** @type {Partial<Record<Api.AuditEntry["actor_kind"], string>>} */
-const ACTORS = { phone: "A phone", egg: "An EGG machine", operator: "The operator" };
-const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+const KINDS = {
+  phone: "A phone",
+  egg: "An EGG machine",
+  service_client: "A program",
+  operator: "The operator",
+  nobody: "An unknown address",
+};
+const TYPING_MS = 300;
+
+/** @param {string} patientId */
+export const referenceOf = (patientId) => patientId.slice(0, REFERENCE_LENGTH);
+
+/** @param {string} action */
+const inPlainWords = (action) => action.replaceAll("_", " ");
 
 /** @param {Api.AuditEntry} entry */
-const cells = (entry) => [
-  momentOf(entry.created_at),
-  entry.actor_name ? named(entry.actor_name) : (ACTORS[entry.actor_kind] ?? entry.actor_kind),
-  [entry.action.replaceAll("_", " "), entry.subject_name && [": ", named(entry.subject_name)]],
+function who({ actor_name: name, actor_email: email, actor_kind: kind }) {
+  const what = KINDS[kind] ?? inPlainWords(kind);
+  return name ? [named(name), h("p.hint", email && [named(email), ", "], what)] : what;
+}
+
+/** @param {Api.AuditEntry} entry */
+const what = ({ action, subject_name: name, subject_email: email }) => [
+  /refused|failed_/.test(action) ? badge("warning", inPlainWords(action)) : inPlainWords(action),
+  name && [": ", named(name)],
+  email && h("p.hint", named(email)),
 ];
 
 /**
  * @param {Api.AuditEntry[]} entries
  * @param {string} last
- * @param {(entry: Api.AuditEntry) => string | false | null} idOf
+ * @param {(entry: Api.AuditEntry) => Ui.Child} lastCell
  */
-function trail(entries, last, idOf) {
-  const rows = entries.map((entry) => [...cells(entry), idOf(entry) && h("code", idOf(entry))]);
+function trail(entries, last, lastCell) {
+  const rows = entries.map((entry) => [momentOf(entry.created_at), who(entry), what(entry), lastCell(entry)]);
   return entries.length ? table(["When", "Who", "What", last], rows) : empty("No entries.");
+}
+
+/**
+ * Where a day begins on the reader's own clock, as the times beside the entries are shown on it.
+ * @param {string} day
+ */
+function startOf(day, daysLater = 0) {
+  const start = new Date(`${day}T00:00`);
+  start.setDate(start.getDate() + daysLater);
+  return Number.isNaN(start.getTime()) ? "" : start.toISOString();
+}
+
+/**
+ * Keeps `query` as the fields are.
+ * @param {object} query
+ * @param {string[]} actions
+ * @param {() => unknown} onChange
+ * @param {...Ui.Child} more
+ */
+function filters(query, actions, onChange, ...more) {
+  let timer = 0;
+
+  function oninput() {
+    const { from, to, lists, ...plain } = valuesOf(element);
+    Object.assign(query, plain, { since: startOf(from), until: startOf(to, 1), lists: Boolean(lists) });
+    clearTimeout(timer);
+    timer = setTimeout(onChange, TYPING_MS);
+  }
+
+  /** @type {Ui.Choice[]} */
+  const options = actions.map((action) => [action, inPlainWords(action)]);
+  const day = { type: "date", required: false, max: "9998-12-31" };
+  /** @type {HTMLFormElement} */
+  const element = h(
+    "form.audit-filters",
+    { oninput, onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
+    more,
+    select("What", "action", [["", "Anything"], ...options]),
+    input("From", "from", day),
+    input("To", "to", day),
+    h("label.choice", h("input", { type: "checkbox", name: "lists" }), "Include “see in list”"),
+  );
+  return element;
 }
 
 /**
@@ -34,57 +96,75 @@ function trail(entries, last, idOf) {
  * @param {string} id
  */
 export async function patientAuditView(page, id) {
-  const path = { patient_id: id };
+  const [path, query] = [{ patient_id: id }, { lists: false }];
+  const route = "/v1/patients/{patient_id}/audit";
   const patient = await api.get("/v1/patients/{patient_id}", { path });
   const list = listing({
-    route: "/v1/patients/{patient_id}/audit",
+    route,
     path,
+    query,
     limit: 50,
     render: (entries) =>
-      trail(entries, "Assessment or device", (entry) => !entry.subject_name && entry.subject_id),
+      trail(
+        entries,
+        "Assessment or device",
+        (entry) => !entry.subject_name && entry.subject_id && h("code", entry.subject_id),
+      ),
   });
-  await list.ready;
+  const [{ actions }] = await Promise.all([api.get(route, { path, query: { limit: 1 } }), list.ready]);
   watchPatient(id, page);
   return [
     pageHead(
       ["Audit trail of ", named(patient.name)],
-      "Newest first. Reads of the same thing within five minutes are one entry.",
+      [
+        "Newest first. Reads of the same thing within five minutes are one entry. An admin finds this trail by the reference ",
+        h("code", referenceOf(id)),
+        ".",
+      ],
+      download("Export as CSV", `audit-${referenceOf(id)}.csv`, () =>
+        api.file("/v1/patients/{patient_id}/audit.csv", { path, query }),
+      ),
       h("a.button", { href: `#/patients/${id}` }, "Back to the patient"),
     ),
-    h("div.card", list.element),
+    h("div.card", filters(query, actions, list.restart), list.element),
   ];
 }
 
 export async function auditView() {
-  const query = { patient_id: "", actor_id: "" };
+  const query = { lists: false };
+
+  /** @param {string} patientId */
+  function narrowTo(patientId) {
+    const field = /** @type {HTMLInputElement} */ (reference.querySelector("input"));
+    field.value = patientId;
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+    field.focus();
+  }
+
+  /** @param {Api.AuditEntry} entry */
+  const patientCell = ({ patient_id: id }) =>
+    id && button(h("code", referenceOf(id)), () => narrowTo(id), "quiet");
   const list = listing({
     route: "/v1/audit",
     query,
     limit: 50,
-    render: (entries) => trail(entries, "Patient", (entry) => entry.patient_id),
+    render: (entries) => trail(entries, "Patient", patientCell),
   });
+  const [{ items }, { actions }] = await Promise.all([
+    api.get("/v1/users"),
+    api.get("/v1/audit", { query: { limit: 1 } }),
+    list.ready,
+  ]);
   /** @type {Ui.Choice[]} */
-  const users = (await api.get("/v1/users")).items.map((user) => [user.id, `${user.name} (${user.email})`]);
-
-  /** @param {{target: {name: keyof typeof query, value: string}}} event */
-  function oninput({ target }) {
-    const value = target.value.trim();
-    if (value && !ID.test(value)) return;
-    query[target.name] = value;
-    list.restart();
-  }
-
-  await list.ready;
+  const users = items.map((user) => [user.id, `${user.name} (${user.email})`]);
+  const reference = input("Patient’s reference", "reference", { required: false, spellcheck: "false" });
+  const actor = select("Who", "actor_id", [["", "Anyone"], ...users]);
   return [
-    pageHead("Audit trail", "Newest first. Patients appear only as ids."),
-    h(
-      "div.card",
-      h(
-        "div.filters",
-        input("Patient’s whole id", "patient_id", { required: false, oninput }),
-        select("Who", "actor_id", [["", "Anyone"], ...users], { oninput }),
-      ),
-      list.element,
+    pageHead(
+      "Audit trail",
+      "Newest first. Patients appear only by a reference, which their care team finds on the patient’s page.",
+      download("Export as CSV", "audit.csv", () => api.file("/v1/audit.csv", { query })),
     ),
+    h("div.card", filters(query, actions, list.restart, reference, actor), list.element),
   ];
 }

@@ -7,22 +7,23 @@ import { api } from "../session.js";
 import { losePatient } from "./losing.js";
 
 /**
- * Every active clinician except those with the given ids.
+ * Every active clinician except those with the given ids. An account that is still in an admin's hands is not offered.
  * @param {string} label
  * @param {string} name
  * @param {string[]} leftOut
- * @param {{hint: string, required?: boolean}} attributes
+ * @param {{hint: string, required?: boolean, value?: string, none?: string}} attributes
  */
-export async function colleagueChoice(label, name, leftOut, attributes) {
+export async function colleagueChoice(label, name, leftOut, { none = "Choose", hint, ...attributes }) {
   const colleagues = (await api.get("/v1/clinicians")).items.filter(({ id }) => !leftOut.includes(id));
+  const offered = colleagues.filter(({ id, claimed }) => claimed || id === attributes.value);
   /** @type {Ui.Choice[]} */
-  const options = colleagues.map((colleague) => [colleague.id, `${colleague.name} (${colleague.email})`]);
-  return select(
-    label,
-    name,
-    [["", options.length ? "Choose" : "There is no other clinician"], ...options],
-    attributes,
-  );
+  const options = offered.map((colleague) => [colleague.id, `${colleague.name} (${colleague.email})`]);
+  const waiting =
+    offered.length < colleagues.length ? " A colleague is listed once they have set up their account." : "";
+  return select(label, name, [["", options.length ? none : "There is no other clinician"], ...options], {
+    ...attributes,
+    hint: hint + waiting,
+  });
 }
 
 /**
