@@ -21,6 +21,7 @@ import { patientView } from "./patients/patient-view.js";
 import { patientsView } from "./patients/patients-view.js";
 import { api, isLoggedIn, logOut } from "./session.js";
 import { mailNotice, showMailState } from "./status/mail-notice.js";
+import { modelView } from "./status/model-view.js";
 import { statusView } from "./status/status-view.js";
 import { compareView } from "./trends/compare-view.js";
 
@@ -44,6 +45,7 @@ const ROUTES = {
     route("/", "Worklist", worklistView, true),
     route("/patients", "Patients", patientsView, true),
     route("/inbox", "Inbox", inboxView, true),
+    route("/model", "Model", modelView, true),
     route("/assessments/*", "Assessment", assessmentView),
     route("/patients/*", "Patient", patientView),
     route("/patients/*/record", "Record a sitting", clinicSittingView),
