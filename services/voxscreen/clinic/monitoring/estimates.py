@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 Z_95 = 1.96
 # With fewer, the interval of a share near a half is wider than 20 points to either side.
@@ -16,6 +16,8 @@ FEWEST_PATIENTS = 20
 
 
 class Estimate(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     count: int = Field(description="Of the assessments, how many it holds for")
     total: int = Field(description="The assessments that it rests on")
     patients: int = Field(description="How many patients those are from")
