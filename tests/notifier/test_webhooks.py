@@ -12,7 +12,7 @@ from tests.support.receivers import HANG, TRICKLE, webhook_receiver
 from voxscreen.clinic import tables
 from voxscreen.clinic.assessments import open_assessment, tell_care_team
 from voxscreen.clinic.jobs import CALL_WEBHOOK, POST_WEBHOOK
-from voxscreen.notifier import webhooks
+from voxscreen.notifier import calling
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.settings import Settings
@@ -39,10 +39,10 @@ def waits_s(clinic):
 
 @pytest.mark.parametrize("stalling", [HANG, TRICKLE, "the look-up"])
 def test_a_call_ends_at_its_deadline(mailing, news, receiver, monkeypatch, stalling):
-    assert 15 <= webhooks.DEADLINE_S <= 30
-    monkeypatch.setattr(webhooks, "DEADLINE_S", 0.3)
+    assert 15 <= calling.DEADLINE_S <= 30
+    monkeypatch.setattr(calling, "DEADLINE_S", 0.3)
     if stalling == "the look-up":
-        monkeypatch.setattr(webhooks, "permitted_addresses", lambda *_: receiver.released.wait())
+        monkeypatch.setattr(calling, "permitted_addresses", lambda *_: receiver.released.wait())
     receiver.then = stalling
     add(mailing, receiver)
     news()
@@ -168,7 +168,7 @@ def test_a_hanging_receiver_fills_only_its_share_and_urgent_news_goes_first_even
             eventually(lambda: len(healthy.calls) == goal)
             return time.monotonic() - started
 
-        assert announce(40, "routine") + announce(1, "urgent") < webhooks.DEADLINE_S
+        assert announce(40, "routine") + announce(1, "urgent") < calling.DEADLINE_S
         assert len(hanging.calls) == POST_WEBHOOK.share
 
         deployment.stop()
