@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 from string import Formatter
@@ -5,7 +6,9 @@ from string import Formatter
 import pytest
 
 import voxscreen
+from voxscreen.gateway.page_rules import rules_module
 from voxscreen.languages.words import ENGLISH, languages, locale_for, words_of
+from voxscreen.runtime.settings import Settings
 
 
 def parameters(text):
@@ -50,3 +53,19 @@ def test_the_patients_page_holds_no_sentence_of_its_own():
 )
 def test_the_browser_chooses(asked, locale):
     assert locale_for(asked) == locale
+
+
+@pytest.mark.parametrize(
+    ("own", "locale", "read"),
+    [
+        (None, "de-AT", ["Guten Morgen, wie geht es Ihnen?"]),
+        ("One. | Two: three.", "de", ["One.", "Two: three."]),
+        ("en: One. | de: Eins. | de: Zwei.", "de", ["Eins.", "Zwei."]),
+        ("en: One.", "de", ["Guten Morgen, wie geht es Ihnen?"]),
+    ],
+)
+def test_a_clinic_may_choose_what_is_read_in_each_language(own, locale, read):
+    line = next(
+        line for line in rules_module(Settings(sentences=own), locale).splitlines() if "SENTENCES" in line
+    )
+    assert line.endswith(f"({json.dumps(read)});")

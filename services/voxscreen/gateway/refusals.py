@@ -11,7 +11,7 @@ from voxscreen.languages.words import ENGLISH, language_for, say, words_of
 from voxscreen.results.measures import MAX_BYTES, MAX_DURATION_S
 from voxscreen.runtime.http.problems import PROBLEM_JSON
 
-_PATIENTS_ROUTES = re.compile(r"/v1/(me(/.*)?|recordings|devices/pair)")
+_PATIENTS_ROUTES = re.compile(r"/v1/(me(/.*)?|recordings|devices/(pair|remember|recall))")
 # Clinicians log in here too, and their dashboard is in English.
 _TOKENS, _OF_A_DEVICE = "/v1/auth/token", "unknown_device"
 # Clients tell by this which part or field was refused.

@@ -28,7 +28,7 @@ def test_a_german_patient_reads_german_with_or_without_a_connection(visit, clini
     phone.press("Weiter zur Aufnahme")
     sends_file(phone, sounds.voice())
     phone.sees("Teil 2 von 2")
-    phone.page.get_by_text("Die Sätze vorher ansehen").click()
+    phone.page.get_by_text("Den Text vorher ansehen").click()
     phone.sees("Guten Morgen, wie geht es Ihnen?")
     phone.needs_no_sideways_scrolling()
     phone.press("Diesen Teil auslassen")
