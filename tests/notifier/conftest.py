@@ -11,7 +11,11 @@ from voxscreen.runtime.jobs.tables import failed_jobs
 
 @pytest.fixture(scope="session")
 def _mailing(tmp_path_factory):
-    settings = {"webhook_allowed_hosts": ["127.0.0.1"], "uploads_per_minute": 6000}
+    settings = {
+        "webhook_allowed_hosts": ["127.0.0.1"],
+        "push_allowed_hosts": ["127.0.0.1"],
+        "uploads_per_minute": 6000,
+    }
     with (
         mail_server() as server,
         InProcess(tmp_path_factory.mktemp("mailing"), **settings, **server.settings) as deployment,

@@ -23,7 +23,7 @@ class _Call(BaseHTTPRequestHandler):
     def do_POST(self):
         server, body = self.server, self.rfile.read(int(self.headers["content-length"]))
         call = SimpleNamespace(path=self.path, headers=dict(self.headers), body=body, at=time.monotonic())
-        call.payload = json.loads(body)
+        call.payload = None if self.headers["content-encoding"] else json.loads(body)
         server.calls.append(call)
         reply = server.replies.pop(0) if server.replies else server.then
         with suppress(OSError):

@@ -9,7 +9,7 @@ from tests.support.clinic import PASSWORD, ok, refused
 from tests.support.deployment import eventually
 from tests.support.service_clients import add_client, connect
 from voxscreen.clinic.callers import SCOPES
-from voxscreen.runtime.fields import new_id
+from voxscreen.runtime.fields import new_id, now
 from voxscreen.runtime.jobs.tables import failed_jobs
 
 CALLERS = ("nobody", "phone", "egg", "stranger_device", "care_team", "other_clinician", "admin", *SCOPES)
@@ -80,6 +80,8 @@ RULES = {
     "GET /v1/patients/namesakes": CLINICIANS,
     "GET /v1/assessments": CLINICIANS,
     "GET /v1/notifications": CLINICIANS,
+    "GET /v1/overdue": CLINICIANS,
+    "GET /v1/overdue/count": CLINICIANS,
     "GET /v1/performance": CLINICIANS,
     "POST /v1/notifications/read": CLINICIANS,
     "GET /v1/models/{version}": rule("care_team", "other_clinician", "reports:read"),
@@ -102,6 +104,9 @@ RULES = {
     "GET /v1/patients/{patient_id}/devices": CARE_TEAM,
     "POST /v1/patients/{patient_id}/devices": CARE_TEAM,
     "PUT /v1/patients/{patient_id}/tasks": CARE_TEAM,
+    "GET /v1/patients/{patient_id}/schedule": CARE_TEAM,
+    "PUT /v1/patients/{patient_id}/schedule": CARE_TEAM,
+    "DELETE /v1/patients/{patient_id}/schedule": CARE_TEAM,
     "PUT /v1/patients/{patient_id}/care-team/{user_id}": CARE_TEAM,
     "DELETE /v1/patients/{patient_id}/care-team/{user_id}": CARE_TEAM,
     "GET /v1/assessments/{assessment_id}": REPORT_READERS,
@@ -119,6 +124,10 @@ RULES = {
     "GET /v1/me/assessments/{assessment_id}": rule("phone", "egg", hidden_from=["stranger_device"]),
     "GET /v1/me": rule("phone", "stranger_device"),
     "GET /v1/me/messages": rule("phone", "stranger_device"),
+    "GET /v1/me/schedule": rule("phone", "stranger_device"),
+    "GET /v1/me/push": rule("phone", "stranger_device"),
+    "PUT /v1/me/push": rule("phone", "stranger_device"),
+    "DELETE /v1/me/push": rule("phone", "stranger_device"),
     "POST /v1/me/messages/{message_id}/read": rule("phone", hidden_from=["stranger_device"]),
     "GET /v1/me/assessments": rule("phone", "stranger_device"),
     "POST /v1/me/answers": rule("phone", "stranger_device"),
@@ -151,6 +160,8 @@ BODY = {
     "deputy_id": None,
     "events": ["assessment.review"],
     "tasks": ["voice"],
+    "every_days": 7,
+    "next_due_on": str(now().date()),
 }
 
 
@@ -267,7 +278,12 @@ def test_every_route_admits_only_its_callers(clinic):
                 refused(reply, 409, "no_second_factor")
             elif denied:
                 assert reply.is_success or (
-                    (method == "POST" or "{milestone_id}" in route or "/comparison" in route)
+                    (
+                        method == "POST"
+                        or route == "PUT /v1/me/push"
+                        or "{milestone_id}" in route
+                        or "/comparison" in route
+                    )
                     and reply.status_code == 422
                 ), (
                     route,

@@ -10,6 +10,7 @@ from voxscreen.clinic import activity
 from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.integration.changes import Act, note_assessment
 from voxscreen.clinic.jobs import ANNOUNCE, PLACE_IN_LINE
+from voxscreen.clinic.sittings import schedules
 from voxscreen.clinic.tables import assessments, care_teams, events, patients, recordings, uploads, worklist
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id, now
@@ -178,6 +179,8 @@ def change(
     connection.execute(_UPDATE, changes | {"assessment": state["id"]})
     listed = {name: state[name] for name in _LISTED}
     connection.execute(_UPDATE_WORKLISTS, listed | {"assessment": state["id"]})
+    if any(state[name] != before[name] for name in schedules.DEPENDS_ON):
+        schedules.update_due_date(connection, state["patient_id"])
     if state["status"] != "pending":
         wakeups.send(connection, state["id"])
     note_assessment(connection, state["id"], act or "update")

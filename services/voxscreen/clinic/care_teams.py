@@ -12,6 +12,7 @@ from voxscreen.clinic.assessments import State, add_to_worklists, first_rank, lo
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import Conflict, Invalid, NotFound
 from voxscreen.clinic.names import sort_name
+from voxscreen.clinic.sittings.schedules import show_to_team
 from voxscreen.clinic.tables import assessments, care_teams, former_ids, patients, users, worklist
 from voxscreen.errors import Unavailable
 from voxscreen.runtime.storage.database import Row
@@ -116,6 +117,7 @@ def add_member(connection: sa.Connection, patient: Row, user_id: str) -> None:
         member = {"patient_id": patient.id, "user_id": user_id, "sort_name": sort_name(patient.name)}
         connection.execute(sa.insert(care_teams), member)
         add_to_worklists(connection, patient_id=patient.id, user_id=user_id)
+        show_to_team(connection, patient.id)
         _catch_up(connection, "joined", worklist.c.patient_id == patient.id, worklist.c.user_id == user_id)
 
 

@@ -4,15 +4,18 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.tables import devices
+from voxscreen.clinic.tables import devices, subscriptions
 from voxscreen.runtime.fields import now
 
 Ending = Literal["revoked", "disconnected", "consent_withdrawn", "moved"]
 
 
-def ending(reason: Ending) -> sa.Update:
-    """Revokes the devices that a further condition picks. One that has ended keeps its time and reason."""
-    return sa.update(devices).filter_by(revoked_at=None).values(revoked_at=now(), ending=reason)
+def end_pairings(connection: sa.Connection, reason: Ending, **which: str) -> int:
+    """Revokes these devices and their alerts, and counts them. One that has ended stays as it was."""
+    ending = sa.update(devices).filter_by(revoked_at=None, **which).values(revoked_at=now(), ending=reason)
+    ended = connection.scalars(ending.returning(devices.c.id)).all()
+    connection.execute(sa.delete(subscriptions).where(subscriptions.c.device_id.in_(ended)))
+    return len(ended)
 
 
 def has_withdrawn_consent(patient_id: str | sa.ColumnElement[str]) -> sa.Exists:

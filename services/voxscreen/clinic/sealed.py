@@ -9,13 +9,18 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.tables import users, webhooks
+from voxscreen.clinic.tables import push_keys, subscriptions, users, webhooks
 from voxscreen.errors import VoxscreenError
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.keys import LostKey, is_freshly_sealed, seal, unseal
 from voxscreen.runtime.settings import Settings
 
-SEALED = {users: ("totp_secret", "totp_offered"), webhooks: ("secret",)}
+SEALED = {
+    users: ("totp_secret", "totp_offered"),
+    webhooks: ("secret",),
+    subscriptions: ("secret",),
+    push_keys: ("private_key",),
+}
 Rows = Iterable[dict[str, Any]]
 log = logging.getLogger(__name__)
 

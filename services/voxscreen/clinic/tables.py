@@ -175,6 +175,53 @@ devices = sa.Table(
     sa.CheckConstraint("secret_digest IS NULL OR consented_at IS NOT NULL", name="paired_with_consent"),
 )
 
+# Where a phone takes alerts. `secret` is its address and keys, and `service` the host in that address.
+subscriptions = sa.Table(
+    "subscriptions",
+    metadata,
+    id_column(),
+    _part_of("device", unique=True),
+    required("address_digest", Key, unique=True),
+    required("secret", sa.Text),
+    required("service", sa.Text),
+    required("language", sa.Text),
+    sa.Column("time_zone", sa.Text),
+    created_column(),
+)
+
+# One row, once a phone has asked for it.
+push_keys = sa.Table(
+    "push_keys", metadata, id_column(), required("private_key", sa.Text), required("public_key", sa.Text)
+)
+
+# The last three follow from the others and from the recordings. `remind_at` is cleared by the reminder.
+schedules = sa.Table(
+    "schedules",
+    metadata,
+    _part_of("patient", primary_key=True),
+    required("every_days", sa.Integer),
+    required("first_due_on", sa.Date),
+    sa.Column("ends_on", sa.Date),
+    required("time_zone", sa.Text),
+    required("counts_from", Moment),
+    sa.Column("due_on", sa.Date),
+    sa.Column("overdue_at", Moment),
+    sa.Column("remind_at", Moment, index=True),
+)
+
+# Each clinician's schedules by date, so that a page of the overdue costs the same in any clinic.
+awaited = sa.Table(
+    "awaited",
+    metadata,
+    sa.Column("patient_id", Key, primary_key=True),
+    sa.Column("user_id", Key, primary_key=True),
+    sa.Column("overdue_at", Moment),
+    sa.ForeignKeyConstraint(
+        ["patient_id", "user_id"], ["care_teams.patient_id", "care_teams.user_id"], ondelete="CASCADE"
+    ),
+    sa.Index(None, "user_id", "overdue_at", "patient_id"),
+)
+
 # Beside its identity, this repeats what lists and trends need from the latest revision and review.
 assessments = sa.Table(
     "assessments",
@@ -481,15 +528,17 @@ mail_server = sa.Table(
     sa.Column("last_error", sa.Text),
 )
 
-# A mail or a webhook call that is still owed. The row goes once it has been accepted, unless it is a test.
+# A mail, webhook call or push that is still owed. The row goes once it is accepted, unless it is a test.
 deliveries = sa.Table(
     "deliveries",
     metadata,
     id_column(),
-    _one_of("kind", "mail", "digest", "password_reset", "webhook", "test"),
+    _one_of("kind", "mail", "digest", "password_reset", "webhook", "test", "reply_push", "due_push"),
     _part_of("event", nullable=True, index=True),
     _part_of("user", nullable=True),
     _part_of("webhook", nullable=True),
+    _part_of("subscription", nullable=True, index=True),
+    _part_of("review", nullable=True, index=True),
     required("priority", sa.Text, default="routine"),
     # The number of the job that may try next, and when. No time means that no attempt is planned.
     required("attempt", sa.Integer, default=0),

@@ -22,6 +22,7 @@ from voxscreen.data_manager.patients import routes as patient_routes
 from voxscreen.data_manager.performance import routes as performance_routes
 from voxscreen.data_manager.recordings import routes as recording_routes
 from voxscreen.data_manager.recordings.loose_objects import expire_audio, sweep
+from voxscreen.data_manager.schedules import routes as schedule_routes
 from voxscreen.data_manager.status import routes as status_routes
 from voxscreen.data_manager.trends import routes as trend_routes
 from voxscreen.data_manager.uploads import routes as upload_routes
@@ -41,6 +42,7 @@ _ROUTES = (
     recording_routes,
     patient_routes,
     trend_routes,
+    schedule_routes,
     findings_routes,
     correction_routes,
     change_routes,

@@ -18,6 +18,7 @@ from voxscreen.gateway.pages import add_pages
 from voxscreen.gateway.profile import routes as profile_routes
 from voxscreen.gateway.proxy.asking import check_data_manager, whole_openapi
 from voxscreen.gateway.proxy.forwarding import forward
+from voxscreen.gateway.push import routes as push_routes
 from voxscreen.gateway.refusals import TranslatedRefusals
 from voxscreen.gateway.safety_headers import SafetyHeaders
 from voxscreen.gateway.sign_on import routes as sign_on_routes
@@ -45,7 +46,15 @@ def build(context: Context, data_manager: ASGIApp | None = None) -> Service:
     app.add_middleware(SafetyHeaders)
     keys = Keyring(settings, "token_keys"), Keyring(settings, "gateway_keys")
     app.state.gateway = gateway = Gateway(context, *keys, data_manager, Throttle(context.database))
-    for routes in (login_routes, sign_on_routes, profile_routes, user_routes, device_routes, webhook_routes):
+    for routes in (
+        login_routes,
+        sign_on_routes,
+        profile_routes,
+        user_routes,
+        device_routes,
+        push_routes,
+        webhook_routes,
+    ):
         app.include_router(routes.router)
     app.include_router(health_routes(context, [partial(check_data_manager, gateway)], public=True))
     add_pages(app, settings)

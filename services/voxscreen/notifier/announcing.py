@@ -20,6 +20,7 @@ from voxscreen.clinic.tables import (
     webhooks,
     worklist,
 )
+from voxscreen.notifier.alerting import alert
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.jobs.queues import Task
@@ -76,6 +77,7 @@ def tell_patient(context: Context, task: Task) -> None:
             connection.execute(
                 sa.insert(messages), {"review_id": task.key, "patient_id": state["patient_id"]}
             )
+            alert(context, connection, state["patient_id"], "reply_push", review_id=task.key)
 
 
 def _remind(context: Context, connection: sa.Connection, assessment_id: str) -> None:

@@ -88,6 +88,8 @@ class Settings(BaseSettings):
     mail_from: Email | None = None
     mail_trap: bool = False
     webhook_allowed_hosts: Annotated[list[str], NoDecode, COMMA_SEPARATED] = []
+    # Apart from the webhooks', or a patient could have the notifier call the clinic's own systems.
+    push_allowed_hosts: Annotated[list[str], NoDecode, COMMA_SEPARATED] = []
     digest_hour_utc: Annotated[int, Field(ge=0, le=23)] = 7
     escalate_after_s: Seconds = 24 * 3600
     escalate_urgent_after_s: Seconds = 3600

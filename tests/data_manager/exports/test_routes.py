@@ -251,8 +251,9 @@ def test_a_patients_export_holds_everything_but_secrets(clinic, clinician):
 def test_no_table_about_a_patient_is_forgotten_by_their_export():
     exported = {"care_teams", "devices", "assessments", "uploads", "recordings", "revisions", "reviews"}
     exported |= {"messages", "events", "inbox", "audit"}
+    exported |= {"schedules"}
     exported |= {"identifiers", "former_ids", "findings", "corrections", "milestones"}
-    indexes_and_work_in_hand = {"changes", "name_words", "worklist", "deliveries", "loose_objects"}
+    indexes_and_work_in_hand = {"awaited", "changes", "name_words", "worklist", "deliveries", "loose_objects"}
     owners = {"patient_id", "assessment_id", "event_id", "review_id", "upload_id"}
     about_patients = {name for name, table in metadata.tables.items() if owners & set(table.c.keys())}
     assert about_patients == exported | indexes_and_work_in_hand

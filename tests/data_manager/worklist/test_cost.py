@@ -22,6 +22,7 @@ from voxscreen.clinic.monitoring.drift import clinic_drift
 from voxscreen.data_manager.patients import name_search
 from voxscreen.data_manager.patients.queries import by_name
 from voxscreen.data_manager.performance import queries as performance
+from voxscreen.data_manager.schedules.queries import count_overdue, overdue
 from voxscreen.data_manager.worklist.queries import worklist_page
 from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.runtime.settings import Settings
@@ -30,6 +31,7 @@ from voxscreen.runtime.storage.database import Database
 PATIENTS, EACH, PAGE = 3000, 5, 10
 CLINICIAN = Caller(str(UUID(int=1)), "clinician")
 START = datetime(2026, 1, 1, tzinfo=UTC)
+WEEKLY = {"every_days": 7, "first_due_on": START.date(), "time_zone": "UTC", "counts_from": START}
 OUTCOMES = ("healthy", "borderline", "pathological", "retake")
 
 
@@ -71,6 +73,7 @@ def large(request, tmp_path_factory):
         (state for key in named for state in history(chance, key)), key=lambda s: (s["rank"], s["id"])
     )
     details, team = {"birth_date": date(1960, 1, 1), "sex": "male"}, {"user_id": CLINICIAN.id}
+    late = {key: START - timedelta(hours=number) for number, key in enumerate(named)}
     rows = {
         tables.users: [
             {"id": CLINICIAN.id, "email": "", "name": "", "role": "clinician", "password_hash": ""}
@@ -86,6 +89,8 @@ def large(request, tmp_path_factory):
             {"patient_id": key, "sort_name": name.lower()} | team for key, name in named.items()
         ],
         tables.assessments: states,
+        tables.schedules: [{"patient_id": key, "overdue_at": at} | WEEKLY for key, at in late.items()],
+        tables.awaited: [{"patient_id": key, "overdue_at": at} | team for key, at in late.items()],
     }
     listed = [name for name in tables.worklist.c.keys() if name in states[0]]  # noqa: SIM118
     with database.write() as connection:
@@ -208,3 +213,11 @@ def test_a_models_record(large, monkeypatch):
     assert record.drift.recent.start - record.drift.earlier.end > timedelta(days=90)
     with reading_at_most(large.connection, 500, "the whole clinic's drift"):
         assert clinic_drift(large.connection, "model") == record.drift
+
+
+def test_the_overdue(large):
+    cursor = overdue(large.connection, CLINICIAN, 500, None).next_cursor
+    with reading_at_most(large.connection, 400, "a later page and the count"):
+        page = overdue(large.connection, CLINICIAN, PAGE, cursor)
+        assert count_overdue(large.connection, CLINICIAN).more
+    assert [item.patient_id for item in page.items] == list(large.named)[::-1][500 : 500 + PAGE]

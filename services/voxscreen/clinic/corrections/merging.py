@@ -12,6 +12,7 @@ from voxscreen.clinic.corrections.history import rework_history
 from voxscreen.clinic.corrections.sharing import lock_both, only_in_team, require_agreed
 from voxscreen.clinic.errors import Invalid
 from voxscreen.clinic.integration.changes import note_merge
+from voxscreen.clinic.sittings.schedules import merge_schedules
 from voxscreen.clinic.tables import former_ids, patients, recordings, uploads
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
@@ -32,7 +33,7 @@ CARRIED = (
     tables.worklist,
 )
 # The teams are joined, and the words indexed afresh. The trail stays, and is found through `former_ids`.
-OTHERWISE_KEPT = (tables.care_teams, tables.name_words, tables.audit)
+OTHERWISE_KEPT = (tables.care_teams, tables.name_words, tables.audit, tables.schedules, tables.awaited)
 # What was chosen for the duplicate stands where nothing has been chosen for the patient who is kept.
 CHOICES = ("tasks",)
 
@@ -104,6 +105,7 @@ def merge(
 
     _join_teams(connection, clinician, kept, duplicate, members.intersection(share_with))
     _carry_rows(connection, patient_id, duplicate_id)
+    merge_schedules(connection, patient_id, duplicate_id)
     connection.execute(sa.delete(patients).filter_by(id=duplicate_id))
     connection.execute(sa.insert(former_ids), {"id": duplicate_id, "patient_id": patient_id})
     note_merge(connection, duplicate_id)

@@ -1,4 +1,4 @@
-"""Mail and webhook calls that are still owed, and the one job at a time that may try each."""
+"""Mail, webhook calls and pushes that are still owed, and the one job at a time that may try each."""
 
 from datetime import datetime, timedelta
 from typing import Literal, Self
@@ -6,14 +6,14 @@ from typing import Literal, Self
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from voxscreen.clinic.jobs import PLACE_IN_LINE, POST_WEBHOOK, SEND_MAIL
-from voxscreen.clinic.tables import deliveries
+from voxscreen.clinic.jobs import PLACE_IN_LINE, POST_WEBHOOK, SEND_MAIL, SEND_PUSH
+from voxscreen.clinic.tables import deliveries, subscriptions
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
 from voxscreen.runtime.jobs.tables import failed_jobs
 from voxscreen.runtime.storage.database import Row
 
-IS_MAIL = deliveries.c.webhook_id.is_(None)
+IS_MAIL = sa.and_(deliveries.c.webhook_id.is_(None), deliveries.c.subscription_id.is_(None))
 IS_TEST = deliveries.c.kind == "test"
 IS_WAITING = sa.and_(deliveries.c.due_at.is_not(None), ~IS_TEST)
 IS_GIVEN_UP = deliveries.c.id.in_(sa.select(failed_jobs.c.key))
@@ -23,20 +23,27 @@ _LOCKED = sa.select(deliveries).order_by(deliveries.c.id).with_for_update()
 
 
 def _enqueue(context: Context, connection: sa.Connection, delivery: Row, delay_s: float = 0) -> None:
+    job, receiver = POST_WEBHOOK if delivery.webhook_id else SEND_MAIL, delivery.webhook_id
+    if delivery.subscription_id:
+        service = sa.select(subscriptions.c.service).filter_by(id=delivery.subscription_id)
+        job, receiver = SEND_PUSH, connection.scalar(service)
     context.queues.enqueue(
         connection,
-        POST_WEBHOOK if delivery.webhook_id else SEND_MAIL,
+        job,
         delivery.id,
         attempt=delivery.attempt,
         delay_s=delay_s,
         place=PLACE_IN_LINE[delivery.priority],
-        share_of=delivery.webhook_id,
+        share_of=receiver,
     )
 
 
-def queue_delivery(context: Context, connection: sa.Connection, kind: str, **about: str) -> str:
-    delivery = connection.execute(_INSERT, {"kind": kind, "due_at": now()} | about).one()
-    _enqueue(context, connection, delivery)
+def queue_delivery(
+    context: Context, connection: sa.Connection, kind: str, delay_s: float = 0, /, **about: str
+) -> str:
+    due_at = now() + timedelta(seconds=delay_s)
+    delivery = connection.execute(_INSERT, {"kind": kind, "due_at": due_at} | about).one()
+    _enqueue(context, connection, delivery, delay_s)
     return str(delivery.id)
 
 

@@ -19,6 +19,7 @@ from voxscreen.clinic.tables import (
     recordings,
     reviews,
     revisions,
+    subscriptions,
     uploads,
 )
 from voxscreen.data_manager.assessments.queries import REVIEWS
@@ -29,6 +30,7 @@ from voxscreen.data_manager.exports.batches import assessment_batches, rows_by_a
 from voxscreen.data_manager.exports.originals import Originals, audio_name
 from voxscreen.data_manager.findings.queries import FINDINGS
 from voxscreen.data_manager.patients.queries import with_team
+from voxscreen.data_manager.schedules.queries import schedule_of
 from voxscreen.data_manager.trends.milestones import milestones_of
 from voxscreen.data_manager.worklist.schemas import Filters
 from voxscreen.results.report import Report
@@ -40,6 +42,8 @@ What voxscreen holds about one patient. Times are in UTC.
 
 patient.json   Details, identifiers and the care team.
 devices.json   Phones and EGG machines, with the time of consent.
+alerts.json    The phones that take alerts, and through which push service.
+schedule.json  How often the patient is to record, if that has been set.
 milestones.json
                Surgery, therapy and other steps in treatment.
 assessments/   One file for each assessment: its uploads with the patient's answers, its recordings,
@@ -62,6 +66,9 @@ _DEVICES = sa.select(
     *devices.c["id", "kind", "name", "created_at", "pairing_expires_at", "consented_at", "revoked_at"],
     *devices.c["ending", "last_seen_at"],
 ).order_by(devices.c.created_at)
+_ALERTS = sa.select(*subscriptions.c["device_id", "service", "language", "time_zone", "created_at"]).join(
+    devices
+)
 _PARTS = {
     "uploads": sa.select(uploads).order_by(uploads.c.created_at),
     "recordings": sa.select(recordings).order_by(recordings.c.created_at, recordings.c.channel.desc()),
@@ -89,10 +96,14 @@ def patient_record(
     with database.read() as connection:
         patient = with_team(connection, own_patient(connection, clinician, patient_id))
         paired = connection.execute(_DEVICES.filter_by(patient_id=patient_id)).all()
+        alerted = connection.execute(_ALERTS.where(devices.c.patient_id == patient_id)).all()
+        schedule = schedule_of(connection, patient_id).schedule
         treatment = milestones_of(connection, patient_id)
     yield Member("README.txt", [(_README + (_CONFIDENTIAL if confidential else _LEFT_OUT)).encode()])
     yield _json("patient.json", patient)
     yield _json("devices.json", [device._asdict() for device in paired])
+    yield _json("alerts.json", [phone._asdict() for phone in alerted])
+    yield _json("schedule.json", schedule)
     yield _json("milestones.json", treatment)
 
     withdrawn = list(withdrawn_batches(database, patient_id))

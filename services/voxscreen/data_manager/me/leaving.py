@@ -6,20 +6,20 @@ from voxscreen.clinic import audit
 from voxscreen.clinic.assessments import tell_care_team
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
-from voxscreen.clinic.pairings import ending
+from voxscreen.clinic.pairings import end_pairings
 from voxscreen.clinic.tables import assessments
 from voxscreen.runtime.context import Context
 
 
 def disconnect(connection: sa.Connection, phone: Caller) -> None:
-    if connection.execute(ending("disconnected").filter_by(id=phone.id)).rowcount:
+    if end_pairings(connection, "disconnected", id=phone.id):
         audit.record(connection, phone, "disconnect", phone.patient_id, subject_id=phone.id)
 
 
 def withdraw_consent(context: Context, connection: sa.Connection, phone: Caller, patient_id: str) -> None:
     """Ends every device and unused code. The care team is told, as it decides what becomes of the record."""
     own_patient(connection, phone, patient_id, lock=True)
-    if not connection.execute(ending("consent_withdrawn").filter_by(patient_id=patient_id)).rowcount:
+    if not end_pairings(connection, "consent_withdrawn", patient_id=patient_id):
         return
     audit.record(connection, phone, "withdraw_consent", patient_id, subject_id=phone.id)
     theirs = sa.select(assessments).filter_by(patient_id=patient_id, withdrawn_at=None)

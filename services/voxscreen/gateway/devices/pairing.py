@@ -9,7 +9,7 @@ from voxscreen.clinic import audit
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import Conflict
 from voxscreen.clinic.http.repeats import made_earlier
-from voxscreen.clinic.pairings import ending
+from voxscreen.clinic.pairings import end_pairings
 from voxscreen.clinic.tables import devices
 from voxscreen.gateway.devices.schemas import NewDevice, Pairing, PairingOffer
 from voxscreen.gateway.qr_codes import qr_data_uri
@@ -75,7 +75,8 @@ def _move(connection: sa.Connection, device: Row, asked: Pairing, secret: str) -
         raise Refusal(
             409, "paired_elsewhere", "Another browser has just used this code. It can be moved once."
         )
-    connection.execute(ending("moved").filter_by(id=device.id).values(pairing_digest=None))
+    end_pairings(connection, "moved", id=device.id)
+    connection.execute(sa.update(devices).filter_by(id=device.id), {"pairing_digest": None})
     kept = {
         name: getattr(device, name)
         for name in ("patient_id", "kind", "name", "pairing_digest", "pairing_expires_at")

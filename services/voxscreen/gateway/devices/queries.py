@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import cares_for
 from voxscreen.clinic.errors import NotFound
-from voxscreen.clinic.pairings import ending
+from voxscreen.clinic.pairings import end_pairings
 from voxscreen.clinic.tables import devices
 from voxscreen.gateway.devices.schemas import DeviceSummary
 from voxscreen.runtime.fields import now
@@ -51,5 +51,5 @@ def revoke(connection: sa.Connection, clinician: Caller, device_id: str) -> str:
     patient_id: str | None = connection.scalar(sa.select(devices.c.patient_id).where(*own))
     if patient_id is None:
         raise NotFound("device")
-    connection.execute(ending("revoked").filter_by(id=device_id))
+    end_pairings(connection, "revoked", id=device_id)
     return patient_id

@@ -1,0 +1,1 @@
+"""When each patient is to record, and who is late."""
