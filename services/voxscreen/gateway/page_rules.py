@@ -8,6 +8,7 @@ import re
 
 from voxscreen.clinic.audit import REFERENCE_LENGTH
 from voxscreen.clinic.integration.webhook_events import EVENTS
+from voxscreen.clinic.findings import MOST_VHI_10, RATINGS
 from voxscreen.clinic.notices.headlines import HEADLINES
 from voxscreen.clinic.sittings.answers import MOST_EFFORT, URGENT_SIGNS, Answers
 from voxscreen.clinic.sittings.joining import WINDOW
@@ -41,6 +42,16 @@ def rules_module(settings: Settings, locale: str) -> str:
         # A patient who stops halfway has then been asked what matters most.
         "QUESTIONS": sorted(asked.values(), key=lambda question: not question["urgent"]),
         "EFFORT": effort | {"most": MOST_EFFORT},
+        "RATINGS": [
+            {
+                "name": name,
+                "label": label,
+                "most": most,
+                "scales": {scale: field.title for scale, field in scales.model_fields.items()},
+            }
+            for name, (label, scales, most) in RATINGS.items()
+        ],
+        "MOST_VHI_10": MOST_VHI_10,
         "HEADLINES": HEADLINES,
         "WEBHOOK_EVENTS": EVENTS,
         "TREND_WORDS": {name: value for name, value in vars(trend_words).items() if name.isupper()},

@@ -17,6 +17,7 @@ import { losePatient } from "../patients/losing.js";
 import { api } from "../session.js";
 import { flags, OUTCOMES, recordedText } from "../standing.js";
 import { deliveryStatus } from "./delivery.js";
+import { findingsCard } from "./findings-card.js";
 import { measuresCard } from "./measures-card.js";
 import { recordingCard } from "./recording-card.js";
 import { qualityProblems, resultCard, scoreTable } from "./result-card.js";
@@ -196,6 +197,7 @@ export async function assessmentView({ user, signal, redraw, countUnread }, id) 
             reviewCard(assessment, { user, onSent, onStale: lookForNews }, delivery(assessment)),
           (assessment.reviewed || !stands) &&
             action("Open the next to review", () => openNext(signal), "primary"),
+          findingsCard(assessment),
           historyCards(assessment),
           correctionsCard(assessment, showChange),
         ),
