@@ -213,6 +213,7 @@ def test_a_small_clinic_with_voices_alone_gets_a_model_that_says_what_it_lacks(c
         "suppression of webrtc are left out",
         "Install pyrnnoise",
         "No voice will be called healthy",
+        "the true rates may be far higher",
         "EGG will be measured",
         "Severity will not",
     ):

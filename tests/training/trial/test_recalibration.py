@@ -112,7 +112,6 @@ def test_a_combination_with_too_few_speakers_is_named_and_the_rest_go_on():
     remarks, heard = [], made_up(60, ["voice"]) + made_up(20, ["voice", "egg"], seed=1)
     model = recalibrated(heard, load_model(), remark=remarks.append).model
     assert [curve.channels for curve in model.recalibration.curves] == [("voice",)]
-    assert [remark.split(" for ")[0] for remark in remarks] == [
-        "Recalibrating egg",
-        "Recalibrating voice + egg",
-    ]
+    *short, usual = remarks
+    assert [text.split(" for ")[0] for text in short] == ["Recalibrating egg", "Recalibrating voice + egg"]
+    assert "vowel and speech is not recalibrated" in usual

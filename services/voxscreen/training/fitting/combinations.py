@@ -43,6 +43,9 @@ def combination(channels: Channels, held_out: HeldOut, borrowed: Combination | N
     limits = limits_for(channels)
     thresholds = borrowed.thresholds if borrowed else choose_thresholds(probabilities, entries, limits)
     rates = facts.error_rates(probabilities, entries, in_words(channels), thresholds if borrowed else limits)
+    if smaller_class(held_out) < FEWEST_SPEAKERS_FOR_RATES:
+        # A fold may even be too small to give an outcome that the whole model gives.
+        rates += " These speakers are so few that the true rates may be far higher."
     return Combination(channels=channels, thresholds=thresholds, error_rates=rates)
 
 

@@ -71,6 +71,9 @@ def recalibrate(
         raise ModelError(" ".join(reasons) or none)
     for reason in reasons:
         remark(f"{reason} It stays as it was.")
+    # Patients are asked for both, so a clinic that has only vowels would otherwise expect its own rates.
+    if model.speech and ("voice", "speech") not in samples and not model.curve(("voice", "speech")):
+        remark("A sitting with the vowel and speech is not recalibrated, and keeps the rates that it had.")
 
     held_out = _cross_validated(model, samples)
     fitted = _fitted(model, samples, rates={c: _sentence(c, cases) for c, cases in held_out.items()})

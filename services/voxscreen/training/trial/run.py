@@ -72,7 +72,7 @@ def measure(
         remarks=[
             *(f"{each.entry.recording} counts as a retake: {each.error}" for each in unread),
             *(f"{name}: {remark}" for name in models for remark in unscored(heard[name])),
-            *_remarks(entries),
+            *_remarks(entries, models),
         ],
         plots=partial(plots_of_models, cases),
         predictions=[
@@ -105,11 +105,13 @@ def _cautions(name: str, heard: Sequence[Heard]) -> Iterator[str]:
         )
 
 
-def _remarks(entries: Sequence[Entry]) -> Iterator[str]:
+def _remarks(entries: Sequence[Entry], models: Mapping[str, Model]) -> Iterator[str]:
     if count := sum(is_minor(entry.age) for entry in entries):
         yield f"{count} recordings are of minors, who get no definite outcome."
-    if count := sum(not (entry.voice or entry.egg) for entry in entries):
-        yield f"{count} recordings are speech alone, so the bundled model cannot tell if it has heard them."
+    count = sum(not (entry.voice or entry.egg) for entry in entries)
+    for name, model in models.items():
+        if count and model.speech and model.speech_fitted_on is None:
+            yield f"{count} recordings have no vowel, so {name} cannot tell whether it was fitted on them."
 
 
 def _unseen(heard: Mapping[str, Sequence[Heard]], cases: Mapping[str, Cases]) -> Iterator[Table]:
