@@ -10,7 +10,8 @@ from voxscreen.clinic.tables import activity, care_teams
 from voxscreen.runtime.storage.database import Database
 
 _TEAM = sa.select(care_teams.c.user_id).filter_by(patient_id=sa.bindparam("patient"))
-_NOTE_TEAM, _NOTE = sa.insert(activity).from_select(["user_id"], _TEAM), sa.insert(activity)
+# Inline, it asks for no id back, which a service that may only insert could not read.
+_NOTE_TEAM, _NOTE = sa.insert(activity).from_select(["user_id"], _TEAM), sa.insert(activity).inline()
 _STAMP = sa.select(sa.func.count(), sa.func.sum(activity.c.id)).filter_by(user_id=sa.bindparam("user"))
 
 
