@@ -32,7 +32,7 @@ groups:
           summary: Over 2% of requests end in a server error
 
       - alert: QueueStalled
-        expr: max by (queue) (voxscreen_queue_age_seconds{queue!~"send_mail|post_webhook"}) > 120
+        expr: max by (queue) (voxscreen_queue_age_seconds{queue!~"send_mail|post_webhook|send_push"}) > 120
         for: 2m
         labels: { severity: page }
         annotations:
