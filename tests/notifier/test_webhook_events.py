@@ -2,7 +2,7 @@ from tests.support import sounds
 from tests.support.clinic import ok, refused
 from voxscreen.clinic import tables
 from voxscreen.clinic.integration.webhook_events import EVENTS
-from voxscreen.notifier import webhooks
+from voxscreen.notifier import calling
 
 
 def add(clinic, url, **more):
@@ -57,7 +57,7 @@ def test_a_host_that_only_an_admin_has_chosen_gets_no_patients_id(mailing, recei
     monkeypatch.setattr(
         context, "settings", context.settings.model_copy(update={"webhook_allowed_hosts": []})
     )
-    monkeypatch.setattr(webhooks, "permitted_addresses", lambda *_: ["127.0.0.1"])
+    monkeypatch.setattr(calling, "permitted_addresses", lambda *_: ["127.0.0.1"])
     patient = review_and_withdraw(mailing.clinician)["patient_id"]
     assert [call.payload["data"]["patient_id"] for call in receiver.calls] == [None] * 3
     assert not any(patient.encode() in call.body for call in receiver.calls)

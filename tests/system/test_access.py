@@ -111,8 +111,8 @@ RULES = {
     "DELETE /v1/patients/{patient_id}/care-team/{user_id}": CARE_TEAM,
     "GET /v1/assessments/{assessment_id}": REPORT_READERS,
     "POST /v1/assessments/{assessment_id}/review": CARE_TEAM,
-    "GET /v1/assessments/{assessment_id}/report.pdf": CARE_TEAM,
-    "GET /v1/assessments/{assessment_id}/fhir": CARE_TEAM,
+    "GET /v1/assessments/{assessment_id}/report.pdf": REPORT_READERS,
+    "GET /v1/assessments/{assessment_id}/fhir": REPORT_READERS,
     "GET /v1/assessments/{assessment_id}/duplicates": CARE_TEAM,
     "PUT /v1/assessments/{assessment_id}/findings": CARE_TEAM,
     "PUT /v1/assessments/{assessment_id}/date": CARE_TEAM,
@@ -204,6 +204,19 @@ def test_a_page_takes_any_query_and_only_the_api_is_forwarded(in_process):
     refused(in_process.admin.get("/v2/patients"), 404)
 
 
+def test_the_document_says_who_may_call_each_route(in_process):
+    paths = ok(in_process.nobody.get("/openapi.json"))["paths"]
+    kinds = {"care_team": "clinician", "other_clinician": "clinician", "stranger_device": "phone"}
+    for route, denied in RULES.items():
+        method, path = route.split()
+        security = paths[path][method.lower()]["security"]
+        if not denied:
+            assert not security or {} in security, route
+            continue
+        named = {name for either in security for kind, scopes in either.items() for name in scopes or [kind]}
+        assert named == {kinds.get(who, who) for who in CALLERS if who not in denied}, route
+
+
 def failed_job(clinic):
     failure = {"id": new_id(), "job": "announce", "key": new_id(), "cause": "for this test"}
     with clinic.deployment.engine().begin() as connection:
@@ -251,6 +264,7 @@ def test_every_route_admits_only_its_callers(clinic):
         if "{job_id}" in route:
             ids["job_id"] = failed_job(clinic)
         method, path = route.format(**ids).split()
+        documented = paths[route.split()[1]][method.lower()]
         # Those who are refused go first, while there is still something to refuse them.
         for who in sorted(CALLERS, key=lambda who: who not in denied):
             if method == "POST" and path.endswith("/recordings"):
@@ -274,6 +288,7 @@ def test_every_route_admits_only_its_callers(clinic):
                 callers[who] = team.pair(patient) if who == "phone" else other.pair(other.enrol())
             if who in denied:
                 assert reply.status_code == denied[who], (route, who, reply.text)
+                assert reply.json()["code"] in documented["responses"][str(denied[who])]["$ref"].split(".")
             elif route.endswith("/recovery-codes"):
                 refused(reply, 409, "no_second_factor")
             elif denied:

@@ -20,6 +20,7 @@ from tests.support.clinic import PASSWORD, Caller, Clinic, ok, refused
 from tests.support.compose import Composed
 from tests.support.deployment import VOXSCREEN, Embedded, eventually
 from tests.support.release import Release, run
+from tests.support.service_clients import add_client, connect, follow
 
 pytestmark = pytest.mark.slow
 
@@ -200,7 +201,15 @@ def check(old, deployment):
     with pytest.raises(AssertionError, match="unknown_device"):
         device(deployment.url, old.revoked)
 
-    assert [webhook["id"] for webhook in admin.items("/v1/webhooks")] == [old.twin["id"]]
+    (webhook,) = admin.items("/v1/webhooks")
+    assert webhook["id"] == old.twin["id"]
+    assert len(webhook["events"]) == 6 and "assessment.review" not in webhook["events"]
+    listed, _ = follow(connect(clinic, add_client(clinic, "changes:read")))
+    assert {(change["type"], change["assessment_id"] or change["patient_id"]) for change in listed} >= {
+        ("patient.enrolment", old.patient),
+        ("assessment.review", old.fused),
+        ("assessment.update", old.retake),
+    }
     if old.reset_link:
         reset = {"token": old.reset_link.rpartition("/")[2], "password": PASSWORD}
         ok(clinic.nobody.post("/v1/auth/password-reset", json=reset), 204)

@@ -1,6 +1,8 @@
 """Reading and reviewing an assessment."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Path
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.care_teams import own_assessment, own_patient
@@ -18,6 +20,7 @@ from voxscreen.runtime.http.app import InContext
 from voxscreen.runtime.http.paging import Cursor, Limit, Page
 
 router = APIRouter(prefix="/v1", tags=["assessments"])
+Version = Annotated[Line, Path(description="A report's `model_version`")]
 
 
 @router.get("/assessments/{assessment_id}")
@@ -58,7 +61,7 @@ def review_assessment(context: InContext, clinician: Clinician, assessment_id: I
 
 
 @router.get("/models/{version}")
-def get_model(context: InContext, caller: ReportReader, version: Line) -> ModelDescription:
+def get_model(context: InContext, caller: ReportReader, version: Version) -> ModelDescription:
     """The error rates, reference ranges and class means of the model that a report names."""
     with context.database.read() as connection:
         facts = model_facts(connection, version)

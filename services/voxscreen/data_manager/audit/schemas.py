@@ -14,6 +14,8 @@ from voxscreen.runtime.http.paging import Page
 
 
 class AuditEntry(BaseModel):
+    """One read or change, and who made it."""
+
     id: int = Field(description="Rises in the order of writing, whatever the clock said")
     created_at: datetime = Field(description="When it happened")
     actor_id: str = Field(description="Who did it. For a failed login, whose account was tried")

@@ -24,6 +24,7 @@ from voxscreen.clinic.tables import (
 )
 from voxscreen.data_manager.assessments.queries import REVIEWS
 from voxscreen.data_manager.audit.queries import entries
+from voxscreen.data_manager.changes.queries import changes_of
 from voxscreen.data_manager.corrections.queries import CORRECTIONS
 from voxscreen.data_manager.exports.archive import Member
 from voxscreen.data_manager.exports.batches import assessment_batches, rows_by_assessment, withdrawn_batches
@@ -52,6 +53,7 @@ assessments/   One file for each assessment: its uploads with the patient's answ
 withdrawn.json The dates of assessments that were entered in error, and may be of somebody else's voice.
 audio/         The recordings as they were uploaded. An assessment names its own under "file".
 models.json    The error rates and reference ranges of the models that the reports name.
+changes.json   What connected systems, such as a health record, could learn had changed.
 audit.json     Who read or changed this data, newest first.
 
 voxscreen is a screening aid, not a diagnosis. A score that no clinician has reviewed is not a finding.
@@ -126,7 +128,9 @@ def patient_record(
 
     with database.read() as connection:
         facts = connection.scalars(sa.select(models.c.facts).where(models.c.version.in_(versions))).all()
+        changed = changes_of(connection, patient_id)
     yield _json("models.json", facts)
+    yield _json("changes.json", changed)
     yield Member("audit.json", _audit_trail(context, patient_id))
     # Had the patient been erased or handed over meanwhile, the assessments would just have ended early.
     with database.read() as connection:

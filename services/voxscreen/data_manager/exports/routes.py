@@ -13,8 +13,8 @@ from starlette.concurrency import run_in_threadpool
 from voxscreen.clinic import audit
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_assessment, own_patient
-from voxscreen.clinic.http.admission import Clinician
-from voxscreen.data_manager.assessments.queries import read_assessment
+from voxscreen.clinic.http.admission import Clinician, ReportReader
+from voxscreen.data_manager.assessments.queries import as_shown_to, read_assessment
 from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports.archive import zipped
 from voxscreen.data_manager.exports.fhir import bundle
@@ -51,20 +51,20 @@ def _streamed(chunks: Pieces, media_type: str, name: str) -> Response:
     return Download(chunks, media_type, saved_as(name))
 
 
-def _exported(context: Context, clinician: Caller, assessment_id: str, action: str) -> Assessment:
+def _exported(context: Context, caller: Caller, assessment_id: str, action: str) -> Assessment:
     with context.database.read() as connection:
-        assessment = read_assessment(connection, own_assessment(connection, clinician, assessment_id))
+        assessment = read_assessment(connection, own_assessment(connection, caller, assessment_id))
     with context.database.write() as connection:
-        audit.record(connection, clinician, action, assessment.patient_id, subject_id=assessment_id)
-    return assessment
+        audit.record(connection, caller, action, assessment.patient_id, subject_id=assessment_id)
+    return as_shown_to(caller, assessment)
 
 
 @router.get("/assessments/{assessment_id}/report.pdf", **gives(_PDF, "One A4 page"))
 async def export_report(
-    context: InContext, clinician: Clinician, assessment_id: Id, subtype: Subtype = False
+    context: InContext, caller: ReportReader, assessment_id: Id, subtype: Subtype = False
 ) -> Response:
     """The printable report, whatever the assessment's status."""
-    exported = await run_in_threadpool(_exported, context, clinician, assessment_id, "export_pdf")
+    exported = await run_in_threadpool(_exported, context, caller, assessment_id, "export_pdf")
     page = await asyncio.wrap_future(_PRINTER.submit(printed_report, exported, subtype=subtype))
     return Response(page, media_type=_PDF, headers=saved_as(f"report-{assessment_id}.pdf"))
 
@@ -96,11 +96,11 @@ async def export_progress(
 
 @router.get("/assessments/{assessment_id}/fhir", **gives(_FHIR, "A FHIR R4 Bundle"))
 def export_fhir(
-    context: InContext, clinician: Clinician, assessment_id: Id, subtype: Subtype = False
+    context: InContext, caller: ReportReader, assessment_id: Id, subtype: Subtype = False
 ) -> Response:
     """A Patient, a DiagnosticReport and its Observations, preliminary until the revision is reviewed."""
     return JSONResponse(
-        bundle(_exported(context, clinician, assessment_id, "export_fhir"), subtype=subtype),
+        bundle(_exported(context, caller, assessment_id, "export_fhir"), subtype=subtype),
         media_type=_FHIR,
     )
 

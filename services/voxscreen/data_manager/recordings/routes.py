@@ -9,19 +9,20 @@ from voxscreen.data_manager.recordings.schemas import Plots
 from voxscreen.data_manager.state import InSandbox
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
+from voxscreen.runtime.http.downloads import gives
 
 router = APIRouter(prefix="/v1/recordings/{recording_id}", tags=["recordings"])
 # Each holds a whole recording in memory, so the others wait before they read theirs.
 _CONVERTING = CapacityLimiter(2)
 
 
-@router.get("/original", response_class=Response, responses={200: {"content": {"*/*": {}}}})
+@router.get("/original", **gives("*/*", "The file, under its own media type"))
 def download_original(context: InContext, clinician: Clinician, recording_id: Id) -> Response:
     """The bytes that were uploaded."""
     return download_of(context, clinician, recording_id)
 
 
-@router.get("/playback.wav", response_class=Response, responses={200: {"content": {"audio/wav": {}}}})
+@router.get("/playback.wav", **gives("audio/wav", "One channel"))
 async def play_recording(
     context: InContext, sandbox: InSandbox, clinician: Clinician, recording_id: Id
 ) -> Response:

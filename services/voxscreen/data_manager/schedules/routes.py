@@ -23,6 +23,7 @@ router = APIRouter(prefix="/v1", tags=["schedules"])
 
 @router.get("/patients/{patient_id}/schedule")
 def get_schedule(context: InContext, clinician: Clinician, patient_id: Id) -> PatientSchedule:
+    """How often the patient is to record, and when next."""
     with context.database.read() as connection:
         own_patient(connection, clinician, patient_id)
         schedule = queries.schedule_of(connection, patient_id)
@@ -44,6 +45,7 @@ def set_schedule(
 
 @router.delete("/patients/{patient_id}/schedule", status_code=204)
 def end_schedule(context: InContext, clinician: Clinician, patient_id: Id) -> None:
+    """No more recordings are due. It is no error if none were."""
     with context.database.write() as connection:
         own_patient(connection, clinician, patient_id, lock=True)
         if schedules.end_schedule(connection, patient_id):
@@ -70,6 +72,7 @@ def count_overdue(context: InContext, clinician: Clinician) -> OverdueCount:
 
 @router.get("/me/schedule")
 def get_next_recording(context: InContext, phone: Phone) -> NextRecording:
+    """When this phone's patient is next due to record."""
     assert phone.patient_id is not None
     with context.database.read() as connection:
         due_on, is_due = schedules.due_day(connection, phone.patient_id)

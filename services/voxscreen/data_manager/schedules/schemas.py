@@ -51,10 +51,14 @@ class Schedule(BaseModel):
 
 
 class PatientSchedule(BaseModel):
+    """The patient's schedule, if they have one."""
+
     schedule: Schedule | None = Field(description="Null if the patient has none")
 
 
 class OverduePatient(Schedule):
+    """A patient whose recording is overdue."""
+
     patient_id: str = Field(description="The patient who has not recorded")
     patient_name: str = Field(description="Their name")
     has_device: bool = Field(description="Whether any phone or EGG machine is paired with them")
@@ -62,10 +66,14 @@ class OverduePatient(Schedule):
 
 
 class OverdueCount(BaseModel):
+    """How many patients are overdue."""
+
     count: int = Field(description=f"How many of the caller's patients are overdue, up to {MOST_COUNTED}")
     more: bool = Field(description="Whether there are more than that")
 
 
 class NextRecording(BaseModel):
+    """When the next recording is due."""
+
     due_on: date | None = Field(description="The day of the next recording. Null if none is planned")
     is_due: bool = Field(description="Whether that day has come, by the server's clock")

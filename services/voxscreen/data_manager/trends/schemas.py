@@ -45,6 +45,8 @@ class NewMilestone(Sent):
 
 
 class Milestone(BaseModel):
+    """A step in the patient's treatment."""
+
     id: str = Field(description="The milestone's")
     day: date = Field(description="When it happened, or is planned")
     kind: MilestoneKind = Field(description="What happened")
@@ -127,6 +129,8 @@ class Comparison(Level):
 
 
 class Trend(BaseModel):
+    """A patient's visits, and how the latest compares with their earlier levels."""
+
     points: list[TrendPoint] = Field(description="The latest assessments, oldest first")
     next_cursor: str | None = Field(description="Set if there are earlier points")
     measures: list[TrendMeasure] = Field(description="All that some point has")
@@ -178,6 +182,8 @@ class Side(Compared):
 
 
 class SideBySide(BaseModel):
+    """Two assessments, measure by measure."""
+
     first: Side = Field(description="The earlier")
     second: Side = Field(description="The later")
     measures: list[MeasurePair] = Field(description="All that either has")

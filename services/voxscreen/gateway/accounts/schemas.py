@@ -32,6 +32,8 @@ class UserCorrection(Sent):
 
 
 class Account(BaseModel):
+    """A user's account."""
+
     id: str = Field(description="The user's id")
     email: str = Field(description=_EMAIL)
     name: str = Field(description=_NAME)
@@ -52,6 +54,8 @@ class Account(BaseModel):
 
 
 class Colleague(BaseModel):
+    """An active clinician."""
+
     id: str = Field(description="The clinician's id")
     name: str = Field(description="Two clinicians may have the same")
     email: str = Field(description="No other user has the same")
@@ -67,11 +71,15 @@ class Deactivation(Sent):
 
 
 class PasswordReset(BaseModel):
+    """A link with which the user chooses a password."""
+
     mailed: bool = Field(description="The link is on its way to the user")
     url: str | None = Field(description="Only where no mail server is set up: pass it to the user yourself")
 
 
 class NewAccount(Account):
+    """The new account."""
+
     invitation: PasswordReset | None = Field(
         description="Null when a password was given, or where everybody signs on"
     )

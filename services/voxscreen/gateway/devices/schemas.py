@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, StrictBool
 
 from voxscreen.clinic.pairings import Ending
-from voxscreen.gateway.auth.schemas import ACCESS_LIFETIME_S
+from voxscreen.gateway.auth.schemas import AccessToken
 from voxscreen.runtime.fields import Line, Name, Sent
 
 DeviceKind = Literal["phone", "egg"]
@@ -64,16 +64,13 @@ class Recalled(BaseModel):
     pairing: Remembered | None = Field(description="Null with no cookie, or if its device has been revoked")
 
 
-class Credentials(BaseModel):
+class Credentials(AccessToken):
     """The device's credentials, with a first token."""
 
     client_id: str = Field(
         description="The device's id. With the secret, it gets new tokens from `POST /v1/auth/token`"
     )
     client_secret: str = Field(description="It works until the device is revoked, and is shown only here")
-    access_token: str
-    token_type: Literal["bearer"] = "bearer"
-    expires_in: int = ACCESS_LIFETIME_S
     kind: DeviceKind = Field(description="What the care team said that it is")
 
 

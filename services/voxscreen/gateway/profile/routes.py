@@ -34,11 +34,13 @@ router = APIRouter(prefix="/v1/account", tags=["account"])
 
 @router.get("")
 def get_account(gateway: InGateway, user: User) -> Profile:
+    """The caller's own account and preferences."""
     return profile_of(gateway, user)
 
 
 @router.patch("")
 def set_preferences(gateway: InGateway, user: User, body: Preferences) -> Profile:
+    """Changes when the caller is mailed."""
     with gateway.context.database.write() as connection:
         update_user(connection, user.id, **body.model_dump())
     return profile_of(gateway, user)

@@ -15,6 +15,8 @@ class Preferences(Sent):
 
 
 class Profile(Account, Preferences):
+    """The caller's own account."""
+
     second_factor_required: bool = Field(
         description="The operator requires one, and no sign-on provider has checked one for this login"
     )
@@ -48,10 +50,14 @@ class Code(Sent):
 
 
 class Enrolment(BaseModel):
+    """An authenticator's secret, which counts once it is confirmed."""
+
     secret: str = Field(description="To type into an authenticator")
     uri: str = Field(description="The same, as an `otpauth` URI")
     qr: str = Field(description="The URI as a QR code: an SVG data URI")
 
 
 class RecoveryCodes(BaseModel):
+    """New recovery codes, in place of any earlier ones."""
+
     codes: list[str] = Field(description="Each works once, in place of the authenticator's. Shown only here")

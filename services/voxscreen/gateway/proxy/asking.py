@@ -7,6 +7,7 @@ from anyio import from_thread
 from fastapi import FastAPI
 
 from voxscreen.errors import Unavailable
+from voxscreen.gateway.openapi.document import whole_document
 from voxscreen.gateway.state import Gateway
 
 
@@ -25,10 +26,4 @@ def check_data_manager(gateway: Gateway) -> None:
 
 async def whole_openapi(gateway: Gateway, app: FastAPI) -> dict[str, Any]:
     """The gateway's routes and the data manager's, as one document."""
-    ours, theirs = app.openapi(), await _ask(gateway, "/openapi.json")
-    schemas = theirs["components"]["schemas"] | ours["components"]["schemas"]
-    return {
-        **ours,
-        "paths": ours["paths"] | theirs["paths"],
-        "components": ours["components"] | {"schemas": schemas},
-    }
+    return whole_document(app.openapi(), await _ask(gateway, "/openapi.json"))

@@ -13,6 +13,7 @@ router = APIRouter(prefix="/v1/me/push", tags=["the patient's devices"])
 
 @router.get("")
 def get_push_key(context: InContext, phone: Phone) -> PushKey:
+    """What a browser needs before it subscribes to alerts."""
     return PushKey(public_key=queries.public_key(context))
 
 
@@ -25,5 +26,6 @@ def subscribe_to_push(context: InContext, phone: Phone, language: Language, body
 
 @router.delete("", status_code=204)
 def unsubscribe_from_push(context: InContext, phone: Phone) -> None:
+    """This phone gets no more alerts."""
     with context.database.write() as connection:
         queries.unsubscribe(connection, phone.id)

@@ -37,4 +37,6 @@ class Subscription(Sent):
 
 
 class PushKey(BaseModel):
+    """The clinic's key for Web Push."""
+
     public_key: str = Field(description="The `applicationServerKey` to subscribe with, in base64url")

@@ -15,6 +15,8 @@ class SignOnWish(Sent):
 
 
 class SignOnAttempt(BaseModel):
+    """Where to send the browser, and what its tab must keep meanwhile."""
+
     url: str = Field(description="Send the browser here. The provider sends it back to `/sign-on`")
     attempt: str = Field(description="A secret that this browser keeps until then, and puts in no address")
 
@@ -31,6 +33,8 @@ class SignOnCode(Sent):
 
 
 class SignOnResult(BaseModel):
+    """The user's tokens, or the means to give a second factor first."""
+
     tokens: Tokens | None = Field(None, description="Null while a second factor is wanted")
     ticket: str | None = Field(None, description="If one is: send this with the code, within five minutes")
     password_ended: bool = Field(False, description="This was their first sign-on, and they had a password")

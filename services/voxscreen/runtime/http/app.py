@@ -21,8 +21,6 @@ from voxscreen.runtime.context import Context
 from voxscreen.runtime.http.deadlines import Exchange
 from voxscreen.runtime.http.parameters import refuse_unknown_parameters
 from voxscreen.runtime.http.problems import (
-    PROBLEM_JSON,
-    ProblemDocument,
     Refusal,
     invalid,
     problem_response,
@@ -147,17 +145,14 @@ def create_app(
     context: Context, service: str, *, public: bool, gate: Any, limits_of: Callable[[Scope], Limits]
 ) -> FastAPI:
     """`gate` is middleware that sees each request before its body is read."""
-    problem = {
-        "description": "A problem",
-        "content": {PROBLEM_JSON: {"schema": ProblemDocument.model_json_schema()}},
-    }
     app = FastAPI(
         title="voxscreen",
         version=version("voxscreen"),
         openapi_url=None,
         redirect_slashes=False,
         dependencies=[Depends(refuse_unknown_parameters)],
-        responses={"4XX": problem, "5XX": problem},
+        # Or FastAPI would describe its own kind of 422. The gateway's document adds the real errors.
+        responses={"default": {"description": "A problem"}},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = context

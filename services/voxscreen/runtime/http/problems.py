@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, Field, WithJsonSchema
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
@@ -42,10 +42,8 @@ class ProblemDocument(BaseModel):
     status: int = Field(description="The HTTP status")
     detail: str = Field(description="What went wrong and what to do, for people. Its words may change")
     code: str = Field(description="For programs. Each reply lists those that it can have")
-    # Spelt out, since this schema is copied into each reply, where a reference would lead nowhere.
-    errors: list[Annotated[Fault, WithJsonSchema(Fault.model_json_schema())]] = Field(
-        default_factory=list, description="The fields that are at fault, if any are"
-    )
+    error: str = Field(default="", description="Where a token is refused, OAuth2's name for the cause")
+    errors: list[Fault] = Field(default_factory=list, description="The fields that are at fault, if any are")
 
 
 def _fault(field: str, cause: str) -> dict[str, str]:
