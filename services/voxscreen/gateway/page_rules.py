@@ -7,13 +7,14 @@ import json
 import re
 
 from voxscreen.clinic.audit import REFERENCE_LENGTH
-from voxscreen.clinic.integration.webhook_events import EVENTS
 from voxscreen.clinic.findings import MOST_VHI_10, RATINGS
+from voxscreen.clinic.integration.webhook_events import EVENTS
 from voxscreen.clinic.notices.headlines import HEADLINES
 from voxscreen.clinic.sittings.answers import MOST_EFFORT, URGENT_SIGNS, Answers
 from voxscreen.clinic.sittings.joining import WINDOW
 from voxscreen.clinic.sittings.tasks import DEFAULT_TASKS, PHONE_TASKS
 from voxscreen.clinic.trends import words as trend_words
+from voxscreen.gateway.devices.pairing import MOVING_WINDOW
 from voxscreen.languages.words import ENGLISH, say, words_of
 from voxscreen.results.measures import MAX_BYTES, MAX_DURATION_S
 from voxscreen.results.minors import ADULT_YEARS
@@ -63,6 +64,7 @@ def rules_module(settings: Settings, locale: str) -> str:
         "MAX_BYTES": MAX_BYTES,
         "MAX_DURATION_S": MAX_DURATION_S,
         "JOINING_MINUTES": WINDOW.total_seconds() / 60,
+        "MOVING_MINUTES": MOVING_WINDOW.total_seconds() / 60,
         "SHORTEST_PASSWORD": SHORTEST_PASSWORD,
         "REFERENCE_LENGTH": REFERENCE_LENGTH,
         "LANGUAGE": language,

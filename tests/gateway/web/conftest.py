@@ -1,6 +1,5 @@
 """Both pages in real Chromium. Any console error, a CSP violation included, fails the test that caused it."""
 
-import os
 import shutil
 from contextlib import ExitStack
 from uuid import uuid4
@@ -10,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.gateway.web.visitors import MICROPHONE_VOWEL, Visitor, after_silence, asked_for
 from tests.support.clinic import PASSWORD, Clinic, ok
+from tests.support.compose_file import ROOT, unavailable
 from tests.support.deployment import Embedded
 from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.synthesis import synthesise
@@ -60,10 +60,18 @@ class InvitingClinic(Clinic):
 
 @pytest.fixture(scope="session")
 def chromium():
-    if path := shutil.which("chromium") or shutil.which("chromium-browser"):
-        return path
-    reason = "needs `chromium` on PATH"
-    return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    return (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or unavailable("needs `chromium` on PATH")
+    )
+
+
+@pytest.fixture(scope="session")
+def node():
+    return ((ROOT / "node_modules").is_dir() and shutil.which("node")) or unavailable(
+        "needs Node.js 20 and `npm ci`"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -107,7 +107,11 @@ def test_a_phone_of_the_first_release_comes_through_an_upgrade(visit, tmp_path_f
         assessment = only_assessment(clinician, patient)
         assert (assessment["priority"], assessment["date_uncertain"]) == ("urgent", False)
         assert datetime.fromisoformat(assessment["recorded_at"]) < upgraded_at
-        eventually(lambda: phone.page.evaluate("caches.match('/static/rules.js').then(Boolean)"))
+        eventually(lambda: phone.page.evaluate("caches.has('record').then((old) => !old)"))
+        icon = visit(deployment.url, storage_state={"cookies": phone.context.cookies(), "origins": []})
+        icon.page.goto("/record")
+        icon.sees("For Test Patient")
+        icon.page.close()
 
         assert deployment.stop() == 0
         phone.expects_failed_requests("ERR_CONNECTION_REFUSED")

@@ -5,21 +5,17 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.gateway.web.visitors import THANKS, asked_for
+from tests.gateway.web.visitors import THANKS, asked_for, wav
 from tests.support import sounds
-from tests.support.clinic import ok
 from tests.support.deployment import eventually
 
 URGENT = "Trouble breathing needs urgent care now"
 # Until the next reload. Playwright's own routing misses some requests of a page with a service worker.
 SPOIL_UPLOADS = """(how) => {
-    const real = fetch;
-    window.fetch = async (path, options) => {
-        if (path !== "/v1/recordings") return real(path, options);
-        if (how === "sign-in page") return new Response("<h1>Welcome to our Wi-Fi</h1>");
-        await real(path, options);
-        throw new TypeError(how);
-    };
+    const { prototype } = XMLHttpRequest;
+    const { open } = prototype;
+    if (how === "reply lost") Object.defineProperty(prototype, "status", { value: 0 });
+    else prototype.open = function () { open.call(this, "GET", "/record") };
 }"""
 
 
@@ -36,7 +32,7 @@ def only_assessment(clinician, patient):
 
 def test_with_no_connection_the_page_opens_advises_and_keeps_the_recording(paired, clinician, patient):
     paired.expects_failed_requests("ERR_INTERNET_DISCONNECTED")
-    paired.page.evaluate("navigator.serviceWorker.ready.then(() => true)")
+    paired.has_its_offline_copy()
     paired.context.set_offline(True)
     paired.page.reload()
     paired.sees("For Test Patient")
@@ -51,6 +47,7 @@ def test_with_no_connection_the_page_opens_advises_and_keeps_the_recording(paire
     paired.page.reload()
     paired.sees("Not sent yet")
     paired.sees(URGENT)
+    paired.sees("Your clinic does not have this answer yet")
     paired.finds_it_accessible()
     assert clinician.items("/v1/assessments") == []
 
@@ -88,9 +85,9 @@ def test_a_shared_phone_sends_a_recording_only_under_its_own_pairing(paired, cli
     paired.sees("For Second Patient")
     paired.sees("A recording from an earlier connection is still to be sent")
     paired.does_not_see(URGENT)
-    assert clinician.items("/v1/assessments") == []
+    assert only_assessment(clinician, patient)["channels"] == []
     paired.page.reload()
-    eventually(lambda: clinician.items("/v1/assessments"))
+    eventually(lambda: only_assessment(clinician, patient)["channels"])
     paired.is_at("Your voice check")
     paired.does_not_see("from an earlier connection")
     paired.does_not_see(THANKS)
@@ -128,18 +125,21 @@ def test_a_refused_microphone_and_a_file_that_is_not_audio_are_explained(paired,
     paired.press("Go on to the recording")
     paired.press("Start recording")
     paired.sees("This page is not allowed to use the microphone")
-    paired.sees("Your answers go only with a recording")
     paired.finds_it_accessible()
+    paired.page.locator("[type=file]").set_input_files(wav(b"a photo") | {"mimeType": "image/jpeg"})
+    paired.sees("That is a picture")
     paired.sends_file(b"")
     paired.sees("That file is empty")
     paired.sends_file(b"a shopping list")
     paired.sees("A recording was not sent")
-    paired.sees("The answers that went with it were not sent either")
+    paired.sees("voice.wav")
+    eventually(lambda: [entry["priority"] for entry in clinician.items("/v1/assessments")] == ["raised"])
     assert paired.downloads("Save it as a file") == b"a shopping list"
 
     paired.press("Record again")
     paired.sends_file(sounds.voice())
     paired.sees(THANKS)
+    paired.does_not_see("was not sent")
     assert only_assessment(clinician, patient)["answers"]["neck_lump"] is True
 
 
@@ -169,7 +169,7 @@ def test_a_phone_with_a_wrong_clock_still_sends_the_right_time(phone, clinician,
     assert abs(datetime.now(UTC) - recorded_at) < timedelta(minutes=2)
 
 
-def test_a_code_can_be_typed_and_a_revoked_phone_says_so(phone, clinician, patient):
+def test_a_code_can_be_typed_and_the_phone_disconnected(phone, clinician, patient):
     phone.expects_failed_requests("400", "401")
     offer = clinician.offer_pairing(patient)
     phone.page.goto("/record")
@@ -181,9 +181,9 @@ def test_a_code_can_be_typed_and_a_revoked_phone_says_so(phone, clinician, patie
     phone.press("Agree and connect")
     phone.sees("No messages yet")
 
-    phone.goes_to_the_recorder()
-    ok(clinician.delete(f"/v1/devices/{offer['id']}"))
-    phone.sends_file(sounds.voice())
+    phone.press("Not you? Disconnect this phone")
+    phone.press("Disconnect")
+    phone.sees("This phone is disconnected")
+    phone.page.reload()
     phone.is_at("Connect to your clinic")
-    phone.sees("This phone is no longer connected")
-    assert phone.downloads("Save it as a file") == sounds.voice()
+    assert clinician.items(f"/v1/patients/{patient}/devices")[0]["ending"] == "disconnected"

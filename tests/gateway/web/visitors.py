@@ -9,6 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.clinic import PASSWORD, ok
+from tests.support.deployment import eventually
 from tests.support.sounds import CLEAR
 from voxscreen.acoustics.audio.decoding import decode
 from voxscreen.acoustics.audio.encoding import wav_bytes
@@ -108,11 +109,18 @@ class Visitor:
         self.gives_password(user.email)
         self.sees("Log out")
 
-    def pairs(self, url):
-        self.page.goto(url)
+    def agrees(self):
         self.page.get_by_label("I agree").check()
         self.press("Agree and connect")
+
+    def pairs(self, url):
+        self.page.goto(url)
+        expect(self.page.get_by_label("Pairing code")).to_have_value(url.rpartition("=")[2])
+        self.agrees()
         self.is_at("Your voice check")
+
+    def has_its_offline_copy(self):
+        eventually(lambda: self.page.evaluate("Boolean(navigator.serviceWorker.controller)"))
 
     def answers(self, question, answer):
         self.page.get_by_role("group", name=question).get_by_label(answer).check()

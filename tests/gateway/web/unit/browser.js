@@ -65,6 +65,23 @@ globalThis.fetch = async (address, { headers, body }) => {
   return server.routes[request.path](request);
 };
 
+/** `server.progress(share)` tells the latest one how much of it has left. */
+globalThis.XMLHttpRequest = class {
+  upload = {};
+  headers = {};
+  open = (_, address) => Object.assign(this, { address });
+  setRequestHeader = (name, value) => Object.assign(this.headers, { [name]: value });
+  getAllResponseHeaders = () => [...this.reply.headers].map((header) => header.join(": ")).join("\n");
+  abort = () => this.onloadend();
+
+  async send(body) {
+    server.progress = (loaded) => this.upload.onprogress({ loaded, total: 1 });
+    this.reply = await fetch(this.address, { headers: this.headers, body }).catch(() => null);
+    if (this.reply) [this.response, this.status] = [await this.reply.text(), this.reply.status];
+    this.onloadend();
+  }
+};
+
 const channels = new Set();
 globalThis.BroadcastChannel = class {
   constructor() {
@@ -90,6 +107,7 @@ export async function newBrowser() {
   Object.assign(globalThis, {
     window: new EventTarget(),
     document: new EventTarget(),
+    navigator: { userAgent: "Test" },
     localStorage: storage(),
     sessionStorage: storage(),
     location: { reloads: 0, reload: () => location.reloads++ },

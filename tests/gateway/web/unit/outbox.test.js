@@ -18,30 +18,33 @@ import {
 } from "./browser.js";
 
 const [UPLOAD, PROGRESS, TOKEN] = ["/v1/recordings", "/v1/me/assessments/a1", "/v1/auth/token"];
-const { ago } = await shared("record/clock.js");
+const ANSWERS = "/v1/me/answers";
+const { ago } = await shared("record/sending/clock.js");
 const { askTheTime } = await shared("record/pairing.js");
 // The outbox listens to the window as it loads.
 await newBrowser();
-const { nextRound } = await shared("record/rounds.js");
+const { nextRound } = await shared("record/sending/rounds.js");
+const { queueReport, sendReports, unsentReports } = await shared("record/sending/reports.js");
 const { sittingFor } = await shared("shared/sitting/identity.js");
 const TASKS = ["voice", "speech", "phonation"];
 const accept = () => json({ assessment_id: "a1" }, 202);
 let shelf, outbox, holding, pairing;
 
-async function pair() {
-  pairing = { id: crypto.randomUUID(), secret: "secret" };
+async function pair(more) {
+  pairing = { id: crypto.randomUUID(), secret: "secret", ...more };
   await shelf("state").put("pairing", pairing);
 }
 
 async function hold(channel, sitting, more = {}) {
-  const file = new File([more.sound ?? channel], "sound.wav");
-  await holding.hold(pairing, { channel, file, when: ago(), sitting, answers: {}, left: [], ...more });
+  const file = new File([more.sound ?? channel], more.name ?? "recording.flac");
+  await holding.hold(pairing, { channel, file, when: ago(), sitting, left: [], ...more });
   await settle();
 }
 
-/** The urgent answer sends it at once. */
-const record = (sound = "aaah", when = ago()) =>
-  hold("voice", sittingFor(Date.now()), { sound, when, answers: { trouble_breathing: true } });
+async function record(sound = "aaah", when = ago(), name = undefined) {
+  await hold("voice", sittingFor(Date.now()), { sound, when, name });
+  await release();
+}
 
 async function release() {
   await holding.release(pairing);
@@ -56,7 +59,7 @@ const states = async () => (await outbox.entries()).map(({ state }) => state);
 
 beforeEach(async () => {
   shelf = await newBrowser();
-  [outbox, holding] = [await shared("record/outbox.js"), await inNewTab("record/holding.js")];
+  [outbox, holding] = [await shared("record/sending/outbox.js"), await inNewTab("record/sending/holding.js")];
   await pair();
   server.routes = {
     [TOKEN]: ({ body }) => json({ access_token: body.get("client_id"), expires_in: 900 }),
@@ -73,11 +76,11 @@ afterEach(async () => {
   await outbox.flush();
 });
 
-test("a recording goes with its answers, and its audio then leaves the phone", async () => {
+test("a recording goes with what made it, and its audio then leaves the phone", async () => {
   await record();
   const [{ body }] = requestsTo(UPLOAD);
   assert.equal(await body.get("voice").text(), "aaah");
-  assert.deepEqual(JSON.parse(body.get("answers")), { trouble_breathing: true });
+  assert.deepEqual(JSON.parse(body.get("recorder")), { browser: "Test", microphone: "file", settings: {} });
   const [{ state, parts, advice }] = await outbox.entries();
   assert.deepEqual([state, parts, advice], ["checked", [], ["Move closer."]]);
 });
@@ -97,7 +100,7 @@ for (const [cause, answer] of Object.entries(PASSING)) {
     const [{ state, delayed }] = await outbox.entries();
     assert.deepEqual([state, delayed], ["waiting", true]);
     server.routes[UPLOAD] = accept;
-    await (await inNewTab("record/outbox.js")).flush();
+    await (await inNewTab("record/sending/outbox.js")).flush();
     assert.deepEqual(await states(), ["checked"]);
     assert.equal(new Set(requestsTo(UPLOAD).map(({ headers }) => headers["Idempotency-Key"])).size, 1);
   });
@@ -136,12 +139,94 @@ test("a refused recording keeps its audio, is not sent again, and holds up no ot
   assert.equal(requestsTo(UPLOAD).length, 2);
 });
 
-test("a revoked phone says so, and keeps the recording", async () => {
-  server.routes[TOKEN] = () => problem(401, "unknown_device");
+test("a chosen file that was refused is forgotten once another has arrived in its place", async () => {
+  server.routes[UPLOAD] = () => problem(422, "unreadable_audio");
+  await record("a shopping list", ago(), "list.m4a");
+  server.routes[UPLOAD] = accept;
   await record();
-  const [entry] = await outbox.entries();
-  assert.match(entry.reason, /sending.revoked/);
-  assert.equal(soundOf(entry), "aaah");
+  assert.deepEqual(await states(), ["checked"]);
+});
+
+test("what was unsent at revocation goes when its own patient pairs again, and for nobody else", async () => {
+  const [first, granting] = [pairing, server.routes[TOKEN]];
+  server.routes[TOKEN] = (request) =>
+    request.body.get("client_id") === first.id ? problem(401, "unknown_device") : granting(request);
+  server.routes[ANSWERS] = accept;
+  const sitting = sittingFor(Date.now());
+  queueReport({ pairing, answers: { neck_lump: true }, when: ago(), sitting });
+  for (const task of ["voice", "speech"]) await hold(task, sitting);
+  await release();
+  assert.equal((await shelf("state").get("pairing")).ending, "revoked");
+  const old = {
+    key: "1",
+    pairing,
+    state: "refused",
+    queuedAt: 0,
+    recordedAt: clock.now,
+    audio: new ArrayBuffer(1),
+  };
+  await shelf("outbox").put("1", { ...old, reason: "This phone is no longer connected to your clinic." });
+
+  await pair({ phoneIds: [] });
+  await Promise.all([outbox.flush(), sendReports()]);
+  assert.deepEqual([await states(), partsSent(), requestsTo(ANSWERS)], [["refused", "refused"], [], []]);
+  await pair({ phoneIds: [first.id] });
+  await Promise.all([outbox.flush(), sendReports()]);
+  assert.deepEqual(partsSent(), ["voice", "voice,speech"]);
+  const senders = [...requestsTo(UPLOAD), ...requestsTo(ANSWERS)].map(({ headers }) => headers.Authorization);
+  assert.deepEqual(senders, Array(3).fill(`Bearer ${pairing.id}`));
+});
+
+test("a slow upload is given its time, and one that stands still is begun again", async () => {
+  server.routes[UPLOAD] = () => new Promise(() => {});
+  await record();
+  for (let minute = 1; minute < 10; minute++) {
+    await pass(MINUTE);
+    server.progress(minute / 10);
+  }
+  assert.equal(requestsTo(UPLOAD).length, 1);
+  server.routes[UPLOAD] = accept;
+  await pass(2 * MINUTE);
+  await pass(1000);
+  assert.deepEqual(await states(), ["checked"]);
+});
+
+test("answers wait for no recording, and keep their own time through an outage", async () => {
+  let finish;
+  server.routes[UPLOAD] = () => new Promise((resolve) => (finish = resolve));
+  server.routes[ANSWERS] = unreachable;
+  await record();
+  const answeredAt = clock.now;
+  queueReport({ pairing, answers: { trouble_breathing: true }, when: ago(), sitting: { id: "s" } });
+  await settle();
+  server.routes[ANSWERS] = accept;
+  await pass(MINUTE);
+  const [first, second] = requestsTo(ANSWERS);
+  assert.equal(first.headers["Idempotency-Key"], second.headers["Idempotency-Key"]);
+  assert.equal(Date.parse(JSON.parse(second.body).answered_at), answeredAt);
+  assert.deepEqual([unsentReports(pairing), await states()], [[], ["waiting"]]);
+  finish(accept());
+});
+
+test("a dropped connection to the storage is made anew, and memory stands in if that fails too", async (t) => {
+  const lose = () => assert.fail(new DOMException("Connection lost", "UnknownError"));
+  server.routes[UPLOAD] = unreachable;
+  t.mock.method(IDBDatabase.prototype, "transaction", lose, { times: 1 });
+  await record("first");
+  assert.equal((await shelf("outbox").all()).length, 1);
+  const broken = t.mock.method(IDBDatabase.prototype, "transaction", lose);
+  await record("second");
+  server.routes[UPLOAD] = accept;
+  server.requests = [];
+  await outbox.flush();
+  const sounds = await Promise.all(requestsTo(UPLOAD).map(({ body }) => body.get("voice").text()));
+  assert.deepEqual(sounds, ["first", "second"]);
+  broken.mock.restore();
+  await outbox.flush();
+  assert.deepEqual(
+    (await shelf("outbox").all()).map(({ state }) => state),
+    ["checked"],
+  );
 });
 
 test("a recording goes under the pairing that it was made under, and its result is then forgotten", async () => {
@@ -286,27 +371,14 @@ test("a file from another day is a sitting of its own, and is not sent once it i
   assert.equal(new Set(requestsTo(UPLOAD).map(({ body }) => body.get("sitting"))).size, 2);
 });
 
-function hide() {
-  document.hidden = true;
-  document.dispatchEvent(new Event("visibilitychange"));
-}
-
-const UNFINISHED = {
-  "it has stood for ten minutes": [{}, () => pass(10 * MINUTE)],
-  "an answer becomes urgent": [{}, () => holding.amendAnswers(pairing, { trouble_breathing: true })],
-  "the page is hidden with a warning sign": [{ coughing_blood: true }, hide],
-};
-for (const [story, [answers, happen]] of Object.entries(UNFINISHED)) {
-  test(`an unfinished sitting goes when ${story}, and can still be finished`, async () => {
-    const sitting = sittingFor(Date.now());
-    await hold("voice", sitting, { answers, left: ["speech"] });
-    assert.deepEqual(partsSent(), []);
-    await happen();
-    await settle();
-    assert.deepEqual(partsSent(), ["voice"]);
-    assert.deepEqual(await round(), { sitting, tasks: ["speech"], recorded: [], retakes: [] });
-  });
-}
+test("an unfinished sitting goes when it has stood for ten minutes, and can still be finished", async () => {
+  const sitting = sittingFor(Date.now());
+  await hold("voice", sitting, { left: ["speech"] });
+  assert.deepEqual(partsSent(), []);
+  await pass(10 * MINUTE);
+  assert.deepEqual(partsSent(), ["voice"]);
+  assert.deepEqual(await round(), { sitting, tasks: ["speech"], recorded: [], retakes: [] });
+});
 
 test("parts that are too large together go apart, under one sitting", async () => {
   server.routes[UPLOAD] = ({ body }) =>

@@ -1,16 +1,17 @@
-// Keeps a copy of the page's own files, so that it can record, and give urgent advice, with no connection.
+// Starts the worker that keeps a copy of the page, so that it opens and records whatever the connection does.
 
-import { WORKLET } from "../shared/sitting/microphone.js";
-
-const WORKER = "/record-offline.js";
-
-export async function keepOfflineCopy() {
-  if (!navigator.serviceWorker) return;
-  const loaded = performance.getEntriesByType("resource").map(({ name }) => new URL(name).pathname);
-  const files = new Set(["/record", WORKLET, ...loaded.filter((path) => path.startsWith("/static/"))]);
+/** @param {() => Promise<boolean>} isIdle whether a reload would cost the patient nothing */
+export async function keepOfflineCopy(isIdle) {
+  const workers = navigator.serviceWorker;
+  if (!workers) return;
+  // This page came from a copy, and a newer one has arrived. If it is busy, the next visit gets that one.
+  if (workers.controller) {
+    workers.addEventListener("controllerchange", async () => (await isIdle()) && location.reload());
+  }
+  // The copy is in one language, so a change of language is a new worker.
+  const address = `/record-offline.js?${new URLSearchParams({ languages: navigator.languages.join() })}`;
   // @ts-expect-error: TypeScript's library of the browser lacks Trusted Types.
-  const policy = window.trustedTypes?.createPolicy("offline", { createScriptURL: () => WORKER });
-  // All or nothing, so that the copy never mixes two releases.
-  await (await caches.open("record")).addAll([...files]);
-  await navigator.serviceWorker.register(policy?.createScriptURL("") ?? WORKER, { scope: "/record" });
+  const policy = window.trustedTypes?.createPolicy("offline", { createScriptURL: () => address });
+  const registration = await workers.register(policy?.createScriptURL("") ?? address, { scope: "/record" });
+  await registration.update();
 }

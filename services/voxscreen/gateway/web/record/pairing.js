@@ -1,31 +1,25 @@
 // This phone's pairing with one patient, and calls made under a pairing.
 
-import { grant, hasCode, Problem, request, send } from "../shared/http.js";
-import { shelf } from "../shared/store.js";
-import { say } from "../shared/words.js";
-import { noteContact } from "./clock.js";
+import { grant, hasCode, Problem, send } from "../shared/http.js";
+import { noteContact } from "./sending/clock.js";
+import { slot } from "./shelves.js";
 
-/** @type {import("../shared/store.js").Shelf<Phone.Pairing>} */
-const state = shelf("state");
+// Everything else waits for a token, so one that hangs is soon asked for again.
+const TOKEN_TIMEOUT_S = 15;
+/** @type {Phone.Slot<Phone.Pairing>} */
+export const keptPairing = slot("pairing");
 /** @type {Map<string, {token: string, expiresAt: number, contact: Phone.Contact}>} */
 const tokens = new Map();
 
-export const currentPairing = () => state.get("pairing");
+export const currentPairing = keptPairing.get;
 
-export const forgetPairing = () => state.delete("pairing");
-
-/** @param {string} code */
-export async function pair(code) {
-  const { body } = await request("POST", "/v1/devices/pair", { json: { pairing_code: code, consent: true } });
-  if (body.kind !== "phone") {
-    throw new Error(say("connect.egg_code"));
-  }
-  const pairing = { id: body.client_id, secret: body.client_secret };
-  await state.put("pairing", pairing);
-  await learnOwner(pairing);
-  // Asks the browser not to clear the pairing, or unsent recordings, when it is short of space.
-  navigator.storage?.persist();
-}
+/**
+ * Another tab may have paired the phone with someone else meanwhile.
+ * @param {Phone.Pairing} pairing
+ * @param {Partial<Phone.Pairing>} learnt
+ */
+const amend = ({ id }, learnt) =>
+  keptPairing.swap((stored) => (stored?.id === id ? { ...stored, ...learnt } : undefined));
 
 /**
  * Keeps the patient's name and tasks with the pairing, so that they hold offline too. A later visit corrects them.
@@ -33,32 +27,41 @@ export async function pair(code) {
  */
 export async function learnOwner(pairing) {
   const owner = (await callsAs(pairing)("GET", "/v1/me").catch(() => null))?.body;
-  if (!owner?.patient_name) return pairing.name;
-  const learnt = { name: owner.patient_name, tasks: owner.tasks };
-  await state.swap("pairing", (stored) => (stored?.id === pairing.id ? { ...stored, ...learnt } : undefined));
-  return learnt.name;
+  if (owner)
+    await amend(pairing, { name: owner.patient_name, tasks: owner.tasks, phoneIds: owner.phone_ids });
+  return owner;
 }
+
+/**
+ * Whether it was made under this pairing, or under an earlier one of the same patient.
+ * @param {Phone.Pairing | undefined} pairing
+ * @param {{pairing: Phone.Pairing}} made
+ */
+export const isOwn = (pairing, { pairing: { id } }) =>
+  id === pairing?.id || Boolean(pairing?.phoneIds?.includes(id));
 
 /** @param {unknown} problem */
 export const isRevoked = (problem) => hasCode(problem, "unknown_device");
 
 /** @param {Phone.Pairing} pairing */
-async function tokenFor({ id, secret }) {
-  const held = tokens.get(id);
+async function tokenFor(pairing) {
+  const held = tokens.get(pairing.id);
   if (held && held.expiresAt > Date.now()) return held;
-  const { body, headers } = await grant({
-    grant_type: "client_credentials",
-    client_id: id,
-    client_secret: secret,
+  const fields = { grant_type: "client_credentials", client_id: pairing.id, client_secret: pairing.secret };
+  const { body, headers } = await grant(fields, { timeoutS: TOKEN_TIMEOUT_S }).catch(async (problem) => {
+    if (isRevoked(problem)) await amend(pairing, { ending: problem.ending ?? "revoked" });
+    throw problem;
   });
-  // A hotspot's sign-in page can answer 200 too, and has a clock of its own.
+  // A hotspot's sign-in page has a clock of its own.
   if (!body.access_token) throw new Problem(0, {});
   const granted = {
     token: body.access_token,
     expiresAt: Date.now() + (body.expires_in - 60) * 1000,
     contact: noteContact(headers),
   };
-  tokens.set(id, granted);
+  tokens.set(pairing.id, granted);
+  // A server that was restored from a backup may know the phone again.
+  if ((await currentPairing())?.ending) await amend(pairing, { ending: undefined });
   return granted;
 }
 

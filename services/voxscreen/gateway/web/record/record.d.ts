@@ -7,6 +7,57 @@ export interface Pairing {
   secret: string;
   name?: string;
   tasks?: Sitting.Task[];
+  /** The ids of all this patient's pairings. */
+  phoneIds?: string[];
+  /** The code that it was made with. */
+  code?: string;
+  movableUntil?: number;
+  /** Set once the server has said that it is over. */
+  ending?: Ending;
+}
+
+export type Ending = NonNullable<Api.DeviceSummary["ending"]>;
+
+export type Slot<Value> = ReturnType<typeof import("./shelves.js").slot<Value>>;
+
+/** The answers in hand. Release 0.1.0 kept only the first three. */
+export interface Draft {
+  pairingId: string;
+  at: number;
+  answers: Api.Answers;
+  secret?: string;
+  when?: When;
+  sitting?: Sitting.Identity;
+  /** The answers that were last queued, as JSON. */
+  queued?: string;
+  /** Whether the sitting has a recording. */
+  recorded?: boolean;
+}
+
+/** Answers on their way. */
+export interface Report {
+  key: string;
+  place: number;
+  pairing: Pairing;
+  answers: Api.Answers;
+  when: When;
+  sitting: Sitting.Identity;
+  delayed?: boolean;
+}
+
+export interface Messages extends Api.Messages {
+  pairingId: string;
+  /** When they were fetched. */
+  at: number;
+  /** Those that have been read, as the clinic does not know yet. */
+  untold: string[];
+}
+
+/** What clinicians have said: since the last recording, whether that asks for another, and whether any is unread. */
+export interface Word {
+  replies: Api.Message[];
+  retake: boolean;
+  news: boolean;
 }
 
 /** One moment. `monotonic` cannot be set, but stops in sleep and compares only within one `run`. */
@@ -29,6 +80,7 @@ export interface Part {
   channel: Sitting.Task;
   audio: ArrayBuffer;
   fileName: string;
+  recorder?: Api.Recorder;
 }
 
 /** One upload. */
@@ -37,7 +89,7 @@ export interface Entry {
   pairing: Pairing;
   state: "held" | "waiting" | "sent" | "checked" | "refused";
   queuedAt: number;
-  /** Empty once the clinic has them. A refused entry has one. */
+  /** Empty once the clinic has them. A refused entry has one, unless it is stranded. */
   parts: Part[];
   sitting?: Sitting.Identity;
   /** The sitting's parts that were neither recorded nor skipped. */
@@ -54,7 +106,11 @@ export interface Entry {
   fileName?: string;
   heldAt?: number;
   checkedAt?: number;
-  answers: Api.Answers;
+  /** When the clinic got it, by the server's clock. */
+  receivedAt?: number;
+  /** Release 0.1.0 sent the answers with the recording. */
+  answers?: Api.Answers;
+  stranded?: boolean;
   delayed?: boolean;
   assessmentId?: string;
   advice?: string[];
@@ -71,11 +127,18 @@ export interface Round {
 }
 
 export interface Connecting {
+  /** From the link. */
   code?: string;
-  revoked?: boolean;
+  /** From a try whose reply was lost. */
+  typed?: string;
+  left?: Ending;
+  /** The server could not be asked for the cookie's pairing. */
+  unreachable?: boolean;
 }
 
-export type Go = (view: "home" | "questions" | "recorder" | "connect", options?: Connecting) => Promise<void>;
+export type View = "home" | "history" | "questions" | "recorder" | "connect";
+
+export type Go = (view: View, options?: Connecting) => Promise<void>;
 
 /** What every view is given. `signal` aborts when the patient leaves it. */
 export interface Page {
@@ -83,4 +146,5 @@ export interface Page {
   go: Go;
   signal: AbortSignal;
   round: Round;
+  messages?: Messages;
 }

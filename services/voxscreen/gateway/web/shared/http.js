@@ -6,12 +6,13 @@ import { say } from "./words.js";
 export class Problem extends Error {
   /**
    * @param {number} status
-   * @param {{code?: string, detail?: string, errors?: Ui.Fault[], merged_into?: string}} document
+   * @param {{code?: string, detail?: string, errors?: Ui.Fault[], merged_into?: string, ending?: Phone.Ending}} document
    */
-  constructor(status, { code, detail, errors, merged_into: mergedInto }, retryAfterS = 0) {
+  constructor(status, { code, detail, errors, merged_into: mergedInto, ending }, retryAfterS = 0) {
     super(detail);
     this.status = status;
     this.code = code;
+    this.ending = ending;
     this.faults = errors ?? [];
     this.mergedInto = mergedInto;
     this.retryAfterS = retryAfterS;
@@ -52,9 +53,13 @@ function addressOf(route, { path = {}, query = {} }) {
 export const send = async (method, route, options = {}) => {
   const { token, json, body, headers, blob, timeoutS = 45, signal, onProgress } = options;
   // A connection that dies silently would otherwise hold up everything behind it for good.
-  const deadline = AbortSignal.timeout(timeoutS * 1000);
+  // Safari has `AbortSignal.timeout` only from 16 on, and `AbortSignal.any` from 17.4.
+  const ending = new AbortController();
+  const deadline = setTimeout(() => ending.abort(), timeoutS * 1000);
+  signal?.addEventListener("abort", () => ending.abort(), { signal: ending.signal });
   let reply, content;
   try {
+    signal?.throwIfAborted();
     const address = addressOf(route, options);
     const init = {
       method,
@@ -64,14 +69,18 @@ export const send = async (method, route, options = {}) => {
         ...headers,
       },
       body: json === undefined ? body : JSON.stringify(json),
-      signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
+      signal: ending.signal,
     };
     reply = await (onProgress ? fetchWithProgress(address, init, onProgress) : fetch(address, init));
     const isJson = reply.status !== 204 && reply.headers.get("Content-Type")?.includes("json");
+    // A hotspot's sign-in page can answer 200 too.
+    if (reply.ok && !isJson && !blob && reply.status !== 204) throw new TypeError();
     content = await (isJson && !(blob && reply.ok) ? reply.json() : reply.blob());
   } catch {
     if (signal?.aborted) throw signal.reason;
     throw new Problem(0, unreachable());
+  } finally {
+    clearTimeout(deadline);
   }
   if (reply.ok || reply.status === 304)
     return { status: reply.status, headers: reply.headers, body: content };

@@ -11,13 +11,7 @@ function open() {
     asking.onupgradeneeded = () => {
       for (const name of SHELVES) asking.result.createObjectStore(name);
     };
-    asking.onsuccess = () => {
-      // A phone closes the connection of a page that has been in the background.
-      asking.result.onclose = () => {
-        opening = undefined;
-      };
-      resolve(asking.result);
-    };
+    asking.onsuccess = () => resolve(asking.result);
     asking.onerror = () => reject(asking.error);
   });
   return opening;
@@ -29,12 +23,22 @@ function open() {
  * @param {(store: IDBObjectStore) => IDBRequest} work
  */
 async function transact(name, mode, work) {
-  const transaction = (await open()).transaction(name, mode, { durability: "strict" });
-  const asked = work(transaction.objectStore(name));
-  return new Promise((resolve, reject) => {
-    transaction.oncomplete = () => resolve(asked.result);
-    transaction.onabort = () => reject(transaction.error);
-  });
+  async function attempt() {
+    const connection = open();
+    try {
+      const transaction = (await connection).transaction(name, mode, { durability: "strict" });
+      const asked = work(transaction.objectStore(name));
+      return await new Promise((resolve, reject) => {
+        transaction.oncomplete = () => resolve(asked.result);
+        transaction.onabort = () => reject(transaction.error);
+      });
+    } catch (error) {
+      if (opening === connection) opening = undefined;
+      throw error;
+    }
+  }
+  // An iPhone drops the connection of a page that has been in the background, and does not always say so.
+  return attempt().catch(attempt);
 }
 
 /**

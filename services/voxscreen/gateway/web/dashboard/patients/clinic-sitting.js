@@ -3,6 +3,7 @@
 import { PHONE_TASKS } from "../../rules.js";
 import { button, fill, focusHeading, h, named, notice } from "../../shared/dom.js";
 import { belongsTo, sittingFor } from "../../shared/sitting/identity.js";
+import { recorderOf } from "../../shared/sitting/microphone.js";
 import { sittingSteps } from "../../shared/sitting/steps.js";
 import { newIdempotencyKey } from "../../shared/uploads.js";
 import { unsentSittings } from "../drafts.js";
@@ -55,7 +56,12 @@ export async function clinicSittingView(page, id) {
     // An upload goes on when its view is left, and may have ended since this one was drawn.
     if (!draft.files.size) throw new Error("These recordings have been sent already.");
     const recordedAt = Math.min(...[...draft.files.values()].map((file) => file.lastModified)) + behindMs;
-    const fields = { sitting: String(draft.sitting?.id), recorded_at: new Date(recordedAt).toISOString() };
+    const [first] = PHONE_TASKS.flatMap((task) => draft.files.get(task) ?? []);
+    const fields = {
+      sitting: String(draft.sitting?.id),
+      recorded_at: new Date(recordedAt).toISOString(),
+      recorder: JSON.stringify(recorderOf(first)),
+    };
     cancelling = new AbortController();
     const controls = { key: draft.key, cancelled: cancelling.signal, progress };
     const assessmentId = await sendFiles(id, [...draft.files], fields, controls).catch((error) => {
@@ -94,7 +100,6 @@ export async function clinicSittingView(page, id) {
       device: "microphone",
       takesFiles: false,
       signal: page.signal,
-      otherwise: () => null,
       async keep(task, file) {
         if (!draft.files.size) draft.sitting = sittingFor(file.lastModified, draft.sitting);
         draft.files.set(task, file);

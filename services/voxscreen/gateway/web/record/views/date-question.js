@@ -4,7 +4,7 @@ import { fill, h } from "../../shared/dom.js";
 import { ageOf } from "../../shared/files.js";
 import { ask, choices, input } from "../../shared/forms.js";
 import { say } from "../../shared/words.js";
-import { ago, tellsAge } from "../clock.js";
+import { ago, tellsAge } from "../sending/clock.js";
 
 /** @type {Ui.Choice[]} */
 const ANSWERS = [

@@ -1,14 +1,16 @@
 // The first screen of a paired phone: what became of the last recording, a way to make one, and the messages.
 
-import { button, fill, h } from "../../shared/dom.js";
-import { ask } from "../../shared/forms.js";
-import { poll } from "../../shared/time.js";
+import { MOVING_MINUTES } from "../../rules.js";
+import { button, fill, h, notice } from "../../shared/dom.js";
+import { momentOf, poll } from "../../shared/time.js";
 import { say } from "../../shared/words.js";
-import { forgetAnswers } from "../answers.js";
-import { changes, entries, flush } from "../outbox.js";
-import { callsAs, forgetPairing, isRevoked } from "../pairing.js";
-import { closeSitting, latestOf, nextRound } from "../rounds.js";
-import { messageCards } from "./messages.js";
+import { isMovable } from "../connecting.js";
+import { fetchMessages, markRead } from "../messages.js";
+import { currentPairing, isRevoked } from "../pairing.js";
+import { changes, entries } from "../sending/outbox.js";
+import { closeSitting, latestOf, nextRound, repliesSince } from "../sending/rounds.js";
+import { waysToLeave } from "./leaving.js";
+import { messageCards } from "./message-cards.js";
 import { needsRetake, sendingStatus } from "./sending-status.js";
 
 const MESSAGES_EVERY_S = 10;
@@ -16,49 +18,86 @@ const MESSAGES_EVERY_S = 10;
 /**
  * Touches the region only when its words change, or a screen reader would repeat them.
  * @param {HTMLElement} region
- * @param {Ui.Child} content
+ * @param {() => Ui.Child} content
  */
 function update(region, content) {
-  const fresh = fill(h("div"), content);
+  const fresh = fill(h("div"), content());
   if (fresh.textContent !== region.textContent) fill(region, [...fresh.childNodes]);
 }
 
 /**
- * A live region that follows the outbox. `onChange` gets all its entries.
+ * A live region that follows the outbox. `consider` gets all its entries, and says what the clinician has said.
  * @param {Phone.Pairing | undefined} pairing
  * @param {AbortSignal} signal
- * @param {(all: Phone.Entry[]) => void} [onChange]
+ * @param {(all: Phone.Entry[]) => Phone.Word | undefined} [consider]
  */
-export function outboxStatus(pairing, signal, onChange) {
+export function outboxStatus(pairing, signal, consider) {
   const region = h("div.stack", { role: "status" });
   async function refresh() {
-    const all = await entries();
-    update(region, sendingStatus(pairing, all));
-    onChange?.(all);
+    const [all, current] = await Promise.all([entries(), pairing && currentPairing()]);
+    // By now it may be known which earlier pairings were this patient's.
+    const known = current?.id === pairing?.id ? current : pairing;
+    update(region, () => sendingStatus(known, all, consider?.(all)));
   }
   changes.addEventListener("change", refresh, { signal });
   refresh();
-  return region;
+  return { region, refresh };
 }
 
-/** @param {Phone.Go} go */
-function disconnect(go) {
-  ask(say("disconnect.title"), {
-    fields: h("p", say("disconnect.warning")),
-    action: say("disconnect.confirm"),
-    look: "destructive",
-    async submit() {
-      await forgetPairing();
-      flush();
-      forgetAnswers();
-      await go("home");
+/**
+ * The messages, from the phone's copy and then from the clinic. One counts as read once its words are on screen.
+ * @param {Phone.Page} page
+ * @param {(items: Api.Message[], unread: Set<string>) => void} onChange
+ */
+function messageList({ pairing, go, signal, messages }, onChange) {
+  const [region, doubt] = [h("div.stack", { "aria-live": "polite" }), h("div.hint")];
+  // A message stays marked as new for this whole visit.
+  const [unread, seen] = [new Set(), new Set(messages?.untold)];
+  const watcher = new IntersectionObserver(
+    (sightings) => {
+      for (const { target } of sightings.filter((sighting) => sighting.isIntersecting)) {
+        const id = String(target.getAttribute("data-message"));
+        if (!seen.has(id)) markRead(pairing, id);
+        seen.add(id);
+      }
     },
-  });
+    { rootMargin: "0px 0px -10%" },
+  );
+  signal.addEventListener("abort", () => watcher.disconnect());
+
+  /** @param {Phone.Messages} latest */
+  function show(latest) {
+    messages = latest;
+    for (const { id, read_at: readAt } of latest.items) if (!readAt && !seen.has(id)) unread.add(id);
+    update(region, () => messageCards(latest, unread));
+    watcher.disconnect();
+    for (const words of region.querySelectorAll("[data-message]")) watcher.observe(words);
+    onChange(latest.items, unread);
+  }
+
+  async function look() {
+    try {
+      show(await fetchMessages(pairing));
+      fill(doubt);
+    } catch (problem) {
+      if (isRevoked(problem) && !signal.aborted) return go("home");
+      const asOf = messages && say("messages.as_of", { moment: momentOf(messages.at) });
+      fill(doubt, asOf ?? say("messages.unreachable"));
+    }
+  }
+
+  if (messages) show(messages);
+  look();
+  poll(MESSAGES_EVERY_S, signal, look);
+  return [doubt, region];
 }
 
 /** @param {Phone.Page} page */
-export function homeView({ pairing, go, signal }) {
+export function homeView(page) {
+  const { pairing, go, signal } = page;
   let continuing = false;
+  /** @type {[Api.Message[], Set<string>]} */
+  let [messages, unread] = [[], new Set()];
   const start = button(say("home.record"), () => go(continuing ? "recorder" : "questions"), "primary");
   const anew = button(
     say("home.start_anew"),
@@ -66,36 +105,36 @@ export function homeView({ pairing, go, signal }) {
     "quiet",
   );
   anew.hidden = true;
-  const status = outboxStatus(pairing, signal, (all) => {
-    const [latest, { sitting, tasks, recorded }] = [latestOf(pairing, all), nextRound(pairing, all)];
-    const again = needsRetake(latest) || (sitting && latest?.refused?.length);
-    continuing = Boolean(sitting || again);
-    start.textContent = say(again ? "home.record_again" : sitting ? "home.go_on" : "home.record");
-    anew.hidden = recorded.length > 0 || tasks.length >= nextRound(pairing, []).tasks.length;
-  });
-  const messages = h("div.stack", { "aria-live": "polite" });
 
-  async function readMessages() {
-    try {
-      update(messages, messageCards((await callsAs(pairing)("GET", "/v1/me/messages")).body));
-    } catch (problem) {
-      if (signal.aborted) return;
-      if (isRevoked(problem)) go("connect", { revoked: true });
-      else if (!messages.querySelector("article")) {
-        update(messages, h("p.hint", say("messages.unreachable")));
-      }
-    }
+  /** @param {Phone.Entry[]} all */
+  function consider(all) {
+    const latest = latestOf(pairing, all);
+    const replies = repliesSince(latest, messages);
+    const retake = replies.some((reply) => reply.awaits_retake);
+    // The clinician has the last word, so the page stops asking for the rest of that sitting.
+    if (replies.length && latest && !latest.closed) closeSitting(pairing);
+    const { sitting, tasks, recorded } = nextRound(pairing, replies.length ? [] : all);
+    const again = !replies.length && (needsRetake(latest) || (sitting && latest?.refused?.length));
+    continuing = Boolean(sitting || again);
+    start.textContent = say(again || retake ? "home.record_again" : sitting ? "home.go_on" : "home.record");
+    anew.hidden = recorded.length > 0 || tasks.length >= nextRound(pairing, []).tasks.length;
+    return { replies, retake, news: messages.some(({ id, superseded }) => unread.has(id) && !superseded) };
   }
 
-  readMessages();
-  poll(MESSAGES_EVERY_S, signal, readMessages);
+  const status = outboxStatus(pairing, signal, consider);
+  const list = messageList(page, (...latest) => {
+    [messages, unread] = latest;
+    status.refresh();
+  });
   return [
     h("h1", say("page.title")),
-    status,
+    status.region,
     h("div.actions", start, anew),
+    isMovable(pairing) && notice("info", say("move.hint", { minutes: MOVING_MINUTES })),
     h("h2", say("messages.title")),
-    messages,
+    list,
+    button(say("history.title"), () => go("history")),
     h("p.hint", say("home.bookmark")),
-    button(say("disconnect.offer"), () => disconnect(go), "quiet"),
+    waysToLeave(page),
   ];
 }

@@ -1,11 +1,13 @@
-// The optional questions. They come before the recording, so that they travel with it even if it needs a retake.
+// The optional questions. They go to the clinic by themselves, whether or not a recording follows.
 
 import { EFFORT, QUESTIONS } from "../../rules.js";
 import { button, h } from "../../shared/dom.js";
 import { choices, form, select, valuesOf } from "../../shared/forms.js";
 import { numberOf, say } from "../../shared/words.js";
-import { answersOf, keepAnswers } from "../answers.js";
-import { amendAnswers } from "../holding.js";
+import { answersOf, hasYes, isUrgent, keepAnswers, sendAnswers } from "../answers.js";
+
+// A yes waits this long for the next, so that the care team is told of several at once. An urgent one never waits.
+const GATHERING_MS = 5000;
 
 /** @type {Ui.Choice[]} */
 const YES_OR_NO = [
@@ -31,12 +33,17 @@ const parsed = (values) =>
   );
 
 /** @param {Phone.Page} page */
-export function questionsView({ pairing, go }) {
+export function questionsView({ pairing, go, signal, round }) {
   const answers = answersOf(pairing);
+  let timer = 0;
+  signal.addEventListener("abort", sendAnswers);
   /** @param {Record<string, string>} values */
   function keep(values) {
-    keepAnswers(pairing, parsed(values));
-    return amendAnswers(pairing, parsed(values));
+    const [before, given] = [answersOf(pairing), parsed(values)];
+    keepAnswers(pairing, given, round.sitting);
+    clearTimeout(timer);
+    if (isUrgent(given) !== isUrgent(before)) sendAnswers();
+    else if (hasYes(given)) timer = setTimeout(sendAnswers, GATHERING_MS);
   }
   const questions = form({
     fields: [
@@ -50,7 +57,7 @@ export function questionsView({ pairing, go }) {
     action: say("questions.go_on"),
     beside: button(say("page.back"), () => go("home"), "quiet"),
     async submit(values) {
-      await keep(values);
+      keep(values);
       await go("recorder");
     },
   });

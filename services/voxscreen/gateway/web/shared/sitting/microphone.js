@@ -1,10 +1,11 @@
 // Capturing one part of a sitting, losslessly.
 
 import { MAX_BYTES, MAX_DURATION_S } from "../../rules.js";
+import { pause } from "../time.js";
 import { say } from "../words.js";
-import { wavFile } from "./wav.js";
+import { flacFile } from "./flac.js";
 
-export const WORKLET = "/static/shared/sitting/capture-worklet.js";
+const WORKLET = "/static/shared/sitting/capture-worklet.js";
 // Nothing is kept of the tap on Start, or of a screen reader's last words.
 const SETTLE_S = 1;
 // The server judges the background, and finds hum, in the room's silence before the voice.
@@ -18,6 +19,7 @@ const BEEP_CUT_S = 0.5;
 const LOUD_ROOM_DB = -45;
 const RUMBLE_HZ = 100;
 const STALL_MS = 4000;
+const LOADING_S = 10;
 // Each of these reshapes a steady vowel: noise suppression takes it for a hum, and fades it out.
 const UNPROCESSED = {
   echoCancellation: false,
@@ -34,6 +36,44 @@ const EXPLANATIONS = {
 };
 
 export class LoudRoom extends Error {}
+
+/** @type {WeakMap<File, Api.Recorder>} */
+const recorders = new WeakMap();
+
+/**
+ * What made this file. Of one that was chosen, all that is known is the device that it was chosen on.
+ * @param {File} file
+ * @returns {Api.Recorder}
+ */
+export const recorderOf = (file) =>
+  recorders.get(file) ?? { browser: navigator.userAgent.slice(0, 500), microphone: "file", settings: {} };
+
+/**
+ * The ids are left out: they change with no change of microphone, and they mark the device.
+ * @param {MediaStreamTrack} track
+ * @param {File} file
+ */
+function noteRecorder(track, file) {
+  const told = Object.entries(track.getSettings()).filter(
+    ([name, value]) => !name.endsWith("Id") && typeof value !== "object",
+  );
+  recorders.set(file, {
+    ...recorderOf(file),
+    microphone: track.label.slice(0, 500),
+    settings: Object.fromEntries(told),
+  });
+}
+
+/**
+ * The patient's page has it in its offline copy. Without one, the network may hang or be a sign-in page.
+ * @param {AudioContext} context
+ */
+async function loadWorklet(context) {
+  const loading = context.audioWorklet.addModule(WORKLET).then(() => true);
+  if (!(await Promise.race([loading, pause(LOADING_S)]).catch(() => false))) {
+    throw new Error(say("microphone.needs_connection"));
+  }
+}
 
 async function openMicrophone() {
   let stream;
@@ -98,7 +138,7 @@ function listen(context, track, { withRoom, inLoudRoom, lengthS }, { signal, end
 
   return new Promise((resolve, reject) => {
     const interrupted = () => reject(new Error(say("microphone.interrupted")));
-    const finish = () => resolve(wavFile(kept, rateHz, begunAt));
+    const finish = () => resolve(flacFile(kept, rateHz, begunAt));
     watchdog = setTimeout(interrupted, STALL_MS);
     track.onended = track.onmute = interrupted;
     signal.addEventListener("abort", () => reject(signal.reason));
@@ -151,7 +191,8 @@ export async function capture(plan, controls) {
   const awake = navigator.wakeLock?.request("screen").catch(() => null);
   let track;
   try {
-    await context.audioWorklet.addModule(WORKLET);
+    await loadWorklet(context);
+    controls.signal.throwIfAborted();
     track = await openMicrophone();
     if (Object.entries(track.getSettings()).some(([name, on]) => name in UNPROCESSED && on)) {
       throw new Error(say("microphone.filtered"));
@@ -159,6 +200,7 @@ export async function capture(plan, controls) {
     await context.resume();
     controls.signal.throwIfAborted();
     const captured = await listen(context, track, plan, controls);
+    noteRecorder(track, captured);
     beep(context);
     return captured;
   } finally {

@@ -41,8 +41,6 @@ export interface Host {
   device: "phone" | "microphone";
   takesFiles: boolean;
   signal: AbortSignal;
-  /** Shown under any failure. */
-  otherwise: () => Ui.Child;
   /** Resolves to false if the person thought better of it. */
   keep: (task: Task, file: File) => Promise<boolean>;
   /** The parts that are kept and have not left, and so can be recorded again. */

@@ -9,6 +9,9 @@ import { capture, LoudRoom } from "./microphone.js";
 import { PARTS } from "./parts.js";
 import { sentences, stage } from "./stage.js";
 
+// An iPhone goes by the endings, and some Android recorders save sound as a video.
+const SOUND_FILES = "audio/*,.m4a,.wav,.mp3,.aac,.flac,.ogg,.opus,.amr,.caf,.aif,.aiff,.3gp,.webm,.mp4";
+
 /**
  * @param {Sitting.Task} task
  * @param {Sitting.Host} host
@@ -60,7 +63,7 @@ export function sittingSteps(host) {
     // One part needs no list, and parts that have left can no longer be changed.
     const plain = kept && (tasks.length === 1 || (unsent.length === 0 && skipped.size === 0));
     const sending = review(unsent);
-    if (plain) sending?.requestSubmit();
+    if (plain) sending?.dispatchEvent(new Event("submit", { cancelable: true }));
   }
 
   /** @param {Sitting.Task[]} unsent */
@@ -93,7 +96,7 @@ export function sittingSteps(host) {
     const heading = h("h1", recorded.size ? say("sitting.ready") : say("sitting.nothing"));
     const sending =
       recorded.size > 0 ? form({ fields: list, action: say("sitting.send"), submit, beside: leave() }) : null;
-    show(heading, sending ?? [list, host.otherwise(), h("div.actions", leave())]);
+    show(heading, sending ?? [list, h("div.actions", leave())]);
     return sending;
   }
 
@@ -103,7 +106,12 @@ export function sittingSteps(host) {
    */
   function introduce(task, news) {
     /** @type {HTMLInputElement} */
-    const picker = h("input", { type: "file", hidden: true, onchange: () => takeFile(task, picker) });
+    const picker = h("input", {
+      type: "file",
+      accept: SOUND_FILES,
+      hidden: true,
+      onchange: () => takeFile(task, picker),
+    });
     const failure = h("div", { role: "alert" });
     const skip = () => {
       skipped.add(task);
@@ -136,7 +144,7 @@ export function sittingSteps(host) {
    * @param {...Ui.Child} content
    */
   function explain(task, title, ...content) {
-    focusHeading(fill(introduce(task), notice("warning", h("h2", title), content, host.otherwise())), "h2");
+    focusHeading(fill(introduce(task), notice("warning", h("h2", title), content)), "h2");
   }
 
   /**
@@ -151,7 +159,7 @@ export function sittingSteps(host) {
       return explain(
         task,
         say("sitting.not_kept"),
-        h("p", say("sitting.no_space")),
+        h("p", say("sitting.not_stored")),
         button(say("sitting.try_again"), () => keep(task, file)),
         button(say("sitting.save"), () => saveFile(file, file.name)),
       );
@@ -214,6 +222,7 @@ export function sittingSteps(host) {
     const file = picker.files?.[0];
     if (!file) return;
     try {
+      if (file.type.startsWith("image/")) throw new Error(say("sitting.picture"));
       checkSize(file);
     } catch (error) {
       return explain(task, say("sitting.bad_file"), h("p", messageOf(error)));

@@ -1,38 +1,28 @@
 // A sitting's parts wait on disk for the last of them, so that the clinician is told once, of one result.
 
-import { newIdempotencyKey } from "../shared/uploads.js";
-import { hasWarningSign, isUrgent } from "./answers.js";
-import { advance, entries, flush, outbox } from "./outbox.js";
+import { recorderOf } from "../../shared/sitting/microphone.js";
+import { newIdempotencyKey } from "../../shared/uploads.js";
+import { outbox } from "../shelves.js";
+import { advance, entries, flush } from "./outbox.js";
 
 /** @param {Phone.Pairing} pairing */
 export const heldFor = async ({ id }) =>
   (await entries()).filter(({ state, pairing }) => state === "held" && pairing.id === id);
 
 /**
- * An urgent answer travels with a recording, so none waits while there is one.
- * @param {Api.Answers} answers
- * @returns {Pick<Phone.Entry, "answers" | "state" | "heldAt">}
- */
-const answered = (answers) => ({
-  answers,
-  state: isUrgent(answers) ? "waiting" : "held",
-  heldAt: Date.now(),
-});
-
-/**
  * Resolves once the part is on disk, in place of any earlier try at it.
  * @param {Phone.Pairing} pairing
  * @param {{channel: Sitting.Task, file: File, when: Phone.When, sitting: Sitting.Identity,
- *   answers: Api.Answers, left: Sitting.Task[]}} recording
+ *   left: Sitting.Task[]}} recording
  */
-export async function hold({ id, secret }, { channel, file, when, sitting, answers, left }) {
+export async function hold({ id, secret }, { channel, file, when, sitting, left }) {
   // The bytes, not the File: that is only a reference to something that may be moved or deleted.
-  const part = { channel, audio: await file.arrayBuffer(), fileName: file.name };
+  const part = { channel, audio: await file.arrayBuffer(), fileName: file.name, recorder: recorderOf(file) };
   /** @param {Phone.Entry} entry */
   const otherParts = ({ parts }) => parts.filter((other) => other.channel !== channel);
   const held = await heldFor({ id, secret });
   const own = held.find((entry) => entry.sitting?.id === sitting.id);
-  const news = { ...answered(answers), left };
+  const news = { state: /** @type {const} */ ("held"), heldAt: Date.now(), left };
   // Another tab, or the outbox itself, may have let it go a moment ago.
   const before =
     own &&
@@ -54,16 +44,6 @@ export async function hold({ id, secret }, { channel, file, when, sitting, answe
 }
 
 /**
- * @param {Phone.Pairing} pairing
- * @param {Api.Answers} answers
- */
-export async function amendAnswers(pairing, answers) {
-  const held = await heldFor(pairing);
-  for (const entry of held) await advance(entry, answered(answers));
-  if (held.length) flush();
-}
-
-/**
  * Ends the sitting: what is held goes, and what was not recorded counts as skipped.
  * @param {Phone.Pairing} pairing
  */
@@ -78,12 +58,10 @@ export async function release({ id }) {
   flush();
 }
 
-// The patient may not come back, so a whole sitting, or one with a warning sign, goes while it still can.
+// The patient may not come back, so a whole sitting goes while it still can.
 document.addEventListener("visibilitychange", async () => {
   if (!document.hidden) return;
-  const due = (await entries()).filter(
-    ({ state, left, answers }) => state === "held" && (!left?.length || hasWarningSign(answers)),
-  );
+  const due = (await entries()).filter(({ state, left }) => state === "held" && !left?.length);
   for (const entry of due) await advance(entry, { state: "waiting" });
   if (due.length) flush();
 });

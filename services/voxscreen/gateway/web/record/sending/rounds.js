@@ -1,8 +1,9 @@
 // What the patient is to record next: the rest of a sitting, the parts that were sent back, or a new sitting.
 
-import { DEFAULT_TASKS, PHONE_TASKS } from "../rules.js";
-import { belongsTo } from "../shared/sitting/identity.js";
-import { entries, outbox } from "./outbox.js";
+import { DEFAULT_TASKS, PHONE_TASKS } from "../../rules.js";
+import { belongsTo } from "../../shared/sitting/identity.js";
+import { outbox } from "../shelves.js";
+import { entries } from "./outbox.js";
 
 /**
  * @param {Phone.Pairing} pairing
@@ -34,4 +35,15 @@ export function nextRound(pairing, all) {
 export async function closeSitting(pairing) {
   const latest = latestOf(pairing, await entries());
   if (latest) await outbox.swap(latest.key, (stored) => stored && { ...stored, closed: true });
+}
+
+/**
+ * What clinicians have written since the last recording arrived. While one is on its way, nothing is later.
+ * @param {Phone.Entry | undefined} latest
+ * @param {Api.Message[]} messages
+ */
+export function repliesSince(latest, messages) {
+  if (latest && latest.state !== "checked") return [];
+  const since = latest?.receivedAt ?? latest?.queuedAt ?? 0;
+  return messages.filter((message) => !message.superseded && Date.parse(message.created_at) > since);
 }

@@ -2,7 +2,7 @@
 //
 // The EGG machine's uploader follows the same rule, in uploader/clock.py.
 
-import { CLOCK_ERROR_MS, newIdempotencyKey } from "../shared/uploads.js";
+import { CLOCK_ERROR_MS, newIdempotencyKey } from "../../shared/uploads.js";
 
 // A file this young, by the clock that stamped it, has only just been made.
 const FRESH_MS = 600_000;
@@ -63,7 +63,7 @@ function trueTime(moment, before, after) {
 
 /**
  * In ms by the server's clock, or null if it cannot be known.
- * @param {Phone.Entry} entry
+ * @param {Pick<Phone.Entry, "when" | "recordedAt">} entry
  * @param {Phone.Contact} now
  */
 export function dateOf({ when, recordedAt }, now) {

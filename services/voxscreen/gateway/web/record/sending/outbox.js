@@ -1,19 +1,19 @@
 // Recordings on their way to the clinic. Each is on disk before it is sent, and stays until it is acknowledged.
 //
-// An entry carries the pairing that it was made under and is sent under no other, so that on a shared phone
-// one person's voice is never filed as another's. It is "held" while its sitting goes on (holding.js). Its
-// state then goes from "waiting" to "sent" to "checked", or from "waiting" to "refused". A date is never a
-// reason to refuse: the recording then goes with none.
+// An entry carries the pairing that it was made under, and is sent under no other patient's, so that on a shared
+// phone one person's voice is never filed as another's. It is "held" while its sitting goes on (holding.js). Its
+// state then goes from "waiting" to "sent" to "checked", or from "waiting" to "refused". One that is refused
+// because its pairing has ended waits again once its patient has paired anew. A date is never a reason to refuse:
+// the recording then goes with none.
 
-import { hasCode, Problem } from "../shared/http.js";
-import { shelf } from "../shared/store.js";
-import { uploadTimeoutS } from "../shared/uploads.js";
-import { say } from "../shared/words.js";
+import { PHONE_TASKS } from "../../rules.js";
+import { hasCode, Problem } from "../../shared/http.js";
+import { askTheTime, callsAs, currentPairing, isOwn, isRevoked } from "../pairing.js";
+import { outbox } from "../shelves.js";
 import { dateOf } from "./clock.js";
-import { askTheTime, callsAs, currentPairing, isRevoked } from "./pairing.js";
 
-/** @type {import("../shared/store.js").Shelf<Phone.Entry>} */
-export const outbox = shelf("outbox");
+// On a weak signal an upload takes as long as it takes. Only one that stands still is begun again.
+const [STALL_S, LONGEST_UPLOAD_S] = [90, 3600];
 const AT_ONCE_S = 0.2;
 const LONGEST_PAUSE_S = 30;
 // Short, so that a slow analysis does not hold up the next recording.
@@ -26,7 +26,7 @@ const DATE_REFUSED = "recorded_at:";
 const UNDATED = { state: "waiting", when: { settled: null } };
 
 export const changes = new EventTarget();
-const announce = () => changes.dispatchEvent(new Event("change"));
+export const announce = () => changes.dispatchEvent(new Event("change"));
 
 /** Oldest first, and with `parts` even if release 0.1.0 stored them. */
 export async function entries() {
@@ -64,17 +64,54 @@ async function send(entry) {
   await advance(entry, { when: { settled } });
   if (settled === null) body.set("date_uncertain", "true");
   else body.set("recorded_at", new Date(settled).toISOString());
-  body.set("answers", JSON.stringify(entry.answers));
+  if (entry.answers) body.set("answers", JSON.stringify(entry.answers));
   if (entry.sitting) body.set("sitting", entry.sitting.id);
-  for (const { channel, audio } of entry.parts) body.set(channel, new Blob([audio]), "recording");
-  const { body: receipt } = await callsAs(entry.pairing)("POST", "/v1/recordings", {
-    body,
-    headers: { "Idempotency-Key": entry.key },
-    timeoutS: uploadTimeoutS(entry.parts.reduce((bytes, { audio }) => bytes + audio.byteLength, 0)),
-  });
-  // A hotspot's sign-in page can answer 200 too.
+  // An upload names one recorder, and a trend rests most on the first part.
+  const parts = PHONE_TASKS.flatMap((task) => entry.parts.filter(({ channel }) => channel === task));
+  if (parts[0]?.recorder) body.set("recorder", JSON.stringify(parts[0].recorder));
+  for (const { channel, audio } of parts) body.set(channel, new Blob([audio]), "recording");
+  const receipt = await upload(entry, body);
   if (!receipt.assessment_id) throw new Problem(0, {});
   await advance(entry, { state: "sent", assessmentId: receipt.assessment_id, parts: [], audio: null });
+  await dropReplaced(entry);
+}
+
+/**
+ * @param {Phone.Entry} entry
+ * @param {FormData} body
+ */
+async function upload({ pairing, key }, body) {
+  const stalled = new AbortController();
+  const watch = () => setTimeout(() => stalled.abort(new Problem(0, {})), STALL_S * 1000);
+  let watchdog = watch();
+  /** @param {number} detail */
+  function onProgress(detail) {
+    clearTimeout(watchdog);
+    watchdog = watch();
+    changes.dispatchEvent(new CustomEvent("progress", { detail }));
+  }
+  const watched = { onProgress, signal: stalled.signal, timeoutS: LONGEST_UPLOAD_S };
+  try {
+    const headers = { "Idempotency-Key": key };
+    return (await callsAs(pairing)("POST", "/v1/recordings", { body, headers, ...watched })).body;
+  } finally {
+    clearTimeout(watchdog);
+  }
+}
+
+/**
+ * Forgets each chosen file that was refused for a part which has now arrived. The file itself is still on the
+ * phone, which is not so of what the page recorded.
+ * @param {Phone.Entry} sent
+ */
+async function dropReplaced(sent) {
+  /** @param {Phone.Part} part */
+  const isReplaced = ({ channel, fileName }) =>
+    !/^recording\.(flac|wav)$/.test(fileName) && sent.parts.some((part) => part.channel === channel);
+  for (const entry of await entries()) {
+    const failed = entry.state === "refused" && !isStranded(entry) && entry.pairing.id === sent.pairing.id;
+    if (failed && entry.queuedAt < sent.queuedAt && entry.parts.every(isReplaced)) await discard(entry);
+  }
 }
 
 /** @param {Phone.Entry} entry */
@@ -83,10 +120,12 @@ async function check(entry) {
     path: { assessment_id: String(entry.assessmentId) },
     query: { wait: WAIT_S },
   });
-  const { status, advice, retakes } = reply.body;
+  const { status, advice, retakes, received_at: received } = reply.body;
   if (!status) throw new Problem(0, {});
-  if (status !== "pending")
-    await advance(entry, { state: "checked", advice, retakes, checkedAt: Date.now() });
+  if (status !== "pending") {
+    const receivedAt = received ? Date.parse(received) : undefined;
+    await advance(entry, { state: "checked", advice, retakes, receivedAt, checkedAt: Date.now() });
+  }
   return status === "pending";
 }
 
@@ -109,7 +148,7 @@ async function refuse(entry, detail) {
   const apart = { ...entry, key, parts: [part], queuedAt: entry.queuedAt - 0.5 };
   await outbox.swap(
     key,
-    (stored) => stored ?? (named ? { ...apart, state: "refused", reason, answers: {} } : apart),
+    (stored) => stored ?? (named ? { ...apart, state: "refused", reason, answers: undefined } : apart),
   );
   await advance(entry, {
     parts: entry.parts.filter((other) => other !== part),
@@ -138,32 +177,46 @@ async function attempt(entry) {
         (problem instanceof Problem && problem.retryAfterS) || Math.min(2 ** failures++, LONGEST_PAUSE_S)
       );
     }
+    failures = 0;
     if (problem.message.startsWith(DATE_REFUSED)) {
       await advance(entry, UNDATED);
       return AT_ONCE_S;
     }
-    const reason = isRevoked(problem) ? say("sending.revoked") : problem.message;
     if (entry.state === "sent") await discard(entry);
-    else if (await refuse(entry, reason)) return AT_ONCE_S;
+    else if (isRevoked(problem)) {
+      await advance(entry, { state: "refused", stranded: true });
+      return AT_ONCE_S;
+    } else if (await refuse(entry, problem.message)) return AT_ONCE_S;
   }
   failures = 0;
   return 0;
 }
 
-/** Keeps only the last result, and nothing that an earlier pairing has delivered. */
+/** Keeps only the last result, and nothing that another patient has delivered. */
 async function tidy() {
   const [pairing, all] = [await currentPairing(), await entries()];
   for (const entry of all.filter(({ state }) => state === "sent" || state === "checked")) {
-    if (entry.pairing.id !== pairing?.id || (entry.state === "checked" && entry !== all.at(-1))) {
+    if (!isOwn(pairing, entry) || (entry.state === "checked" && entry !== all.at(-1))) {
       await outbox.delete(entry.key);
     }
   }
 }
 
-/** Release 0.1.0 gave up on a recording whose date was refused. */
-async function retryWithoutDates() {
-  for (const entry of await entries()) {
-    if (entry.state === "refused" && entry.reason?.startsWith(DATE_REFUSED)) await advance(entry, UNDATED);
+/**
+ * Whether it was refused only because its pairing had ended. Release 0.1.0 said so in words.
+ * @param {Phone.Entry} entry
+ */
+export const isStranded = (entry) => entry.stranded ?? Boolean(entry.reason?.includes("no longer connected"));
+
+async function retryRefused() {
+  const pairing = await currentPairing();
+  for (const entry of (await entries()).filter(({ state }) => state === "refused")) {
+    // Release 0.1.0 gave up on a recording whose date was refused.
+    if (!isStranded(entry) && entry.reason?.startsWith(DATE_REFUSED)) await advance(entry, UNDATED);
+    else if (isStranded(entry) && pairing && !pairing.ending && isOwn(pairing, entry)) {
+      const { id, secret } = pairing;
+      await advance(entry, { state: "waiting", pairing: { id, secret }, stranded: false, delayed: false });
+    }
   }
 }
 
@@ -185,7 +238,7 @@ let timer = 0;
 
 async function drain() {
   clearTimeout(timer);
-  await retryWithoutDates();
+  await retryRefused();
   const pauses = await releaseAbandoned();
   for (const state of OWED) {
     await tidy();
