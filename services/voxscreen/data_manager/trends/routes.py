@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import APIRouter, Header, Path, Query, Response
 
 from voxscreen.clinic import audit
 from voxscreen.clinic.care_teams import own_patient
@@ -16,6 +16,7 @@ from voxscreen.runtime.http.app import InContext
 from voxscreen.runtime.http.paging import Cursor, Items
 
 router = APIRouter(prefix="/v1/patients/{patient_id}", tags=["patients"])
+MilestoneId = Annotated[Id, Path(description="One of this patient's milestones")]
 
 
 @router.get("/trend", response_model=Trend, responses={304: {"description": "Unchanged"}})
@@ -75,7 +76,7 @@ def add_milestone(context: InContext, clinician: Clinician, patient_id: Id, body
 
 @router.put("/milestones/{milestone_id}")
 def correct_milestone(
-    context: InContext, clinician: Clinician, patient_id: Id, milestone_id: Id, body: NewMilestone
+    context: InContext, clinician: Clinician, patient_id: Id, milestone_id: MilestoneId, body: NewMilestone
 ) -> Milestone:
     """Replaces it whole."""
     with context.database.write() as connection:
@@ -87,7 +88,9 @@ def correct_milestone(
 
 
 @router.delete("/milestones/{milestone_id}", status_code=204)
-def delete_milestone(context: InContext, clinician: Clinician, patient_id: Id, milestone_id: Id) -> None:
+def delete_milestone(
+    context: InContext, clinician: Clinician, patient_id: Id, milestone_id: MilestoneId
+) -> None:
     """The baseline goes back to what it was without it."""
     with context.database.write() as connection:
         own_patient(connection, clinician, patient_id, lock=True)
