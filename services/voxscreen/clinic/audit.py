@@ -13,6 +13,8 @@ from voxscreen.runtime.logs import request_id
 from voxscreen.runtime.storage.database import Database
 
 SEEN_IN_A_LIST = "see_in_list"
+# Of an assessment, a recording or a device, and not of the patient as such.
+REFUSED_ITEMS = {"read": "refused_item_read", "change": "refused_item_change"}
 # So much of a patient's id is their reference: enough to find their trail, and short enough to read out.
 REFERENCE_LENGTH = 8
 _REPEAT_S = 300

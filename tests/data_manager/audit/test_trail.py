@@ -190,12 +190,16 @@ def test_refusals_reach_the_patients_trail_and_made_up_ids_reach_none(clinic):
     trail = clinician.items(f"/v1/patients/{patient}/audit")[::-1]
     assert [(e["action"], e["actor_id"], e["subject_id"]) for e in trail if "refused" in e["action"]] == [
         ("refused_read", stranger.id, None),
-        ("refused_read", stranger.id, assessment["id"]),
-        ("refused_read", stranger.id, recording),
+        ("refused_item_read", stranger.id, assessment["id"]),
+        ("refused_item_read", stranger.id, recording),
         ("refused_change", stranger.id, None),
         ("refused_read", admin.id, None),
     ]
-    assert actions_of(clinic, stranger.id).count("refused_read") == 3
+    # An admin who has an assessment's id from a webhook must not learn whose it is by being refused it.
+    shown = clinic.admin.items("/v1/audit", actor_id=stranger.id, action="refused_item_read")
+    assert [(entry["patient_id"], entry["subject_id"]) for entry in shown] == [(None, None)] * 2
+    assert "refused_item" not in clinic.admin.get("/v1/audit", params={"patient_id": patient}).text
+    assert actions_of(clinic, stranger.id).count("refused_read") == 1
     assert actions_of(clinic, admin.id).count("refused_read") == 2
 
 

@@ -119,6 +119,8 @@ def test_ending_logins_or_suspending_keeps_the_care_teams(clinic):
     ok(clinic.admin.post(f"/v1/users/{user.id}/suspend"), 204)
     refused(user.get(patient), 401)
     refused(clinic.ask_token(user.email), 400, "wrong_password")
+    team = {member["id"]: member["active"] for member in ok(colleague.get(patient))["care_team"]}
+    assert team == {user.id: False, colleague.id: True}
     # One who is suspended is nobody to leave a patient with.
     refused(colleague.delete(f"{patient}/care-team/{colleague.id}"), 409, "last_clinician")
     refused(clinic.admin.post(f"/v1/users/{colleague.id}/deactivate"), 409, "handover_required")

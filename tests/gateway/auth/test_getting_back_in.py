@@ -15,6 +15,7 @@ from tests.support.accounts import (
     use_link,
 )
 from tests.support.clinic import PASSWORD, ok, refused
+from tests.support.service_clients import add_client
 from voxscreen.clinic import tables
 from voxscreen.clinic.notices import password_resets
 from voxscreen.gateway.auth import throttles
@@ -118,3 +119,13 @@ def test_failed_logins_are_recorded_without_what_was_typed_and_within_a_bound(cl
     monkeypatch.setattr(throttles, "now", lambda: now() + timedelta(minutes=61))
     refused(clinic.ask_token(user.email, "a wrong guess"), 400)
     assert actions_of(clinic, user.id).count("more_failed_logins") == 2
+
+
+def test_a_service_clients_wrong_secret_is_recorded_under_its_name(clinic):
+    client_id = add_client(clinic)["client_id"]
+    grant = {"grant_type": "client_credentials", "client_id": client_id, "client_secret": "wrong"}
+    refused(clinic.nobody.post("/v1/auth/token", data=grant), 401)
+    (entry,) = clinic.admin.items("/v1/audit", actor_id=client_id)
+    assert (entry["action"], entry["actor_kind"]) == ("failed_login", "service_client") and entry[
+        "actor_name"
+    ]

@@ -249,6 +249,13 @@ def test_switching_local_login_off_and_the_way_back_in(hospital):
     ok(clinic.log_in(admin.email).get("/v1/users"))
 
 
+def test_where_everybody_signs_on_the_first_admin_needs_no_password(hospital, monkeypatch):
+    for name, value in (hospital.provider.settings | {"local_login": "false"}).items():
+        monkeypatch.setenv(f"VOXSCREEN_{name.upper()}", value)
+    operator(hospital.clinic, "add", (email := address()), "--role", "admin")
+    ok(hospital.signs_on(hospital.provider.employs(email)).get("/v1/users"))
+
+
 def test_without_the_provider_its_logins_end_and_its_users_can_be_sent_a_link(hospital, staff):
     clinic, user = hospital.clinic, hospital.signs_on(staff)
     refused(clinic.admin.post(f"/v1/users/{user.id}/password-reset"), 409, "signs_on")

@@ -52,7 +52,7 @@ def add(
     password_stdin: PasswordStdin = False,
     data_dir: DataDir = None,
 ) -> None:
-    """Create a user, whether or not the server has ever run."""
+    """Create a user, whether or not the server has ever run. No password is asked if all sign on."""
     from voxscreen.clinic.callers import OPERATOR
     from voxscreen.clinic.migrations import migrate_tables
     from voxscreen.gateway.accounts.queries import create_user
@@ -61,13 +61,15 @@ def add(
     from voxscreen.runtime.storage.database import Database
 
     name = name or email.partition("@")[0]
-    user = _checked(NewUser, email=email, name=name, role=role, password=_password(password_stdin))
     settings = load_settings(data_dir=data_dir)
+    password = _password(password_stdin) if settings.local_login or password_stdin else None
+    user = _checked(NewUser, email=email, name=name, role=role, password=password)
     database = Database(settings)
     migrate_tables(database)
     created = create_user(database, OPERATOR, user)
     typer.echo(f"Created the {created.role} {created.email} ({created.id}).")
-    _warn_if_unusable(settings.local_login)
+    if password:
+        _warn_if_unusable(settings.local_login)
 
 
 @app.command()

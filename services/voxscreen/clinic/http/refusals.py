@@ -46,6 +46,6 @@ def note_refusal(
         patient_id, subject_id = _target(connection, named)
         if not forbidden and not (patient_id and _is_hidden(connection, caller, patient_id)):
             return
-    audit.record_read(
-        database, caller, "refused_read" if reading else "refused_change", [patient_id], subject_id
-    )
+    attempt = "read" if reading else "change"
+    action = audit.REFUSED_ITEMS[attempt] if subject_id else f"refused_{attempt}"
+    audit.record_read(database, caller, action, [patient_id], subject_id)

@@ -5,7 +5,7 @@ so a filter never steps over the entries that it leaves out, however many they a
 """
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -113,8 +113,9 @@ def entries(
     filters: Filters = _UNFILTERED,
     *,
     patient_id: str | None,
+    without: Collection[str] = (),
 ) -> AuditPage:
-    """Newest first."""
+    """Newest first. Of the actions `without`, the page shows no sign."""
     before = filters.until or _LATEST, 0
     moment, number = min(before, read_cursor(cursor, _CURSOR)) if cursor else before
     before = _within_reason(moment), number
@@ -126,6 +127,7 @@ def entries(
         (scope, action)
         for scope in _scopes(connection, patient_id, filters.actor_id)
         for action in _actions(connection, scope)
+        if action not in without
     ]
     ranges = [
         _range(connection, [*scope, audit.c.action == action, *narrower], before)

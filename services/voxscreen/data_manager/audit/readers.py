@@ -23,14 +23,29 @@ def page_for(
     limit: int,
     cursor: str | None,
 ) -> AuditPage:
+    if reader.kind == "admin":
+        return _admins_page(database, patient_id, filters, limit, cursor)
     with database.read() as connection:
-        if reader.kind != "admin":
-            own_patient(connection, reader, patient_id or "")
-        page = entries(connection, limit, cursor, filters, patient_id=patient_id)
+        own_patient(connection, reader, patient_id or "")
+        return entries(connection, limit, cursor, filters, patient_id=patient_id)
+
+
+def _admins_page(
+    database: Database, patient_id: str | None, filters: Filters, limit: int, cursor: str | None
+) -> AuditPage:
+    """It ties no assessment to a patient, since an admin can receive webhooks with assessments' scores.
+
+    They can also ask for any assessment and be refused, so such an entry must not say whose it was.
+    """
+    refusals = audit.REFUSED_ITEMS.values()
+    with database.read() as connection:
+        without = refusals if patient_id else ()
+        page = entries(connection, limit, cursor, filters, patient_id=patient_id, without=without)
     for entry in page.items:
-        # An admin can receive webhooks; an assessment's id here would tie their scores to a patient.
-        if reader.kind == "admin" and entry.patient_id and entry.subject_name is None:
+        if entry.patient_id and entry.subject_name is None:
             entry.subject_id = None
+        if entry.action in refusals:
+            entry.patient_id = None
     return page
 
 

@@ -61,7 +61,7 @@ def index_patient(connection: sa.Connection, patient: Row) -> None:
 
 
 def with_team(connection: sa.Connection, patient: Row) -> PatientWithTeam:
-    team = connection.execute(team_of(patient.id).order_by(users.c.name))
+    team = connection.execute(team_of(patient.id).add_columns(users.c.active).order_by(users.c.name))
     members = [Member(**row._asdict()) for row in team]
     return PatientWithTeam(**patient._asdict() | dict(described(connection, [patient])[0]), care_team=members)
 

@@ -88,6 +88,7 @@ class Member(BaseModel):
     id: str = Field(description="The user's id")
     name: str = Field(description="As the patient sees it")
     email: str = Field(description="Tells apart two with one name")
+    active: bool = Field(description="False while an admin has suspended them, and they see nothing")
 
 
 class PatientWithTeam(Patient):

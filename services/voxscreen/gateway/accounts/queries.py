@@ -85,8 +85,7 @@ def insert_user(
 
 
 def create_user(database: Database, creator: Caller, user: NewUser, user_id: str | None = None) -> Account:
-    assert user.password is not None
-    password_hash = hash_password(user.password)
+    password_hash = hash_password(user.password) if user.password else ""
     with database.write() as connection:
         return insert_user(connection, creator, user, password_hash, user_id or new_id())
 

@@ -10,9 +10,9 @@ _EACH = Limit(10, minutes=24 * 60)
 _THEREAFTER = Limit(1, minutes=60)
 
 
-def note_failure(gateway: Gateway, user: Row | None, action: str) -> None:
+def note_failure(gateway: Gateway, user: Row | Caller | None, action: str) -> None:
     """What was typed is never kept, as it may be a password. All unknown addresses count as one account."""
-    caller = Caller(user.id, user.role) if user else NOBODY
+    caller = user if isinstance(user, Caller) else Caller(user.id, user.role) if user else NOBODY
     for limit, entry in ((_EACH, action), (_THEREAFTER, "more_failed_logins")):
         if gateway.throttle.allows(limit, "audit", caller.id):
             with gateway.context.database.write() as connection:

@@ -4,8 +4,10 @@ import hmac
 
 import sqlalchemy as sa
 
+from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.tables import clients, devices
 from voxscreen.gateway.auth import tokens
+from voxscreen.gateway.auth.failures import note_failure
 from voxscreen.gateway.auth.schemas import Tokens
 from voxscreen.gateway.devices.queries import recognise
 from voxscreen.gateway.state import Gateway
@@ -29,6 +31,7 @@ def _unknown(code: str, detail: str) -> Refusal:
 
 def _service_client_grant(gateway: Gateway, client: Row, secret: str, scope: str) -> Tokens:
     if not _opens(secret, client):
+        note_failure(gateway, Caller(client.id, "service_client"), "failed_login")
         raise _unknown("unknown_client", "The secret is wrong, or the operator has rotated or revoked it.")
     asked = scope.split() or client.scopes
     if not set(asked) <= set(client.scopes):

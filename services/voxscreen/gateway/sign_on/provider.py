@@ -41,10 +41,14 @@ def _derived(attempt: str, purpose: str) -> str:
     return digest(f"{purpose} {attempt}")
 
 
-def _failed(status: int, code: str, detail: str, error: Exception) -> Refusal:
-    # Authlib's errors name the fault. Others' messages may quote what was sent.
-    cause = [type(error).__name__, getattr(error, "error", ""), getattr(error, "description", "")]
-    log.warning("sign-on failed: %.300s", " ".join(map(str, cause)).strip())
+def _cause(error: Exception) -> str:
+    """Authlib's errors name the fault. Other libraries' messages may quote what was sent."""
+    named = (getattr(error, name, None) for name in ("error", "description"))
+    return " ".join(str(part) for part in (type(error).__name__, *named) if part)
+
+
+def _failed(status: int, code: str, detail: str, cause: str) -> Refusal:
+    log.warning("sign-on failed: %.300s", cause)
     return Refusal(status, code, detail)
 
 
@@ -73,15 +77,24 @@ async def _provider(settings: Settings) -> AsyncIterator[Any]:
             yield provider
     except (TimeoutError, httpx2.HTTPError) as error:
         detail = "The sign-on provider cannot be reached. Try again shortly, and then tell the operator."
-        raise _failed(503, "provider_unavailable", detail, error) from None
-    except (AuthlibBaseError, JoseError, ValueError, KeyError, TypeError, RuntimeError) as error:
-        if getattr(error, "error", "") == "expired_token" or "future" in getattr(error, "description", ""):
+        # These quote an address or a certificate's fault, and nothing that was sent.
+        raise _failed(503, "provider_unavailable", detail, f"{_cause(error)} {error}") from None
+    except (
+        AuthlibBaseError,
+        JoseError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+    ) as error:
+        if any(sign in _cause(error) for sign in ("expired_token", "in the future")):
             detail = "This server's clock and the sign-on provider's disagree. Tell the operator."
-            raise _failed(400, "wrong_clock", detail, error) from None
+            raise _failed(400, "wrong_clock", detail, _cause(error)) from None
         detail = (
             "The sign-on could not be completed. Try again, and then tell the operator, whose log says why."
         )
-        raise _failed(400, "sign_on_failed", detail, error) from None
+        raise _failed(400, "sign_on_failed", detail, _cause(error)) from None
 
 
 async def start(settings: Settings, *, afresh: bool) -> SignOnAttempt:

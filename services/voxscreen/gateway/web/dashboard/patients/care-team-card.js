@@ -2,7 +2,7 @@
 
 import { button, h, named } from "../../shared/dom.js";
 import { ask, select } from "../../shared/forms.js";
-import { action, cardWith } from "../parts.js";
+import { action, badge, cardWith } from "../parts.js";
 import { api } from "../session.js";
 import { losePatient } from "./losing.js";
 
@@ -67,7 +67,12 @@ export function careTeamCard(patient, { user, redraw }) {
   const item = (member) =>
     h(
       "li",
-      h("div", named(member.name), h("p.hint", named(member.email))),
+      h(
+        "div",
+        named(member.name),
+        !member.active && [" ", badge("danger", "Suspended")],
+        h("p.hint", named(member.email)),
+      ),
       team.length > 1 && button("Remove", () => remove(member), "quiet"),
     );
 

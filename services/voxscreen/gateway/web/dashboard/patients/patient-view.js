@@ -2,6 +2,7 @@
 
 import { button, h, named } from "../../shared/dom.js";
 import { ask, input } from "../../shared/forms.js";
+import { referenceOf } from "../admin/audit-view.js";
 import { merge, namesakeNotice, withdrawnCard } from "../corrections/patient-mending.js";
 import { listing } from "../listing.js";
 import { card, download, empty, pageHead, toast } from "../parts.js";
@@ -45,6 +46,12 @@ const dataCard = (patient, redraw) =>
   card(
     "The patient’s data",
     h("p.hint", "The export is fit to give to the patient: it has no private notes and nothing withdrawn."),
+    h(
+      "p.hint",
+      "An admin finds their audit trail by the reference ",
+      h("code", referenceOf(patient.id)),
+      ".",
+    ),
     h(
       "div.actions",
       download("Export their record", `patient-${patient.id}.zip`, () =>
