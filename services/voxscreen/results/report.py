@@ -231,10 +231,6 @@ class ModelFacts(Value):
     combinations: tuple[Combination, ...] = Field(default=(), description="Each that the model can score")
     reference_ranges: tuple[ReferenceRange, ...] = Field(description="The healthy range of each measure")
     csd_means: tuple[CsdMeans, ...] = Field(description="For each channel that has them")
-    ordinary_variation: dict[str, float] = Field(
-        description="For `probability`, `cpps_db` and `f0_hz`: the change between two recordings of an "
-        "unchanged voice that is exceeded one time in twenty"
-    )
 
     def for_report(self, report: Report) -> Combination:
         """The thresholds and error rates that apply to it. With nothing scored, they are the voice's."""

@@ -148,10 +148,5 @@ def with_better_norms(model: Model, bundled: Model) -> tuple[Model, int]:
         # A tenth fewer is no fewer: a refit on the same corpora may send a speaker to retake.
         if (own[name].speakers if name in own else 0) < min(_AMPLE_SPEAKERS, 0.9 * limits.speakers)
     }
-    variation = model.facts.ordinary_variation | {
-        name: change
-        for name, change in bundled.facts.ordinary_variation.items()
-        if ("voice", name, "any") in kept
-    }
-    norms = {"reference_ranges": tuple((own | kept).values()), "ordinary_variation": variation}
+    norms = {"reference_ranges": tuple((own | kept).values())}
     return replace(model, facts=model.facts.model_copy(update=norms)).named_by_content(), len(kept)

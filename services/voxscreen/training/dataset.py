@@ -9,7 +9,6 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from voxscreen.acoustics.audio.decoding import decode
-from voxscreen.acoustics.audio.framing import RATE_HZ
 from voxscreen.acoustics.extraction import extract_samples, extract_upload
 from voxscreen.acoustics.features import ChannelFeatures
 from voxscreen.acoustics.quality.sides import find_layout
@@ -36,7 +35,6 @@ _DEGRADATION_GROUPS: tuple[tuple[str | None, ...], ...] = (
     ("webrtc",),
     ("rnnoise", None, None, None),
 )
-_SHORTEST_HALVED_S = 1.8
 # A worker takes about as long to start as this many entries take to extract.
 _FEWEST_FOR_WORKERS = 20
 
@@ -47,8 +45,6 @@ class Example:
     features: Mapping[Channel, ChannelFeatures]
     variants: Mapping[str, ChannelFeatures] = field(default_factory=dict)
     """The voice after each of some degradations, by name. They stay in their speaker's fold."""
-    halves: tuple[ChannelFeatures, ...] = ()
-    """The two halves of a long vowel, as two recordings of an unchanged voice."""
     speech_variants: Mapping[str, ChannelFeatures] = field(default_factory=dict)
     """The speech after each of some degradations."""
 
@@ -102,7 +98,6 @@ def _example(entry: Entry, augment: bool) -> Example | VoxscreenError:
         return example
     sound = decode(data)
     side = find_layout(sound).sides["voice"]
-    assert side.segment is not None
     random = np.random.default_rng(zlib.crc32(entry.recording.encode()))
     variants, left_out = {}, suppression.unavailable()
     for group in _DEGRADATION_GROUPS:
@@ -111,7 +106,4 @@ def _example(entry: Entry, augment: bool) -> Example | VoxscreenError:
             continue
         degraded = DEGRADATIONS[name](sound.sides[side.index], sound.rate_hz, random)
         variants[name] = extract_samples(*degraded, "voice")
-    vowel = side.segment.vowel
-    parts = np.array_split(vowel.samples, 2) if vowel.duration_s >= _SHORTEST_HALVED_S else []
-    halves = tuple(extract_samples(part, RATE_HZ, "voice") for part in parts)
-    return replace(example, variants=variants, halves=halves)
+    return replace(example, variants=variants)

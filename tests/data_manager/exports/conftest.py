@@ -69,7 +69,6 @@ def _facts():
         pathological_from=0.7,
         reference_ranges=[dict(zip(fields, limits, strict=True)) for limits in RANGES],
         csd_means=(),
-        ordinary_variation={},
     )
 
 

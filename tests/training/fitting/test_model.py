@@ -220,7 +220,6 @@ def test_a_small_clinic_with_voices_alone_gets_a_model_that_says_what_it_lacks(c
         assert remark in run.output
     assert [path.name for path in (tmp_path / "new").iterdir()] == ["m"]
     model = load_model(tmp_path / "new" / "m")
-    assert set(model.facts.ordinary_variation) == {"probability", "cpps_db", "f0_hz"}
     report = voxscreen.analyze(folder / "21.wav", folder / "21-egg.wav", model=model)
     assert (report.outcome, report.scores.egg, report.voice_measures.cape_v_severity) == (
         "borderline",
@@ -283,5 +282,4 @@ def test_a_model_knows_its_own_recordings_and_no_others(examples):
 def test_norms_from_a_few_speakers_do_not_replace_those_from_many(examples, model):
     few, kept = with_better_norms(train(examples[:12]), model)
     assert set(few.facts.reference_ranges) == set(model.facts.reference_ranges) and kept
-    assert few.facts.ordinary_variation["cpps_db"] == model.facts.ordinary_variation["cpps_db"]
     assert with_better_norms(model, model)[1] == 0

@@ -1,7 +1,7 @@
 """What a reader needs beside a report: reference ranges, ordinary variation and the error rates."""
 
 from collections.abc import Sequence
-from itertools import compress, pairwise
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -27,7 +27,6 @@ _TAIL = 0.025
 _FEWEST_SPEAKERS = 3
 _FEWEST_SPEAKERS_FOR_QUANTILES = 40
 _MOST_AGE_WEIGHT = 8
-_FEWEST_PAIRS = 10
 _OPEN_ABOVE = {"voiced_fraction": 1.0}
 _SCALE_ENDS = {"contact_quotient": 1.0, "signal_type": 3.0, "cape_v_severity": 100.0}
 _SIGNED = ("hnr_db", "spectral_tilt_db_per_octave", "avqi", "abi")
@@ -84,27 +83,6 @@ def _central(values: Values, weights: Values, speakers: int) -> tuple[float, flo
     ends = mean + np.array([-1, 1]) * stdtrit(speakers - 1, 1 - _TAIL) * np.sqrt(variance)
     low, high = np.exp(ends) if logarithmic else ends
     return float(low), float(high)
-
-
-def ordinary_variation(
-    halves: Sequence[Sequence[ChannelResult]], healthy: Sequence[ChannelResult]
-) -> dict[str, float]:
-    """The change that one pair in twenty exceeds, between the halves of one vowel.
-
-    With too few vowels long enough to halve, different healthy speakers are compared, which overstates it.
-    """
-    pairs = halves if len(halves) >= _FEWEST_PAIRS else list(pairwise(healthy))
-    changes = np.array([np.abs(_tracked(first) - _tracked(second)) for first, second in pairs])
-    return {
-        name: float(np.nanquantile(column, 0.95))
-        for name, column in zip(("probability", "cpps_db", "f0_hz"), changes.T, strict=True)
-        if not np.isnan(column).all()
-    }
-
-
-def _tracked(result: ChannelResult) -> Values:
-    assert result.score
-    return np.array([result.score.probability, _value(result, "cpps_db"), _value(result, "f0_hz")])
 
 
 def error_rates(

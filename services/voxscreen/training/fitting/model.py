@@ -157,7 +157,6 @@ def _decision_facts(
             for channel, fitted in zip(VOWEL_CHANNELS, (voice, egg), strict=True)
             if fitted
         ),
-        ordinary_variation={},
     )
 
 
@@ -185,11 +184,4 @@ def _with_measured_facts(
         if any(results[channel])
         for found in facts.reference_ranges(channel, [example.entry for example in members], results[channel])
     ]
-    halves = [
-        [score_channel(model, half) for half in example.halves]
-        for example in voices
-        if example.halves and all(half.usable for half in example.halves)
-    ]
-    variation = facts.ordinary_variation(halves, [result for result in results["voice"] if result])
-    update = {"reference_ranges": tuple(ranges), "ordinary_variation": variation}
-    return replace(model, facts=model.facts.model_copy(update=update))
+    return replace(model, facts=model.facts.model_copy(update={"reference_ranges": tuple(ranges)}))
