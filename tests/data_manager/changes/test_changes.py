@@ -66,7 +66,7 @@ def test_every_change_is_listed(clinic, clinician):
     ok(clinician.delete(f"/v1/assessments/{second['id']}/audio"))
     mirror.catch_up()
     ok(clinician.delete(f"/v1/patients/{patient}"))
-    assert mirror.catch_up() == ["patient.erasure"]
+    assert mirror.catch_up() == ["patient.erasure"] * 2
     assert list(mirror.reports) == [
         each["id"] for each in clinician.items("/v1/assessments", patient_id=other)
     ]
@@ -74,7 +74,7 @@ def test_every_change_is_listed(clinic, clinician):
     told = [
         change for change in follow(mirror.client, limit=500)[0] if change["patient_id"] in (patient, twin)
     ]
-    assert [change["type"] for change in told] == ["patient.erasure"]
+    assert [change["type"] for change in told] == ["patient.erasure"] * 2
 
 
 def test_a_list_begins_at_a_given_time(in_process):

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.tables import audit, changes
+from voxscreen.clinic.tables import audit, changes, former_ids
 
 Act = Literal["review", "correction", "withdrawal"]
 ACTS = get_args(Act)
@@ -41,6 +41,9 @@ def note_merge(connection: sa.Connection, former_id: str) -> None:
 
 
 def note_erasure(connection: sa.Connection, patient_id: str) -> None:
-    """Only the audit trail may keep an erased patient's id, so the entry points there."""
-    latest = sa.select(sa.func.max(audit.c.id)).filter_by(patient_id=patient_id)
-    connection.execute(_INSERT, {"kind": "patient.erasure", "audit_id": connection.scalar(latest)})
+    """Under their former ids too, since a client may not have seen the merge. Call it before they go."""
+    merged = connection.scalars(sa.select(former_ids.c.id).filter_by(patient_id=patient_id)).all()
+    for known_as in (patient_id, *merged):
+        # Only the audit trail may keep an erased patient's id, so the entry points there.
+        entry = connection.scalar(sa.select(audit.c.id).filter_by(patient_id=known_as).limit(1))
+        connection.execute(_INSERT, {"kind": "patient.erasure", "audit_id": entry})

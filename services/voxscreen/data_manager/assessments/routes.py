@@ -55,7 +55,7 @@ def list_patient_assessments(
 
 @router.post("/assessments/{assessment_id}/review", status_code=201)
 def review_assessment(context: InContext, clinician: Clinician, assessment_id: Id, body: NewReview) -> Review:
-    """409 if the revision is stale or a recording is pending. A later review supersedes; both are kept."""
+    """It goes to the patient. Sent again with the same `reviews_seen`, it is answered with the first."""
     with context.database.write() as connection:
         return add_review(context, connection, clinician, assessment_id, body)
 

@@ -122,9 +122,9 @@ def erase_patient(context: InContext, clinician: Clinician, patient_id: Id) -> N
     """Erases the patient with their devices, recordings, assessments and messages. It cannot be undone."""
     with context.database.write() as connection:
         own_patient(connection, clinician, patient_id, lock=True)
-        keys = queries.erase(connection, patient_id)
         audit.record(connection, clinician, "erase_patient", patient_id)
         note_erasure(connection, patient_id)
+        keys = queries.erase(connection, patient_id)
     # The patient is erased, and the reply must say so. Chores finish whatever an outage leaves.
     with passing_over_outages():
         delete_objects(context, keys)
