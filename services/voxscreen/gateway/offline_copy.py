@@ -5,13 +5,14 @@ import json
 from pathlib import Path
 
 WEB = Path(__file__).parent / "web"
-_WORKER = WEB / "record" / "offline-worker.js"
+# A page has one service worker, so these are served as one script.
+_WORKER = WEB / "record" / "offline-worker.js", WEB / "record" / "alerts" / "alerts-worker.js"
 RULES = "/static/rules.js"
 
 
 def _files() -> dict[str, Path]:
     found = [WEB / "icon.svg", *(WEB / "record").rglob("*.*"), *(WEB / "shared").rglob("*.*")]
-    served = (path for path in sorted(found) if path != _WORKER and path.suffix != ".ts")
+    served = (path for path in sorted(found) if path not in _WORKER and path.suffix != ".ts")
     return {f"/static/{path.relative_to(WEB).as_posix()}": path for path in served}
 
 
@@ -24,7 +25,7 @@ def preloads() -> str:
 def worker_script(locale: str, *generated: str) -> str:
     """`generated` is what the gateway makes for this locale: the page and its rules."""
     files = _files()
-    contents = [*map(str.encode, generated), *map(Path.read_bytes, [_WORKER, *files.values()])]
+    contents = [*map(str.encode, generated), *map(Path.read_bytes, [*_WORKER, *files.values()])]
     edition = hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
     copy = {"name": f"record-{edition}", "paths": ["/record", RULES, *files], "locale": locale}
-    return f"self.COPY = {json.dumps(copy)};\n{_WORKER.read_text('utf-8')}"
+    return "\n".join([f"self.COPY = {json.dumps(copy)};", *(part.read_text("utf-8") for part in _WORKER)])

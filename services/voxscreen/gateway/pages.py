@@ -7,13 +7,14 @@ from typing import Annotated
 
 from fastapi import FastAPI, Header
 from starlette.middleware.gzip import GZipMiddleware
-from starlette.responses import FileResponse, HTMLResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from voxscreen.gateway.offline_copy import RULES, WEB, preloads, worker_script
 from voxscreen.gateway.page_rules import rules_module
 from voxscreen.gateway.sign_on.provider import RETURN_PATH
+from voxscreen.gateway.web_manifest import web_manifest
 from voxscreen.languages.words import language_for, locale_for, words_of
 from voxscreen.runtime.settings import Settings
 
@@ -60,6 +61,10 @@ def add_pages(app: FastAPI, settings: Settings) -> None:
         locale = locale_for(languages or wishes)
         script = worker_script(locale, _record_page(locale), rules_module(settings, locale))
         return Response(script, media_type="text/javascript")
+
+    @app.get("/record.webmanifest", include_in_schema=False)
+    async def manifest(wishes: _Wishes = "") -> JSONResponse:
+        return JSONResponse(web_manifest(language_for(wishes)), media_type="application/manifest+json")
 
     @app.get(RULES, include_in_schema=False)
     async def rules(wishes: _Wishes = "") -> Response:

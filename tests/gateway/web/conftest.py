@@ -76,7 +76,11 @@ def node():
 
 @pytest.fixture(scope="session")
 def clinic(chromium, tmp_path_factory):
-    settings = {"uploads_per_minute": 6000, "webhook_allowed_hosts": "127.0.0.1"}
+    settings = {
+        "uploads_per_minute": 6000,
+        "webhook_allowed_hosts": "127.0.0.1",
+        "push_allowed_hosts": "127.0.0.1",
+    }
     folder = tmp_path_factory.mktemp("pages")
     (folder / "sitecustomize.py").write_text(SABOTAGE)
     with ExitStack() as running:

@@ -1,6 +1,6 @@
 """When a patient's next recording is due. Every change happens under the lock on the patient."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import sqlalchemy as sa
 
@@ -25,7 +25,7 @@ DEPENDS_ON = ("outcome", "verdict", "reviewed", "withdrawn_at", "recorded_at", "
 _SCHEDULE = sa.select(schedules).filter_by(patient_id=sa.bindparam("patient"))
 
 
-def last_recorded(patient_id: str | sa.ColumnElement[str]) -> sa.Select[object]:
+def last_recorded(patient_id: str | sa.ColumnElement[str]) -> sa.Select[datetime]:
     """When the latest recording that counts was made, however late it was sent."""
     counted = sa.select(assessments.c.recorded_at).where(assessments.c.patient_id == patient_id, _COUNTS)
     return counted.order_by(assessments.c.recorded_at.desc()).limit(1)

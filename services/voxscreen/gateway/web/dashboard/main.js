@@ -17,6 +17,7 @@ import { worklistView } from "./assessments/worklist-view.js";
 import { sweepDrafts } from "./drafts.js";
 import { POLL_S } from "./listing.js";
 import { clinicSittingView } from "./patients/clinic-sitting.js";
+import { countOverdue, overdueCount, overdueView } from "./patients/overdue-view.js";
 import { patientView } from "./patients/patient-view.js";
 import { patientsView } from "./patients/patients-view.js";
 import { api, isLoggedIn, logOut } from "./session.js";
@@ -25,6 +26,7 @@ import { modelView } from "./status/model-view.js";
 import { statusView } from "./status/status-view.js";
 import { compareView } from "./trends/compare-view.js";
 
+const OVERDUE_EVERY_S = 60;
 const DRAFTS_EVERY_S = 60;
 const MOST_COUNTED = 100;
 
@@ -44,6 +46,7 @@ const ROUTES = {
   clinician: [
     route("/", "Worklist", worklistView, true),
     route("/patients", "Patients", patientsView, true),
+    route("/overdue", "Overdue", overdueView, true),
     route("/inbox", "Inbox", inboxView, true),
     route("/model", "Model", modelView, true),
     route("/assessments/*", "Assessment", assessmentView),
@@ -107,6 +110,7 @@ function showNavigation(user, current) {
       { href: `#${path}`, "aria-current": path === current && "page" },
       title,
       path === "/inbox" && unread,
+      path === "/overdue" && overdueCount,
     );
   const tabs = user && isAdmitted(user) && ROUTES[user.role].filter((one) => one.tab).map(tab);
   fill(navigation, tabs, user && h("span.user", named(user.name), button("Log out", leave, "quiet")));
@@ -174,6 +178,8 @@ async function redraw() {
   if (user?.role === "clinician" && isAdmitted(user)) {
     countUnread();
     poll(POLL_S, signal, countUnread);
+    countOverdue();
+    poll(OVERDUE_EVERY_S, signal, countOverdue);
   }
 }
 

@@ -14,6 +14,7 @@ import { uploadInClinic } from "./clinic-upload.js";
 import { aboutPatient, correctDetails } from "./details.js";
 import { devicesCard } from "./devices-card.js";
 import { followMerge, losePatient, watchPatient } from "./losing.js";
+import { scheduleCard } from "./schedule-card.js";
 import { tasksCard } from "./tasks-card.js";
 
 /** @param {Api.Patient} patient */
@@ -85,8 +86,9 @@ export async function patientView(page, id) {
     render: (entries) => (entries.length ? assessmentTable(entries) : empty("No recordings yet.")),
   });
 
-  const [devices, namesakes, withdrawn] = await Promise.all([
+  const [devices, schedule, namesakes, withdrawn] = await Promise.all([
     devicesCard(patient),
+    scheduleCard(patient, signal),
     namesakeNotice(patient, redraw),
     withdrawnCard(patient),
     assessments.ready,
@@ -109,6 +111,7 @@ export async function patientView(page, id) {
         "div.stack",
         trend.milestones,
         devices,
+        schedule,
         tasksCard(patient, redraw),
         careTeamCard(patient, { user, redraw }),
         dataCard(patient, redraw),

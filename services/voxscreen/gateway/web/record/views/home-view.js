@@ -4,6 +4,7 @@ import { MOVING_MINUTES } from "../../rules.js";
 import { button, fill, h, notice } from "../../shared/dom.js";
 import { momentOf, poll } from "../../shared/time.js";
 import { say } from "../../shared/words.js";
+import { alertsView } from "../alerts/alerts-view.js";
 import { isMovable } from "../connecting.js";
 import { fetchMessages, markRead } from "../messages.js";
 import { currentPairing, isRevoked } from "../pairing.js";
@@ -11,6 +12,7 @@ import { changes, entries } from "../sending/outbox.js";
 import { closeSitting, latestOf, nextRound, repliesSince } from "../sending/rounds.js";
 import { waysToLeave } from "./leaving.js";
 import { messageCards } from "./message-cards.js";
+import { nextRecording } from "./next-recording.js";
 import { needsRetake, sendingStatus } from "./sending-status.js";
 
 const MESSAGES_EVERY_S = 10;
@@ -129,11 +131,13 @@ export function homeView(page) {
   return [
     h("h1", say("page.title")),
     status.region,
+    nextRecording(pairing, signal),
     h("div.actions", start, anew),
     isMovable(pairing) && notice("info", say("move.hint", { minutes: MOVING_MINUTES })),
     h("h2", say("messages.title")),
     list,
     button(say("history.title"), () => go("history")),
+    alertsView(pairing, signal),
     h("p.hint", say("home.bookmark")),
     waysToLeave(page),
   ];
