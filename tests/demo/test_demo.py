@@ -69,6 +69,11 @@ def test_the_demo_fills_a_synthetic_clinic_and_starts_again(tmp_path):
         patients = clinician.items("/v1/patients")
         assert all(patient["name"].startswith("Synthetic patient") for patient in patients)
         assert ok(clinician.get(f"/v1/patients/{patients[0]['id']}/trend"))["worsened"]
+        assert re.search(r"voice\+speech\+phonation  [a-z]", first)
+        (operated,) = clinician.items("/v1/patients", q="SYN0002")
+        assert len(clinician.items(f"/v1/patients/{operated['id']}/milestones")) == 2
+        assert ok(clinician.get("/v1/performance"))["confirmed"]["missed"]["total"] == 1
+        assert [each["patient_name"] for each in clinician.items("/v1/overdue")] == ["Synthetic patient 5"]
         assert 0 < len(log_in(first, "colleague").items("/v1/patients")) < len(patients)
         assert len(log_in(first, "admin").items("/v1/users")) == 3
         pairing = {"pairing_code": re.search(r"#code=(\S+)", first)[1], "consent": True}

@@ -49,15 +49,28 @@ def offer_pairing(clinician: Caller, patient_id: str, kind: str, name: str) -> A
     return clinician.call("POST", f"/v1/patients/{patient_id}/devices", json={"kind": kind, "name": name})
 
 
+def _day(days_ago: int) -> str:
+    return (datetime.now(UTC).date() - timedelta(days=days_ago)).isoformat()
+
+
 class _Patient:
-    def __init__(self, clinician: Caller, name: str, story: Story) -> None:
-        born = datetime.now(UTC).date() - timedelta(
-            days=round(365.25 * story.age_years) + 70 + story.age_years
-        )
-        details = {"name": name, "birth_date": born.isoformat(), "sex": story.sex}
+    def __init__(self, clinician: Caller, name: str, story: Story, number: int) -> None:
+        born = _day(round(365.25 * story.age_years) + 70 + story.age_years)
+        record_number = {"system": "MRN", "value": f"SYN{number:04}"}
+        details = {"name": name, "birth_date": born, "sex": story.sex, "identifiers": [record_number]}
         self.id: str = clinician.call("POST", "/v1/patients", json=details)["id"]
         self._clinician, self._story = clinician, story
         self._devices: dict[str, Caller] = {}
+
+    def plan_treatment(self) -> None:
+        path = f"/v1/patients/{self.id}"
+        for milestone in self._story.milestones:
+            body = {"day": _day(milestone.days_ago), "kind": milestone.kind}
+            self._clinician.call("POST", f"{path}/milestones", json=body)
+        if since := self._story.weekly_since_days_ago:
+            self._clinician.call(
+                "PUT", f"{path}/schedule", json={"every_days": 7, "next_due_on": _day(since)}
+            )
 
     def _device(self, kind: str) -> Caller:
         if kind not in self._devices:
@@ -95,13 +108,16 @@ def fill_clinic(clinician: Caller, colleague: Caller) -> Iterator[str]:
         clinician.call("DELETE", f"/v1/patients/{patient_id}")
     colleague_id = colleague.call("GET", "/v1/account")["id"]
     for number, (name, story) in enumerate(PATIENTS.items()):
-        patient = _Patient(clinician, name, story)
+        patient = _Patient(clinician, name, story, number + 1)
+        patient.plan_treatment()
         reviewers = [clinician]
         if story.shared_with_colleague:
             clinician.call("PUT", f"/v1/patients/{patient.id}/care-team/{colleague_id}")
             reviewers.append(colleague)
         for index, visit in enumerate(story.visits):
             assessment = patient.record(visit, seed=100 * number + index)
+            if visit.findings:
+                clinician.call("PUT", f"/v1/assessments/{assessment['id']}/findings", json=visit.findings)
             for review in visit.reviews:
                 body = {
                     "revision": assessment["revision"],

@@ -15,7 +15,6 @@ from voxscreen.runtime.settings import PREFIX
 
 # An urgent assessment becomes overdue while the visitor is still logging in, not in an hour.
 _SETTINGS = {"ESCALATE_URGENT_AFTER_S": "5", "CHORE_INTERVAL_S": "5"}
-_ROW = "{:21}{:12}{:11}{:14}{:7}{}"
 
 
 def _use_own_settings() -> None:
@@ -25,24 +24,29 @@ def _use_own_settings() -> None:
     os.environ.update({PREFIX + name: value for name, value in _SETTINGS.items()})
 
 
-def _decisions(clinician: Caller, patients: Mapping[str, str]) -> Iterator[str]:
-    yield _ROW.format("Patient", "Recorded", "Channels", "Outcome", "Score", "Review")
+def _decisions(clinician: Caller, patients: Mapping[str, str]) -> Iterator[Sequence[str]]:
+    yield "Patient", "Recorded", "Channels", "Outcome", "Score", "Review"
     for patient_id, name in patients.items():
         entries = clinician.call("GET", "/v1/assessments", params={"patient_id": patient_id})["items"]
         for entry in sorted(entries, key=lambda entry: entry["recorded_at"]):
-            yield _ROW.format(
+            yield (
                 name,
                 entry["recorded_at"][:10],
                 "+".join(entry["channels"]),
                 entry["outcome"] or entry["status"],
                 entry["probability_text"] or "",
                 entry["verdict"] or "",
-            ).rstrip()
+            )
+
+
+def _in_columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _welcome(clinician: Caller, logins: Sequence[Login], address: str) -> None:
     patients = synthetic_patients(clinician)
-    echo("\n".join(["", *_decisions(clinician, patients), ""]))
+    echo("\n".join(["", *_in_columns(list(_decisions(clinician, patients))), ""]))
     echo("Every patient and recording is synthetic. They show the product, not its accuracy.\n")
     echo(f"Dashboard: {address}/")
     for login in logins:

@@ -26,6 +26,13 @@ class Visit:
     fault: Literal["silence", "clipping", "too_short"] | None = None
     answers: Mapping[str, bool | int] = field(default_factory=dict)
     reviews: tuple[Review, ...] = ()
+    findings: Mapping[str, object] | None = None
+
+
+@dataclass(frozen=True)
+class Milestone:
+    days_ago: int
+    kind: str
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,9 @@ class Story:
     f0_hz: float
     visits: tuple[Visit, ...]
     shared_with_colleague: bool = False
+    milestones: tuple[Milestone, ...] = ()
+    weekly_since_days_ago: int | None = None
+    """When the first of their weekly recordings was due."""
 
 
 _FINE = (Review("healthy", "Your voice sounds fine. Please record again next week."),)
@@ -46,6 +56,14 @@ _COME_IN = Review(
 )
 _GO_ON = (Review("pathological", "Your voice is improving.", "Go on with your exercises twice a day."),)
 _AGAIN = (Review("retake", "The recording was too loud. Please hold the phone further away."),)
+_POLYP = {
+    "diagnoses": ["Vocal fold polyp"],
+    "laryngoscopy": "Synthetic example: a polyp on the left vocal fold.",
+    "confirmed": "pathological",
+    "grbas": {"grade": 3, "roughness": 3, "breathiness": 2, "asthenia": 0, "strain": 1},
+    "vhi_10": 28,
+}
+_HEALED = {"laryngoscopy": "Synthetic example: both folds have healed.", "confirmed": "healthy", "vhi_10": 4}
 _NO_SIGNS = {"trouble_breathing": False, "trouble_swallowing": False, "coughing_blood": False}
 
 STORIES = (
@@ -69,18 +87,20 @@ STORIES = (
             ),
         ),
         shared_with_colleague=True,
+        weekly_since_days_ago=42,
     ),
     Story(
-        "a voice that recovers",
+        "a voice that recovers after surgery, with findings and milestones",
         27,
         "female",
         255,
         (
-            Visit(30.2, 1.0, "clinic", "nsp", reviews=(_COME_IN,)),
+            Visit(30.2, 1.0, "clinic", "nsp", reviews=(_COME_IN,), findings=_POLYP),
             Visit(20.3, 0.7, form="m4a", reviews=_GO_ON),
             Visit(10.1, 0.4, form="m4a", reviews=_GO_ON),
-            Visit(0.9, 0.0, form="m4a", answers=_NO_SIGNS | {"vocal_effort": 2}),
+            Visit(0.9, 0.0, form="m4a", answers=_NO_SIGNS | {"vocal_effort": 2}, findings=_HEALED),
         ),
+        milestones=(Milestone(26, "surgery"), Milestone(18, "therapy_start")),
     ),
     Story(
         "trouble breathing",
@@ -98,7 +118,7 @@ STORIES = (
         (Visit(0.3, 0.0, form="ogg", answers=_NO_SIGNS | {"neck_lump": True}),),
     ),
     Story(
-        "repeated retakes",
+        "repeated retakes, and so overdue on a weekly schedule",
         82,
         "female",
         190,
@@ -107,6 +127,7 @@ STORIES = (
             Visit(0.202, 0.3, fault="silence"),
             Visit(0.2, 0.3, fault="too_short"),
         ),
+        weekly_since_days_ago=4,
     ),
     Story("a minor, recorded in the clinic", 12, "male", 250, (Visit(1.1, 0.75, "clinic"),)),
     Story(
