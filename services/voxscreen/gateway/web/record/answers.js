@@ -90,6 +90,8 @@ export function showUrgentAdvice(pairing) {
   if (!banner.hasChildNodes()) {
     const action = `${say("urgent.action")} ${say("urgent.do_not_wait")}`;
     fill(banner, notice("danger", h("strong", say("urgent.headline")), action, h("p", { role: "status" })));
+    // With large type, the question is a screen or more below it.
+    banner.scrollIntoView({ block: "nearest" });
   }
   const left = isUrgent(JSON.parse(draft.queued ?? "{}"));
   const arrived = left && !unsentReports(pairing).some(({ answers }) => isUrgent(answers));

@@ -62,7 +62,10 @@ export function connectView({ pairing, go }, { code, typed, left, unreachable })
     !code && h("p", say("connect.how")),
     replacing && alreadyPaired(pairing),
     form({
-      fields: [h("div.code", codeField), h("label.choice.consent", consent, say("connect.consent"))],
+      fields: [
+        h("div.code", codeField),
+        h("label.choice.consent", consent, h("span", say("connect.consent"))),
+      ],
       action: say("connect.agree"),
       beside: replacing && button(say("connect.keep"), () => go("home")),
       submit,

@@ -1,7 +1,7 @@
 // The first screen of a paired phone: what became of the last recording, a way to make one, and the messages.
 
 import { MOVING_MINUTES } from "../../rules.js";
-import { button, fill, h, notice } from "../../shared/dom.js";
+import { button, fill, h } from "../../shared/dom.js";
 import { momentOf, poll } from "../../shared/time.js";
 import { say } from "../../shared/words.js";
 import { alertsView } from "../alerts/alerts-view.js";
@@ -52,7 +52,7 @@ export function outboxStatus(pairing, signal, consider) {
  * @param {(items: Api.Message[], unread: Set<string>) => void} onChange
  */
 function messageList({ pairing, go, signal, messages }, onChange) {
-  const [region, doubt] = [h("div.stack", { "aria-live": "polite" }), h("div.hint")];
+  const [region, doubt] = [h("div.stack", { "aria-live": "polite" }), h("div")];
   // A message stays marked as new for this whole visit.
   const [unread, seen] = [new Set(), new Set(messages?.untold)];
   const watcher = new IntersectionObserver(
@@ -84,7 +84,7 @@ function messageList({ pairing, go, signal, messages }, onChange) {
     } catch (problem) {
       if (isRevoked(problem) && !signal.aborted) return go("home");
       const asOf = messages && say("messages.as_of", { moment: momentOf(messages.at) });
-      fill(doubt, asOf ?? say("messages.unreachable"));
+      fill(doubt, h("p.hint", asOf ?? say("messages.unreachable")));
     }
   }
 
@@ -133,7 +133,8 @@ export function homeView(page) {
     status.region,
     nextRecording(pairing, signal),
     h("div.actions", start, anew),
-    isMovable(pairing) && notice("info", say("move.hint", { minutes: MOVING_MINUTES })),
+    isMovable(pairing) &&
+      h("details", h("summary", say("move.question")), h("p", say("move.hint", { minutes: MOVING_MINUTES }))),
     h("h2", say("messages.title")),
     list,
     button(say("history.title"), () => go("history")),

@@ -19,7 +19,7 @@ const BEEP_CUT_S = 0.5;
 const LOUD_ROOM_DB = -45;
 const RUMBLE_HZ = 100;
 const STALL_MS = 4000;
-const LOADING_S = 10;
+const STARTING_S = 10;
 // Each of these reshapes a steady vowel: noise suppression takes it for a hum, and fades it out.
 const UNPROCESSED = {
   echoCancellation: false,
@@ -65,14 +65,12 @@ function noteRecorder(track, file) {
 }
 
 /**
- * The patient's page has it in its offline copy. Without one, the network may hang or be a sign-in page.
- * @param {AudioContext} context
+ * @param {Promise<unknown>} step one that may fail in the browser's own words, or never end
+ * @param {string} explanation
  */
-async function loadWorklet(context) {
-  const loading = context.audioWorklet.addModule(WORKLET).then(() => true);
-  if (!(await Promise.race([loading, pause(LOADING_S)]).catch(() => false))) {
-    throw new Error(say("microphone.needs_connection"));
-  }
+async function within(step, explanation) {
+  const done = await Promise.race([step.then(() => true), pause(STARTING_S)]).catch(() => false);
+  if (!done) throw new Error(explanation);
 }
 
 async function openMicrophone() {
@@ -191,13 +189,15 @@ export async function capture(plan, controls) {
   const awake = navigator.wakeLock?.request("screen").catch(() => null);
   let track;
   try {
-    await loadWorklet(context);
+    // The patient's page has it in its offline copy. Without one, the network may hang or be a sign-in page.
+    await within(context.audioWorklet.addModule(WORKLET), say("microphone.needs_connection"));
     controls.signal.throwIfAborted();
     track = await openMicrophone();
     if (Object.entries(track.getSettings()).some(([name, on]) => name in UNPROCESSED && on)) {
       throw new Error(say("microphone.filtered"));
     }
-    await context.resume();
+    // Firefox never starts without a loudspeaker.
+    await within(context.resume(), say("microphone.failed"));
     controls.signal.throwIfAborted();
     const captured = await listen(context, track, plan, controls);
     noteRecorder(track, captured);

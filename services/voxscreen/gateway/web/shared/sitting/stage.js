@@ -106,7 +106,8 @@ export function stage(task, { end, cancel }) {
     prompt.textContent = begun ? part.prompt : say("stage.wait_for_beep");
     count.textContent = numberOf(Math.ceil(leftS));
     count.style.setProperty("--done", String(done));
-    limit.textContent = leftS < WARN_FROM_S ? say("stage.ends_in", { seconds: Math.ceil(leftS) }) : "";
+    limit.textContent =
+      begun && leftS < WARN_FROM_S ? say("stage.ends_in", { seconds: Math.ceil(leftS) }) : "";
     meter.show(peak, done > 0);
   }
 
