@@ -72,6 +72,8 @@ def fill(deployment, receiver):
     ok(guarded.post("/v1/account/second-factor/confirm", json={"otp": totp.now()}))
     changed = clinic.new_user(name="Chose A Password")
     ok(changed.post("/v1/account/password", json={"password": PASSWORD, "new_password": PASSWORD * 2}))
+    mistyped = {"email": "x@clinic..example.", "name": "Mistyped", "password": PASSWORD, "role": "clinician"}
+    ok(clinic.admin.post("/v1/users", json=mistyped))
     hook = {"url": f"http://127.0.0.1:{receiver.server_port}/hook"}
     webhook = ok(clinic.admin.post("/v1/webhooks", json=hook))
     twin = ok(clinic.admin.post("/v1/webhooks", json={"url": hook["url"].replace("http:", "HTTP:")}))
@@ -163,6 +165,9 @@ def check(old, deployment):
 
     must_change = {user["id"]: user["must_change_password"] for user in admin.items("/v1/users")}
     assert [must_change[user.id] for user in (clinician, old.changed, admin)] == [True, False, False]
+    mistyped = clinic.log_in(old.mistyped["email"])
+    ok(admin.patch(f"/v1/users/{mistyped.id}", json={"email": "x@clinic.example"}))
+    clinic.log_in("x@clinic.example")
     assert not any(item["date_uncertain"] for item in clinician.items("/v1/assessments"))
 
     for path, then in old.shown.items():

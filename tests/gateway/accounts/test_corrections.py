@@ -145,3 +145,16 @@ def test_a_leavers_patients_go_to_their_deputy_or_to_the_operators_choice(clinic
             )
     refused(leaver.get(patient), 401)
     assert [entry["actor_kind"] for entry in successor.items(f"{patient}/audit", action="hand_over")] == [by]
+
+
+def test_a_suspended_member_does_not_hold_up_a_merge(clinic):
+    clinician, away = own_user(clinic), own_user(clinic)
+    kept, duplicate = clinician.enrol(), clinician.enrol()
+    ok(clinician.put(f"/v1/patients/{duplicate}/care-team/{away.id}"))
+    ok(clinic.admin.post(f"/v1/users/{away.id}/suspend"))
+    ok(
+        clinician.post(
+            f"/v1/patients/{kept}/merge", json={"duplicate_id": duplicate, "share_with": [away.id]}
+        )
+    )
+    assert len(ok(clinician.get(f"/v1/patients/{kept}"))["care_team"]) == 2

@@ -6,14 +6,14 @@ import sqlalchemy as sa
 
 from voxscreen.clinic import audit, tables
 from voxscreen.clinic.callers import Caller
-from voxscreen.clinic.care_teams import add_member, hold_clinician, own_patient, team_of
+from voxscreen.clinic.care_teams import add_member, own_patient, team_of
 from voxscreen.clinic.corrections.dates import reconsider_ages, recorded_before_birth
 from voxscreen.clinic.corrections.history import rework_history
 from voxscreen.clinic.corrections.sharing import lock_both, only_in_team, require_agreed
 from voxscreen.clinic.errors import Invalid
 from voxscreen.clinic.integration.changes import note_merge
 from voxscreen.clinic.sittings.schedules import merge_schedules
-from voxscreen.clinic.tables import former_ids, patients, recordings, uploads
+from voxscreen.clinic.tables import former_ids, patients, recordings, uploads, users
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
 
@@ -94,8 +94,11 @@ def merge(
     if connection.scalar(sa.select(former_ids.c.id).filter_by(id=duplicate_id, patient_id=patient_id)):
         return kept
     members = {member.id for key in (patient_id, duplicate_id) for member in connection.execute(team_of(key))}
-    for user_id in sorted(members.intersection(share_with)):
-        hold_clinician(connection, user_id)
+    # Held against deactivation. One who is only suspended is still a member, and comes along.
+    joining = (
+        sa.select(users.c.id).where(users.c.id.in_(members.intersection(share_with))).order_by(users.c.id)
+    )
+    connection.execute(joining.with_for_update(read=True))
     kept, duplicate = lock_both(connection, clinician, patient_id, duplicate_id)
     # Unlike the usual lock, this holds back a new row that names them, which would be deleted with them.
     connection.execute(sa.select(patients.c.id).filter_by(id=duplicate_id).with_for_update())

@@ -61,7 +61,7 @@ def start_reset(context: Context, connection: sa.Connection, user_id: str) -> Pa
         return PasswordReset(mailed=True, url=None)
     if not admin_may_hold_link(connection, user):
         why = "There is no mail server, and the link would let you in to a clinician's patients."
-        raise for_the_operator(why, f"set-password {user.email}")
+        raise for_the_operator(why, "set-password", user.email)
     return PasswordReset(mailed=False, url=new_reset_link(connection, settings, user_id, shown_to_admin=True))
 
 

@@ -38,7 +38,7 @@ def deactivate(
             raise for_the_operator(
                 "An admin can hand patients only to the deputy whom their clinician named. "
                 "You can suspend this user meanwhile.",
-                f"deactivate {user.email} --hand-over-to EMAIL",
+                *("deactivate", user.email, "--hand-over-to", "EMAIL"),
             )
         audit.record(connection, caller, "hand_over", *handed_over, subject_id=successor)
     named = (users.c.id == user.id) | (users.c.deputy_id == user.id)

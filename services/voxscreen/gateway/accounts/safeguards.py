@@ -5,6 +5,8 @@ choice or the operator's, and an admin gets no hold on an account that has any. 
 chains of steps, and tests/gateway/accounts/test_chains.py tries each.
 """
 
+import shlex
+
 import sqlalchemy as sa
 
 from voxscreen.clinic.care_teams import patients_of
@@ -44,5 +46,6 @@ def admin_may_hand_over(settings: Settings, leaver: Row, successor: str | None) 
     return admin_can_log_in or successor == leaver.deputy_id
 
 
-def for_the_operator(why: str, command: str) -> Conflict:
-    return Conflict("operator_needed", f"{why} Ask the operator to run `voxscreen users {command}`.")
+def for_the_operator(why: str, *arguments: str) -> Conflict:
+    command = shlex.join(["voxscreen", "users", *arguments])
+    return Conflict("operator_needed", f"{why} Ask the operator to run `{command}`.")

@@ -52,7 +52,7 @@ function handover(user, deputy) {
   return h(
     "p",
     "They have named no deputy. If any patient has no other clinician, ask them to name one under Account, or ask the operator to run ",
-    h("code", `voxscreen users deactivate ${user.email} --hand-over-to EMAIL`),
+    h("code", "voxscreen users deactivate EMAIL --hand-over-to EMAIL"),
     ". You can suspend them meanwhile.",
   );
 }

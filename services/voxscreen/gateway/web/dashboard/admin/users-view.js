@@ -61,30 +61,37 @@ const invite = (methods, redraw) =>
  * @param {Api.Account} user
  * @param {Dashboard.Redraw} redraw
  */
-const correct = (user, redraw) =>
+function correct(user, redraw) {
+  const shown = { ...user, email: user.proposed_email ?? user.email };
   ask("Correct this user", {
     fields: [
-      details(user),
+      details(shown),
       user.proposed_email &&
-        h("p.hint", "Saving with the present address withdraws ", named(user.proposed_email), "."),
+        h(
+          "p.hint",
+          "They have yet to accept this address. To withdraw it, put back ",
+          named(user.email),
+          ".",
+        ),
       h("p.hint", "A new address or role logs them out. One who has patients must accept a new address."),
     ],
     action: "Save",
     /** @param {Record<string, string>} values */
     async submit(values) {
       // Only what was changed: a stored address may be one that is refused today, and a colleague may be editing too.
-      const changed = Object.entries(values).filter(
-        ([name, value]) => value !== Reflect.get(user, name) || (name === "email" && user.proposed_email),
+      const json = Object.fromEntries(
+        Object.entries(values).filter(([name, value]) => value !== Reflect.get(shown, name)),
       );
-      const path = { user_id: user.id };
-      const saved = await api.patch("/v1/users/{user_id}", { path, json: Object.fromEntries(changed) });
+      const saved = await api.patch("/v1/users/{user_id}", { path: { user_id: user.id }, json });
       await redraw();
-      if (saved.proposed_email) toast([named(saved.name), " is asked to accept the new address."], "info");
+      if (json.email && saved.proposed_email)
+        toast([named(saved.name), " is asked to accept the new address."], "info");
       else if (saved.invited && saved.email !== user.email)
         toast("Any invitation to the old address has ended.", "info");
       else toast("The account is corrected.");
     },
   });
+}
 
 /** @param {Api.Account} user */
 const sendLink = async (user) =>
