@@ -158,7 +158,7 @@ def check(old, deployment):
         )
     assert old.guarded.email in held and old.totp.secret not in held and "whsec_" not in held
     clinic = Clinic.__new__(Clinic)
-    clinic.url, clinic.nobody = deployment.url, Caller(deployment.url)
+    clinic.deployment, clinic.url, clinic.nobody = deployment, deployment.url, Caller(deployment.url)
     clinician, admin = clinic.log_in(old.clinician.email), clinic.log_in(old.clinic.admin.email)
     refused(clinic.ask_token(old.guarded.email), 400, "otp_required")
     clinic.log_in(old.guarded.email, otp=old.totp.at(time.time() + 30))
