@@ -162,7 +162,7 @@ def test_what_users_type_stays_text_on_every_screen(clinic, visit, phone):
     expect(desk.page.get_by_label("Message to the patient")).to_have_value(f"</textarea>{HOSTILE}")
     desk.reviews("Healthy", HOSTILE, HOSTILE)
     desk.sees("Supersede this review")
-    shows_it_as_text(desk, 4)
+    shows_it_as_text(desk, 6)
     for path, heading, times in [
         ("/", "Worklist", 1),
         ("/patients", "Patients", 1),

@@ -34,6 +34,7 @@ export const inWords = (error) => faultsOf(error).map(withItsName).join(" ") || 
 
 /**
  * A control stands for the API's field that its `name` or its `data-field` gives, in whole or at any level.
+ * A number in the field chooses among the controls of one name.
  * @param {HTMLFormElement} form
  * @param {string} field
  */
@@ -41,9 +42,12 @@ function controlFor(form, field) {
   const controls = /** @type {HTMLInputElement[]} */ ([...form.elements]).filter(
     (control) => control.type !== "hidden" && !control.disabled,
   );
+  const row = Number(/\.(\d+)/.exec(field)?.[1] ?? 0);
+  /** @param {HTMLInputElement[]} named */
+  const chosen = (named) => named[row] ?? named[0];
   return [field, ...field.split(".").reverse()]
     .flatMap((name) => [
-      controls.find((control) => control.name === name),
+      chosen(controls.filter((control) => control.name === name)),
       controls.find((control) => control.dataset.field?.split(" ").includes(name)),
     ])
     .find(Boolean);

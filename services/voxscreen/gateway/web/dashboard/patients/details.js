@@ -105,7 +105,9 @@ function read(form) {
     new FormData(form).getAll(part).map((text) => String(text).trim()),
   );
   const identifiers = values.flatMap((value, row) => (value ? { system: systems[row], value } : []));
-  if (identifiers.some(({ system }) => !system)) throw new Error("Give each record number its system.");
+  const lacking = values.findIndex((value, row) => value && !systems[row]);
+  if (lacking >= 0)
+    throw new FieldError(`identifiers.${lacking}.system`, "Give this record number its system.");
   if (!name.trim()) throw new FieldError("name", "Fill this in.");
   return { name, birth_date, sex: /** @type {Details["sex"]} */ (sex), identifiers };
 }
