@@ -128,7 +128,7 @@ def open_assessment(context: Context, connection: sa.Connection, **values: Any) 
     state |= _derive(context, state)
     connection.execute(_INSERT, state)
     connection.execute(_LIST_ASSESSMENT, {"id": state["id"]})
-    note_assessment(connection, state["id"], "update")
+    note_assessment(connection, str(state["id"]), "update")
     return state
 
 
