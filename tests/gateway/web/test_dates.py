@@ -62,7 +62,7 @@ def test_the_patient_is_asked_about_an_old_file_and_the_clinician_sees_the_doubt
     phone.finds_it_accessible()
 
     desk.logs_in(clinician, f"/#/patients/{patient}")
-    desk.sees("Left out for an uncertain date: 1")
+    desk.sees("Not compared: 1 because its date is uncertain")
     desk.finds_it_accessible()
     desk.follow("Date uncertain, received")
     desk.sees("The date of this recording is uncertain")

@@ -17,7 +17,8 @@ from voxscreen.runtime.http.paging import Number, Page, read_cursor, split_page
 from voxscreen.runtime.storage.database import Row
 
 _RANKED, _DATED = TypeAdapter(tuple[Number, Id]), TypeAdapter(tuple[Instant, Id])
-_BY_RANK, _BY_DATE = worklist.c["rank", "assessment_id"], assessments.c["recorded_at", "id"]
+_BY_RANK = worklist.c.rank, worklist.c.assessment_id
+_BY_DATE = assessments.c.recorded_at, assessments.c.id
 _ENTRIES = sa.select(
     assessments, patients.c.name.label("patient_name"), patients.c.birth_date.label("patient_birth_date")
 ).join(patients)
