@@ -80,7 +80,6 @@ RULES = {
     "GET /v1/patients/namesakes": CLINICIANS,
     "GET /v1/assessments": CLINICIANS,
     "GET /v1/notifications": CLINICIANS,
-    "GET /v1/performance": CLINICIANS,
     "GET /v1/overdue": CLINICIANS,
     "GET /v1/overdue/count": CLINICIANS,
     "GET /v1/performance": CLINICIANS,
