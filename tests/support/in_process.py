@@ -72,7 +72,9 @@ class InProcess(httpx.BaseTransport):
     def handle_request(self, request):
         async def ask():
             reply = await httpx.ASGITransport(self._services[0].app).handle_async_request(request)
-            return httpx.Response(reply.status_code, headers=reply.headers, content=await reply.aread())
+            # As it was sent, or a compressed page would be decoded twice.
+            raw = b"".join([chunk async for chunk in reply.aiter_raw()])
+            return httpx.Response(reply.status_code, headers=reply.headers, content=raw)
 
         request.read()
         reply = self._portal.call(ask)
