@@ -47,7 +47,9 @@ def test_an_invitation_gives_no_way_in_once_it_is_taken_up(clinic):
 
 def test_a_review_is_never_taken_for_a_colleagues(clinic, clinician, patient, phone):
     assessment = clinician.settled(phone.upload(voice=sounds.voice()))
-    first, second = (ok(clinician.review(assessment, message="Rest.", reviews_seen=0), 201) for _ in range(2))
+    path = f"/v1/assessments/{assessment['id']}/review"
+    review = {"revision": 1, "verdict": "healthy", "message": "Rest.", "reviews_seen": 0}
+    first, second = twice(clinician, path, **review)
     assert first == second
     assert len(phone.items("/v1/me/messages")) == 1
     assert "Your own" in refused(clinician.review(assessment, message="Sing.", reviews_seen=0), 409)["detail"]
@@ -58,7 +60,7 @@ def test_a_review_is_never_taken_for_a_colleagues(clinic, clinician, patient, ph
     assert "A colleague" in refused(same_words, 409)["detail"]
 
     assert phone.upload(egg=sounds.egg()) == assessment["id"]
-    assert ok(clinician.review(assessment, message="Rest.", reviews_seen=0), 201) == first
+    assert ok(clinician.post(path, json=review, headers=KEY), 201) == first
 
 
 def test_a_webhooks_secret_is_not_lost_with_the_reply(clinic):

@@ -199,7 +199,8 @@ def test_a_search(large, search, more, monkeypatch):
         assert worklist_ids(large, filters) == expected
     by_sort_name = sorted(found, key=lambda key: (large.named[key], key))[: 2 * PAGE]
     assert (
-        two_pages(lambda cursor: by_name(large.connection, CLINICIAN, search, PAGE, cursor)) == by_sort_name
+        two_pages(lambda cursor: by_name(large.connection, CLINICIAN, search, "", PAGE, cursor))
+        == by_sort_name
     )
 
 

@@ -8,6 +8,7 @@ from voxscreen.clinic import audit
 from voxscreen.clinic.care_teams import own_assessment, own_patient
 from voxscreen.clinic.errors import NotFound
 from voxscreen.clinic.http.admission import Clinician, ReportReader
+from voxscreen.clinic.http.repeats import NewId
 from voxscreen.data_manager.assessments.listing import newest_first
 from voxscreen.data_manager.assessments.queries import as_shown_to, model_facts, read_assessment
 from voxscreen.data_manager.assessments.reviewing import add_review
@@ -54,10 +55,12 @@ def list_patient_assessments(
 
 
 @router.post("/assessments/{assessment_id}/review", status_code=201)
-def review_assessment(context: InContext, clinician: Clinician, assessment_id: Id, body: NewReview) -> Review:
-    """It goes to the patient. Sent again with the same `reviews_seen`, it is answered with the first."""
+def review_assessment(
+    context: InContext, clinician: Clinician, assessment_id: Id, body: NewReview, new_id: NewId
+) -> Review:
+    """It goes to the patient. Sent again with the same `Idempotency-Key`, it is answered with the first."""
     with context.database.write() as connection:
-        return add_review(context, connection, clinician, assessment_id, body)
+        return add_review(context, connection, clinician, assessment_id, body, new_id)
 
 
 @router.get("/models/{version}")
