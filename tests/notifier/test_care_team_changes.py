@@ -76,7 +76,7 @@ def test_whoever_joins_is_told_once_of_what_is_worrying_and_nobody_else_is(maili
     ok(clinician.review(clinician.settled(reviewed)))
     make_overdue(mailing, overdue)
     assert reminders(mailing, clinician) == [overdue]
-    ok(mailing.admin.post("/v1/webhooks", json={"url": receiver.url}))
+    ok(mailing.admin.post("/v1/webhooks", json={"url": receiver.url, "events": ["assessment.escalation"]}))
 
     join(clinician, urgent, colleague)
     ok(clinician.review(clinician.settled(reviewed_meanwhile)))
