@@ -347,10 +347,13 @@ recordings = sa.Table(
     sa.Column("features", sa.LargeBinary),
     sa.Column("result", Json),
     created_column(),
+    # When the features are to be dropped. Those that release 0.1.0 stored have no such time, and stay.
+    sa.Column("features_expire_at", Moment),
     sa.Index(None, "patient_id", "channel", "created_at"),
     sa.Index(None, "sha256", "patient_id"),
     _partial("uq_slot", "assessment_id", "channel", where="state IN ('pending', 'scored')", unique=True),
     _partial("ix_recordings_with_audio", "created_at", where="object_key IS NOT NULL"),
+    _partial("ix_recordings_expiring", "features_expire_at", where="features_expire_at IS NOT NULL"),
 )
 
 # Objects that no recording names: on their way in for a patient, or on their way out once `doomed`.
