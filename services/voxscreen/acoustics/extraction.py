@@ -22,7 +22,7 @@ from voxscreen.acoustics.speech.checks import CheckedSpeech, best_side
 from voxscreen.acoustics.speech.extraction import phonation_features, speech_features
 from voxscreen.results.measures import VOWEL_CHANNELS, Channel, Indices, channel_sources
 
-__all__ = ["extract", "extract_samples", "extract_upload", "steady_vowel", "warm_up"]
+__all__ = ["extract", "extract_both", "extract_samples", "extract_upload", "steady_vowel", "warm_up"]
 
 # The models were fitted on vowels of up to about this length. The measures use the whole vowel.
 _DESCRIBED_S = 4.0
@@ -42,11 +42,13 @@ def extract(data: bytes, channel: Channel, partner: bytes | None = None) -> Chan
     if channel == "speech":
         vowel = None if partner is None else find_layout(decode(partner)).sides["voice"]
         return _speech_features(best_side(sound), vowel)
-    side = find_layout(sound).sides[channel]
-    features = _features(side, channel)
-    if channel == "voice" and partner is not None and features.usable:
-        return replace(features, indices=_indices(best_side(decode(partner)), side))
-    return features
+    return _vowel_features(find_layout(sound).sides[channel], channel, partner)
+
+
+def extract_both(data: bytes, speech: bytes | None = None) -> dict[Channel, ChannelFeatures]:
+    """What `extract` gives for the voice and for the EGG of one file, which is searched only once."""
+    sides = find_layout(decode(data)).sides
+    return {channel: _vowel_features(side, channel, speech) for channel, side in sides.items()}
 
 
 def extract_samples(samples: Values, rate_hz: int, channel: Channel) -> ChannelFeatures:
@@ -85,6 +87,13 @@ def warm_up() -> None:
     """Runs every stage once, so that the first recording is no slower than the rest."""
     vowel = synthesise(duration_s=0.6)
     extract_upload(wav_bytes(np.stack((vowel.voice, vowel.egg)), vowel.rate_hz), None)
+
+
+def _vowel_features(side: Side, channel: Channel, speech: bytes | None) -> ChannelFeatures:
+    features = _features(side, channel)
+    if channel == "voice" and speech is not None and features.usable:
+        return replace(features, indices=_indices(best_side(decode(speech)), side))
+    return features
 
 
 def _speech_features(checked: CheckedSpeech, vowel: Side | None) -> ChannelFeatures:

@@ -16,13 +16,16 @@ class AudioInfo:
     """True for the stereo file that EGG machines write, with the voice on either side."""
 
 
-def inspect_audio(data: bytes) -> AudioInfo:
-    """Raises UnreadableAudio for exactly the files that extraction would."""
+def inspect_audio(data: bytes, *, may_hold_both: bool = True) -> AudioInfo:
+    """Raises UnreadableAudio for exactly the files that extraction would.
+
+    Telling an EGG from a second microphone takes finding each side's vowel, which costs more than decoding.
+    """
     sound = decode(data)
     return AudioInfo(
         duration_s=sound.duration_s,
         sample_rate_hz=sound.source_rate_hz,
         media_type=sound.media_type,
         extension=sound.extension,
-        holds_both=len(distinct_sides(sound)) > 1 and find_layout(sound).holds_both,
+        holds_both=may_hold_both and len(distinct_sides(sound)) > 1 and find_layout(sound).holds_both,
     )

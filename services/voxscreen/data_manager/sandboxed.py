@@ -13,11 +13,11 @@ from voxscreen.results.measures import Channel
 
 def warm_up() -> None:
     vowel = synthesise(duration_s=0.5)
-    inspect(wav_bytes(vowel.voice, vowel.rate_hz))
+    inspect(wav_bytes(vowel.voice, vowel.rate_hz), True)
 
 
-def inspect(data: bytes) -> dict[str, Any]:
-    return asdict(inspect_audio(data))
+def inspect(data: bytes, may_hold_both: bool) -> dict[str, Any]:
+    return asdict(inspect_audio(data, may_hold_both=may_hold_both))
 
 
 def playback(data: bytes, channel: Channel) -> bytes:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 
 import sqlalchemy as sa
 
@@ -30,6 +31,7 @@ _LIVE = sa.select(
     recordings.c.state.in_(("pending", "scored")),
 )
 _SAVE = sa.update(recordings).filter_by(id=sa.bindparam("recording"), state="pending")
+_Result = tuple[Row, bytes | VoxscreenError]
 log = logging.getLogger(__name__)
 
 
@@ -75,12 +77,33 @@ class _Extractor:
             return self._features(recording, None) if partner else error
         return features
 
+    def _file_features(self, sharing: Sequence[Row], live: Sequence[Row]) -> list[_Result]:
+        """Of the recordings that one file holds: two for an EGG machine's stereo file, and else one."""
+        partners = [_partner(row, live) for row in sharing]
+        if len(sharing) > 1:
+            speech = next(filter(None, partners), None)
+            try:
+                both = self._sandbox.call(
+                    "voxscreen.signal_worker.sandboxed:features_of_both",
+                    self._audio(sharing[0]),
+                    self._audio(speech) if speech else None,
+                    bulky=speech is not None,
+                )
+                return [(row, both[row.channel]) for row in sharing]
+            except VoxscreenError as error:
+                # The fault may be one side's, so each is then tried alone.
+                if is_outage(error):
+                    raise
+        return list(zip(sharing, map(self._features, sharing, partners), strict=True))
+
     def run(self, task: Task) -> None:
         with self._context.database.read() as connection:
             live = connection.execute(_LIVE, {"upload": task.key}).all()
-        pending = [row for row in live if (row.upload_id, row.state) == (task.key, "pending")]
-        partners = [_partner(row, live) for row in pending]
-        results = list(zip(pending, self._threads.map(self._features, pending, partners), strict=True))
+        files: dict[str, list[Row]] = {}
+        for row in live:
+            if (row.upload_id, row.state) == (task.key, "pending"):
+                files.setdefault(row.object_key, []).append(row)
+        results = list(chain(*self._threads.map(partial(self._file_features, live=live), files.values())))
         extracted = [
             {"recording": row.id, "features": result} for row, result in results if isinstance(result, bytes)
         ]

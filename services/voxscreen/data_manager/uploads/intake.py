@@ -22,7 +22,7 @@ from voxscreen.clinic.tables import devices, recordings, uploads
 from voxscreen.data_manager.recordings.loose_objects import adopt_objects, delete_objects, expect_objects
 from voxscreen.data_manager.uploads.schemas import UploadFields
 from voxscreen.errors import AudioOverLimit, Unavailable, UnreadableAudio
-from voxscreen.results.measures import CHANNELS, Channel, channel_sources
+from voxscreen.results.measures import CHANNELS, VOWEL_CHANNELS, Channel, channel_sources
 from voxscreen.results.minors import age_on, is_minor
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id
@@ -57,9 +57,13 @@ class Upload:
     files: Mapping[Channel, bytes]
 
 
-def _inspect(sandbox: Sandbox, part: Channel, data: bytes) -> dict[str, Any]:
+def _inspect(sandbox: Sandbox, files: Mapping[Channel, bytes], part: Channel) -> dict[str, Any]:
+    # A stereo file supplies only a channel that has no file of its own.
+    may_hold_both = part in VOWEL_CHANNELS and not files.keys() >= set(VOWEL_CHANNELS)
     try:
-        info: dict[str, Any] = sandbox.call("voxscreen.data_manager.sandboxed:inspect", data)
+        info: dict[str, Any] = sandbox.call(
+            "voxscreen.data_manager.sandboxed:inspect", files[part], may_hold_both
+        )
     except AudioOverLimit as error:
         raise TooLarge("too_large", f"{part}: {error}") from None
     except UnreadableAudio as error:
@@ -191,7 +195,7 @@ def take_upload(context: Context, sandbox: Sandbox, upload: Upload) -> str:
     objects: dict[str, bytes] = {}
     holds_both: dict[Channel, bool] = {}
     for part, data in sorted(upload.files.items()):
-        info, key = _inspect(sandbox, part, data), new_object_key()
+        info, key = _inspect(sandbox, upload.files, part), new_object_key()
         objects[key], holds_both[part] = data, info["holds_both"]
         files[part] = {name: info[name] for name in ("duration_s", "media_type", "extension")}
         files[part] |= {
