@@ -34,6 +34,6 @@ def compact(database: Database) -> None:
     with database.read() as connection:
         user_ids = connection.scalars(busy).all()
     for user_id in user_ids:
-        with database.write() as connection:
+        with database.write_in_bulk() as connection:
             newest = connection.scalar(_NOTE.returning(activity.c.id), {"user_id": user_id})
             connection.execute(sa.delete(activity).filter_by(user_id=user_id).where(activity.c.id < newest))

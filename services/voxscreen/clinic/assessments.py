@@ -1,6 +1,6 @@
 """How an assessment changes. Every change happens under the lock on its patient."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any, Literal
 
@@ -68,6 +68,14 @@ _COLUMNS = list(_ENTRIES.selected_columns.keys())
 _LIST_ASSESSMENT = sa.insert(worklist).from_select(
     _COLUMNS, _ENTRIES.where(assessments.c.id == sa.bindparam("id"))
 )
+_LIST_HISTORY = sa.insert(worklist).from_select(
+    _COLUMNS,
+    _ENTRIES.where(
+        assessments.c.patient_id == sa.bindparam("patient"),
+        assessments.c.withdrawn_at.is_(None),
+        care_teams.c.user_id == sa.bindparam("user"),
+    ),
+)
 _INSERT, _INSERT_EVENT = sa.insert(assessments), sa.insert(events).returning(events)
 
 
@@ -132,10 +140,8 @@ def open_assessment(context: Context, connection: sa.Connection, **values: Any) 
     return state
 
 
-def add_to_worklists(connection: sa.Connection, *, patient_id: str, user_id: str) -> None:
-    theirs = _ENTRIES.where(assessments.c.patient_id == patient_id, care_teams.c.user_id == user_id)
-    theirs = theirs.where(assessments.c.withdrawn_at.is_(None))
-    connection.execute(sa.insert(worklist).from_select(_COLUMNS, theirs))
+def add_to_worklists(connection: sa.Connection, user_id: str, patient_ids: Iterable[str]) -> None:
+    connection.execute(_LIST_HISTORY, [{"patient": key, "user": user_id} for key in patient_ids])
     activity.note_for(connection, user_id)
 
 

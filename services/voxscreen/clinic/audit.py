@@ -4,6 +4,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterable
+from math import inf
 
 import sqlalchemy as sa
 
@@ -18,7 +19,8 @@ REFUSED_ITEMS = {"read": "refused_item_read", "change": "refused_item_change"}
 # So much of a patient's id is their reference: enough to find their trail, and short enough to read out.
 REFERENCE_LENGTH = 8
 _REPEAT_S = 300
-_REMEMBERED = 20_000
+# Two lists of 50 for each of 2,000 clinicians. A read that is forgotten early is entered again.
+_REMEMBERED = 200_000
 _INSERT = sa.insert(audit)
 _recent: OrderedDict[tuple[str | None, ...], float] = OrderedDict()
 _remembering = threading.Lock()
@@ -61,6 +63,8 @@ def record_read(
         with database.write() as connection:
             record(connection, caller, action, *new, subject_id=subject_id)
         with _remembering:
-            _recent.update((reads[patient], moment + _REPEAT_S) for patient in new)
-            while len(_recent) > _REMEMBERED:
+            for patient in new:
+                _recent[reads[patient]] = moment + _REPEAT_S
+                _recent.move_to_end(reads[patient])
+            while len(_recent) > _REMEMBERED or next(iter(_recent.values()), inf) <= moment:
                 _recent.popitem(last=False)

@@ -3,6 +3,7 @@
 Every patient has at least one clinician, who is active unless an admin has suspended them.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -42,6 +43,12 @@ _LOCKED_PATIENT = _PATIENT.with_for_update(key_share=True)
 _MEMBER = sa.select(cares_for(sa.bindparam("user"), sa.bindparam("patient")))
 _ASSESSMENT = sa.select(assessments).where(assessments.c.id == sa.bindparam("assessment"))
 _TEAMS_ASSESSMENT = _ASSESSMENT.where(cares_for(sa.bindparam("user"), assessments.c.patient_id))
+_LEAVE = sa.delete(care_teams).filter_by(patient_id=sa.bindparam("patient"), user_id=sa.bindparam("user"))
+# Marks what is worrying and unreviewed, for the notifier to tell of.
+_CATCH_UP = sa.update(worklist).where(
+    worklist.c.patient_id == sa.bindparam("patient"), worklist.c.rank < first_rank("pending")
+)
+_PATIENTS_AT_ONCE, ASSESSMENTS_AT_ONCE = 50, 300
 
 
 def sees_every_patient(caller: Caller) -> bool:
@@ -105,20 +112,26 @@ def hold_clinician(connection: sa.Connection, user_id: str) -> None:
         raise Invalid("not_a_clinician", "Choose an active clinician.")
 
 
-def _catch_up(connection: sa.Connection, reason: str, *whose: sa.ColumnElement[bool]) -> None:
-    """Marks what is worrying and unreviewed on these worklists, for the notifier to tell of."""
-    worrying = sa.update(worklist).where(worklist.c.rank < first_rank("pending"), *whose)
-    connection.execute(worrying, {"catch_up": reason})
+def _join(connection: sa.Connection, user_id: str, joined: Sequence[Row]) -> None:
+    members = [{"patient_id": row.id, "user_id": user_id, "sort_name": sort_name(row.name)} for row in joined]
+    connection.execute(sa.insert(care_teams), members)
+    add_to_worklists(connection, user_id, (row.id for row in joined))
+    show_to_team(connection, *(row.id for row in joined))
 
 
 def add_member(connection: sa.Connection, patient: Row, user_id: str) -> None:
     """The caller holds the clinician, and the lock on the patient."""
     if not connection.scalar(_MEMBER, {"patient": patient.id, "user": user_id}):
-        member = {"patient_id": patient.id, "user_id": user_id, "sort_name": sort_name(patient.name)}
-        connection.execute(sa.insert(care_teams), member)
-        add_to_worklists(connection, patient_id=patient.id, user_id=user_id)
-        show_to_team(connection, patient.id)
-        _catch_up(connection, "joined", worklist.c.patient_id == patient.id, worklist.c.user_id == user_id)
+        _join(connection, user_id, [patient])
+        connection.execute(
+            _CATCH_UP.filter_by(user_id=user_id), {"patient": patient.id, "catch_up": "joined"}
+        )
+
+
+def _leave(connection: sa.Connection, user_id: str, patient_ids: Sequence[str]) -> None:
+    connection.execute(_LEAVE, [{"patient": key, "user": user_id} for key in patient_ids])
+    # The others may have been counting on the one who left.
+    connection.execute(_CATCH_UP, [{"patient": key, "catch_up": "colleague_left"} for key in patient_ids])
 
 
 def _has_active_colleague(patient_id: str | sa.ColumnElement[str], user_id: str) -> sa.Exists:
@@ -132,27 +145,49 @@ def remove_member(connection: sa.Connection, patient_id: str, user_id: str) -> N
         raise NotFound("member of the care team")
     if connection.scalar(sa.select(~_has_active_colleague(patient_id, user_id))):
         raise Conflict("last_clinician", "Add another clinician first: a patient needs at least one.")
-    connection.execute(sa.delete(care_teams).filter_by(patient_id=patient_id, user_id=user_id))
-    # The others may have been counting on the one who left.
-    _catch_up(connection, "colleague_left", worklist.c.patient_id == patient_id)
+    _leave(connection, user_id, [patient_id])
 
 
-def leave_all(connection: sa.Connection, user_id: str, successor: str | None) -> tuple[list[str], list[str]]:
-    """Returns all the patients whom the clinician has left, and those who went to the successor."""
+def count_alone(connection: sa.Connection, user_id: str) -> int:
+    """How many of the clinician's patients have no other who is active."""
+    theirs = patients_of(user_id).subquery()
+    alone = ~_has_active_colleague(theirs.c.patient_id, user_id)
+    return connection.execute(sa.select(sa.func.count()).select_from(theirs).where(alone)).scalar_one()
+
+
+def handover_required(alone: int) -> Conflict:
+    detail = f"This is the only clinician of {alone} patient(s). Somebody must take them over."
+    return Conflict("handover_required", detail, patients=alone)
+
+
+def _next_to_leave(connection: sa.Connection, user_id: str) -> list[str]:
+    """As many as make a short transaction. The work grows with their histories."""
+    theirs = patients_of(user_id).order_by(care_teams.c.sort_name).limit(_PATIENTS_AT_ONCE).subquery()
+    history = sa.select(sa.func.count()).where(assessments.c.patient_id == theirs.c.patient_id)
+    lengths = connection.execute(sa.select(theirs.c.patient_id, history.scalar_subquery())).all()
+    chosen, total = list[str](), 0
+    for patient_id, length in lengths:
+        if (total := total + length) > ASSESSMENTS_AT_ONCE and chosen:
+            break
+        chosen.append(patient_id)
+    return chosen
+
+
+def leave_some(connection: sa.Connection, user_id: str, successor: str | None) -> tuple[list[str], list[str]]:
+    """Returns the few patients whom the clinician has now left, and those who went to the successor."""
     if successor:
         hold_clinician(connection, successor)
-    theirs = sa.select(patients).where(cares_for(user_id, patients.c.id)).order_by(patients.c.id)
-    left = list(connection.scalars(theirs.with_for_update(key_share=True)))
-    alone = connection.execute(theirs.where(~_has_active_colleague(patients.c.id, user_id))).all()
-    for patient in alone:
+    chosen = sa.select(patients).where(patients.c.id.in_(_next_to_leave(connection, user_id)))
+    connection.execute(chosen.order_by(patients.c.id).with_for_update(key_share=True)).all()
+    theirs = chosen.where(cares_for(user_id, patients.c.id))
+    left = list(connection.scalars(theirs))
+    if alone := connection.execute(theirs.where(~_has_active_colleague(patients.c.id, user_id))).all():
         if not successor:
-            detail = f"This is the only clinician of {len(alone)} patient(s). Somebody must take them over."
-            raise Conflict("handover_required", detail, patients=len(alone))
-        add_member(connection, patient, successor)
-    shared = worklist.c.user_id != user_id, worklist.c.patient_id.in_(theirs.with_only_columns(patients.c.id))
-    _catch_up(connection, "colleague_left", *shared)
-    connection.execute(sa.delete(care_teams).filter_by(user_id=user_id))
-    activity.note_for(connection, user_id)
+            raise handover_required(count_alone(connection, user_id))
+        _join(connection, successor, alone)
+    if left:
+        _leave(connection, user_id, left)
+        activity.note_for(connection, user_id)
     return left, [patient.id for patient in alone]
 
 

@@ -19,7 +19,7 @@ TABLES: dict[str, tuple[str, str, str, str, str]] = {
     #                   gateway  data m.  signal   ML       notifier
     "activity":        ("I",     "SID",   "I",     "I",     "I"),
     "alembic_version": ("S",     "S",     "S",     "S",     "S"),
-    "assessments":     ("S",     "SIU",   "SU",    "SU",    "SU"),
+    "assessments":     ("S",     "SIUD",  "SU",    "SU",    "SU"),
     "audit":           ("sI",    "SI",    "",      "",      ""),
     "awaited":         ("SI",    "SIUD",  "",      "SU",    ""),
     "care_teams":      ("SID",   "SIUD",  "s",     "s",     "s"),

@@ -17,10 +17,12 @@ from voxscreen.clinic.sittings.retakes import retakes_repeat
 from voxscreen.clinic.tables import recordings, revisions
 from voxscreen.clinic.trends.watching import follow_result, follow_trend
 from voxscreen.errors import ModelError
+from voxscreen.ml_worker.features import KEPT_FOR
 from voxscreen.results.measures import Channel
 from voxscreen.results.minors import for_age
 from voxscreen.results.report import ChannelResult, Report, without_words
 from voxscreen.runtime.context import Context
+from voxscreen.runtime.fields import now
 from voxscreen.runtime.storage.database import Row
 from voxscreen.screening.fusion import fuse
 from voxscreen.screening.model import Model
@@ -41,7 +43,7 @@ def _earlier_result(connection: sa.Connection, model: Model, recording: Row) -> 
         return result
     features = connection.execute(sa.select(recordings.c.features).filter_by(id=recording.id)).scalar_one()
     try:
-        return score_channel(model, ChannelFeatures.from_bytes(features))
+        return score_channel(model, ChannelFeatures.from_bytes(features)) if features else result
     except ModelError:
         # Its features are of another release, but its probability is calibrated and still holds.
         return result
@@ -95,6 +97,7 @@ def revise(
             "recording": key,
             "state": "retake" if result.needs_retake else "scored",
             "result": without_words(result),
+            "features_expire_at": now() + KEPT_FOR,
         }
         for key, result in fresh.items()
     ]

@@ -16,6 +16,7 @@ from voxscreen.clinic.monitoring.drift import clinic_drift
 from voxscreen.clinic.monitoring.running import report_running
 from voxscreen.clinic.tables import models, recordings
 from voxscreen.errors import ModelError, SettingsError
+from voxscreen.ml_worker.features import drop_expired_features
 from voxscreen.ml_worker.revisions import revise, revise_for_age
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import now
@@ -91,7 +92,7 @@ def build(context: Context) -> Service:
     threadpool_limits(1)
     decide = partial(_decide, context, model, ThreadPoolExecutor(2, thread_name_prefix="score"))
     return Service(
-        chores=[partial(_watch_model, context, model.version)],
+        chores=[partial(_watch_model, context, model.version), partial(drop_expired_features, context)],
         handlers=[
             Handler(SCORE, decide, partial(fail_recordings, context)),
             Handler(REVISE_FOR_AGE, partial(_reconsider, context, model)),

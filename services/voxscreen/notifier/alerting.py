@@ -54,8 +54,8 @@ def remind_patients(context: Context) -> None:
     has_come = schedules.c.remind_at <= now()
     with context.database.read() as connection:
         due = connection.scalars(sa.select(schedules.c.patient_id).where(has_come)).all()
-    for patient_id in due:
-        with context.database.write() as connection:
+    for patient_id in context.for_a_while(due):
+        with context.database.write_in_bulk() as connection:
             claim = sa.update(schedules).filter_by(patient_id=patient_id).where(has_come)
             if connection.execute(claim, {"remind_at": None}).rowcount:
                 alert(context, connection, patient_id, "due_push")

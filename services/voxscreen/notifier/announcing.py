@@ -106,10 +106,15 @@ def _remind(context: Context, connection: sa.Connection, assessment_id: str) -> 
 def escalate(context: Context) -> None:
     """Tells again of worrying assessments that have waited too long, or whose care team has changed."""
     overdue = sa.select(assessments.c.id).where(assessments.c.escalate_at <= now())
+    # A reminder that is due must not wait behind a large handover.
+    reasons = (
+        overdue.order_by(assessments.c.escalate_at),
+        sa.select(worklist.c.assessment_id).where(_TO_CATCH_UP),
+    )
     with context.database.read() as connection:
-        due = connection.scalars(overdue.union(sa.select(worklist.c.assessment_id).where(_TO_CATCH_UP))).all()
-    for assessment_id in due:
-        with context.database.write() as connection:
+        due = dict.fromkeys(key for reason in reasons for key in connection.scalars(reason))
+    for assessment_id in context.for_a_while(due):
+        with context.database.write_in_bulk() as connection:
             _remind(context, connection, assessment_id)
 
 

@@ -111,7 +111,7 @@ def deactivate(
     with context.database.write() as connection:
         user = user_at(connection, email)
         successor = user_at(connection, hand_over_to).id if hand_over_to else None
-        leaving.deactivate(connection, context.settings, OPERATOR, user, successor)
+    leaving.deactivate(context, OPERATOR, user.id, successor)
     typer.echo(f"Deactivated {user.email}.")
 
 

@@ -21,6 +21,8 @@ _ORDINARY = Limits(128 * 1024, "The request is too large.", reply_s=20)
 _WAITING = replace(_ORDINARY, reply_s=_ORDINARY.reply_s + LONGEST_WAIT_S)
 # A large file may wait its turn to be decoded.
 _UPLOAD = Limits(2 * MAX_BYTES + _ORDINARY.size_bytes, _TOO_MUCH, reply_s=80)
+# A large caseload is handed over in many short transactions.
+_HANDOVER = replace(_ORDINARY, reply_s=300)
 _STATUSES = {NotFound: 404, Conflict: 409, Gone: 410, TooLarge: 413, Invalid: 422}
 
 
@@ -29,6 +31,8 @@ def is_upload(scope: Scope) -> bool:
 
 
 def _limits_of(scope: Scope) -> Limits:
+    if scope["path"].endswith("/deactivate"):
+        return _HANDOVER
     return _UPLOAD if is_upload(scope) else _WAITING if b"wait=" in scope["query_string"] else _ORDINARY
 
 

@@ -23,6 +23,13 @@ DEPENDS_ON = ("outcome", "verdict", "reviewed", "withdrawn_at", "recorded_at", "
 """The columns of an assessment that can move the date."""
 
 _SCHEDULE = sa.select(schedules).filter_by(patient_id=sa.bindparam("patient"))
+_SHOWN_TO = sa.select(awaited.c.user_id).filter_by(patient_id=sa.bindparam("patient"))
+_SHOW = sa.insert(awaited).from_select(
+    ["patient_id", "user_id", "overdue_at"],
+    sa.select(*care_teams.c["patient_id", "user_id"], schedules.c.overdue_at)
+    .join_from(care_teams, schedules, schedules.c.patient_id == care_teams.c.patient_id)
+    .where(care_teams.c.patient_id == sa.bindparam("patient"), care_teams.c.user_id.not_in(_SHOWN_TO)),
+)
 
 
 def last_recorded(patient_id: str | sa.ColumnElement[str]) -> sa.Select[datetime]:
@@ -52,15 +59,9 @@ def update_due_date(connection: sa.Connection, patient_id: str) -> None:
     connection.execute(sa.update(awaited).filter_by(patient_id=patient_id), {"overdue_at": overdue_at})
 
 
-def show_to_team(connection: sa.Connection, patient_id: str) -> None:
-    """Puts the patient's schedule, if they have one, before each clinician who lacks it."""
-    shown = sa.select(awaited.c.user_id).filter_by(patient_id=patient_id)
-    lacking = (
-        sa.select(*care_teams.c["patient_id", "user_id"], schedules.c.overdue_at)
-        .join_from(care_teams, schedules, schedules.c.patient_id == care_teams.c.patient_id)
-        .where(care_teams.c.patient_id == patient_id, care_teams.c.user_id.not_in(shown))
-    )
-    connection.execute(sa.insert(awaited).from_select(["patient_id", "user_id", "overdue_at"], lacking))
+def show_to_team(connection: sa.Connection, *patient_ids: str) -> None:
+    """Puts each patient's schedule, if they have one, before each of their clinicians who lacks it."""
+    connection.execute(_SHOW, [{"patient": key} for key in patient_ids])
 
 
 def set_schedule(

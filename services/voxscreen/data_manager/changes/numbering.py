@@ -5,6 +5,7 @@ that is yet to appear. A number is given only to a row that has appeared, by one
 those who write changes wait for nobody, and nothing ever turns up below a number that has been seen.
 """
 
+from itertools import count
 from typing import Any
 
 import sqlalchemy as sa
@@ -29,7 +30,7 @@ def number_batch(database: Database) -> bool:
     with database.read() as connection:
         if connection.scalar(_UNNUMBERED.limit(1)) is None:
             return False
-    with database.write() as connection:
+    with database.write_in_bulk() as connection:
         if not database.embedded:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
         # An erasure may hold some, and they can wait.
@@ -48,5 +49,6 @@ def number_batch(database: Database) -> bool:
 
 def number_changes(context: Context) -> None:
     """A chore. The sooner a change is numbered, the closer to a given time a list can begin."""
-    while number_batch(context.database) and not context.stopping.is_set():
-        pass
+    for _ in context.for_a_while(count()):
+        if not number_batch(context.database):
+            return

@@ -86,7 +86,7 @@ _PARTS = {
     .outerjoin(notifications)
     .order_by(events.c.created_at, notifications.c.id),
 }
-_IMPLIED = {"assessment_id", "patient_id", "object_key"}
+_IMPLIED = {"assessment_id", "patient_id", "object_key", "features_expire_at"}
 _DATES = "id", "recorded_at", "withdrawn_at"
 _PRIVATE = {"note", "reason"}
 

@@ -10,7 +10,9 @@ from voxscreen.clinic.notices.mail_server import mail_state
 from voxscreen.clinic.tables import events, notifications, patients, worklist
 from voxscreen.data_manager.inbox.schemas import MOST_COUNTED, Inbox, Notification
 from voxscreen.runtime.http.paging import Number, read_cursor, split_page
+from voxscreen.runtime.storage.database import Database
 
+_MARKED_AT_ONCE = 2000
 _CURSOR = TypeAdapter(Number)
 _URGENT = (
     sa.select(worklist.c.assessment_id)
@@ -52,6 +54,10 @@ def inbox_page(
     )
 
 
-def mark_read_up_to(connection: sa.Connection, clinician: Caller, newest_id: int) -> None:
-    seen = sa.update(notifications).filter_by(user_id=clinician.id, read=False)
-    connection.execute(seen.where(notifications.c.id <= newest_id), {"read": True})
+def mark_read_up_to(database: Database, clinician: Caller, newest_id: int) -> None:
+    seen = sa.select(notifications.c.id).filter_by(user_id=clinician.id, read=False)
+    batch = seen.where(notifications.c.id <= newest_id).order_by(notifications.c.id).limit(_MARKED_AT_ONCE)
+    marking, marked = sa.update(notifications).where(notifications.c.id.in_(batch)), _MARKED_AT_ONCE
+    while marked == _MARKED_AT_ONCE:
+        with database.write_in_bulk() as connection:
+            marked = connection.execute(marking, {"read": True}).rowcount

@@ -29,5 +29,4 @@ def list_notifications(
 @router.post("/read", status_code=204)
 def mark_read(context: InContext, clinician: Clinician, body: ReadMark) -> None:
     """Marks the caller's notifications as read, up to the given one."""
-    with context.database.write() as connection:
-        mark_read_up_to(connection, clinician, body.up_to)
+    mark_read_up_to(context.database, clinician, body.up_to)

@@ -15,7 +15,7 @@ from voxscreen.clinic.errors import Conflict, Invalid
 from voxscreen.clinic.integration.changes import note_patient
 from voxscreen.clinic.names import name_words, sort_name
 from voxscreen.clinic.sittings.tasks import PHONE_TASKS
-from voxscreen.clinic.tables import former_ids, identifiers, patients, recordings, users
+from voxscreen.clinic.tables import former_ids, identifiers, patients, users
 from voxscreen.data_manager.patients.identifiers import (
     distinct,
     folded,
@@ -32,7 +32,6 @@ from voxscreen.data_manager.patients.schemas import (
     PatientWithTeam,
     TaskChoice,
 )
-from voxscreen.data_manager.recordings.loose_objects import disown_arriving, schedule_deletion
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id, Line
 from voxscreen.runtime.http.paging import Page, read_cursor, split_page
@@ -161,12 +160,3 @@ def choose_tasks(connection: sa.Connection, patient_id: str, choice: TaskChoice)
     return connection.execute(
         sa.update(patients).filter_by(id=patient_id).returning(patients), {"tasks": tasks}
     ).one()
-
-
-def erase(connection: sa.Connection, patient_id: str) -> set[str]:
-    """Returns the keys of their audio, which is now due for deletion."""
-    audio = sa.select(recordings.c.object_key).filter_by(patient_id=patient_id).order_by(recordings.c.id)
-    keys = {key for key in connection.scalars(audio.with_for_update()) if key}
-    schedule_deletion(connection, keys)
-    connection.execute(sa.delete(patients).filter_by(id=patient_id))
-    return keys.union(disown_arriving(connection, patient_id))

@@ -8,9 +8,9 @@ from voxscreen.clinic import audit
 from voxscreen.clinic.care_teams import add_member, hold_clinician, own_patient, remove_member
 from voxscreen.clinic.http.admission import Clinician, Enroller, PatientReader
 from voxscreen.clinic.http.repeats import NewId, made_earlier
-from voxscreen.clinic.integration.changes import note_erasure
 from voxscreen.clinic.tables import patients
 from voxscreen.data_manager.patients import queries
+from voxscreen.data_manager.patients.erasing import erase
 from voxscreen.data_manager.patients.name_search import Search
 from voxscreen.data_manager.patients.schemas import (
     CorrectedDetails,
@@ -120,11 +120,7 @@ def choose_tasks(
 @router.delete("/{patient_id}", status_code=204)
 def erase_patient(context: InContext, clinician: Clinician, patient_id: Id) -> None:
     """Erases the patient with their devices, recordings, assessments and messages. It cannot be undone."""
-    with context.database.write() as connection:
-        own_patient(connection, clinician, patient_id, lock=True)
-        audit.record(connection, clinician, "erase_patient", patient_id)
-        note_erasure(connection, patient_id)
-        keys = queries.erase(connection, patient_id)
+    keys = erase(context.database, clinician, patient_id)
     # The patient is erased, and the reply must say so. Chores finish whatever an outage leaves.
     with passing_over_outages():
         delete_objects(context, keys)

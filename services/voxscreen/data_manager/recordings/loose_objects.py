@@ -6,6 +6,7 @@ sweep never reads the whole store, and an empty or older database cannot make it
 
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from itertools import count, islice
 
 import sqlalchemy as sa
 
@@ -21,6 +22,8 @@ from voxscreen.runtime.jobs.tables import failed_jobs
 from voxscreen.runtime.storage.objects import DamagedObject
 
 _BATCH = 500
+# SQLite rewrites a recording's whole row, features and all.
+_UPLOADS_A_BATCH = 50
 _INSERT = sa.insert(loose_objects)
 _ADOPT = sa.delete(loose_objects).where(
     loose_objects.c.object_key.in_(sa.bindparam("keys", expanding=True)), ~loose_objects.c.doomed
@@ -52,6 +55,12 @@ def disown_arriving(connection: sa.Connection, patient_id: str) -> Sequence[str]
 
 def delete_objects(context: Context, keys: Collection[str]) -> None:
     """One that the store will not delete stays listed, is shown as a failure, and holds up no other."""
+    remaining = iter(keys)
+    while batch := list(islice(remaining, _BATCH)):
+        _delete_batch(context, batch)
+
+
+def _delete_batch(context: Context, keys: Collection[str]) -> None:
     refusals = {}
     for key in keys:
         try:
@@ -96,12 +105,12 @@ def expire_audio(context: Context) -> None:
     )
     old = recordings.c.object_key.is_not(None) & (recordings.c.created_at < now() - timedelta(days=days))
     # By upload, since its two channels may share one object.
-    batch = sa.select(recordings.c.upload_id).where(old, ~undecided).limit(_BATCH)
+    batch = sa.select(recordings.c.upload_id).where(old, ~undecided).limit(_UPLOADS_A_BATCH)
     expiring = sa.select(*recordings.c["id", "patient_id", "object_key"]).where(
         recordings.c.upload_id.in_(batch), recordings.c.object_key.is_not(None)
     )
-    while not context.stopping.is_set():
-        with context.database.write() as connection:
+    for _ in context.for_a_while(count()):
+        with context.database.write_in_bulk() as connection:
             rows = connection.execute(expiring.order_by(recordings.c.id).with_for_update()).all()
             if not rows:
                 return

@@ -71,9 +71,7 @@ def suspend_user(context: InContext, admin: Admin, user_id: Id) -> None:
 @router.post("/users/{user_id}/deactivate", status_code=204)
 def deactivate_user(context: InContext, admin: Admin, user_id: Id, body: Deactivation | None = None) -> None:
     """Ends their logins and takes them off every care team. 409 if that would leave a patient with nobody."""
-    with context.database.write() as connection:
-        user = queries.locked_user(connection, user_id)
-        leaving.deactivate(connection, context.settings, admin, user, body.handover_to if body else None)
+    leaving.deactivate(context, admin, user_id, body.handover_to if body else None)
 
 
 @router.post("/users/{user_id}/activate", status_code=204)

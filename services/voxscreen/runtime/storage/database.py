@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -111,6 +112,19 @@ class Database:
             if self.embedded and checkpoints.is_due(self._file):
                 with passing_over_outages():
                     checkpoints.checkpoint(connection, self._file, "PASSIVE")
+
+    @contextmanager
+    def write_in_bulk(self) -> Iterator[sa.Connection]:
+        """One short transaction of a long series.
+
+        SQLite has one writer at a time, and whoever asks again at once is likely to win. So this then
+        stands back for as long as it wrote, and an upload waits for one of the series at most.
+        """
+        with self.write() as connection:
+            started = time.monotonic()
+            yield connection
+        if self.embedded:
+            time.sleep(time.monotonic() - started)
 
     def flush_log(self) -> None:
         """Empties SQLite's write-ahead log, which would otherwise keep copies of erased rows for a while.
