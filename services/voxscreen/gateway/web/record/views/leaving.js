@@ -1,6 +1,6 @@
 // Disconnecting the phone, and withdrawing consent.
 
-import { button, h } from "../../shared/dom.js";
+import { button, focusHeading, h } from "../../shared/dom.js";
 import { ask } from "../../shared/forms.js";
 import { say } from "../../shared/words.js";
 import { leave } from "../connecting.js";
@@ -12,7 +12,7 @@ import { isRevoked } from "../pairing.js";
  */
 function confirm({ pairing, go }, how) {
   const withdrawing = how === "withdraw";
-  ask(say(`${how}.title`), {
+  const asking = ask(say(`${how}.title`), {
     fields: say(`${how}.warning`)
       .split("\n")
       .map((line) => h("p", line)),
@@ -25,6 +25,8 @@ function confirm({ pairing, go }, how) {
       await go("connect", { left: withdrawing ? "consent_withdrawn" : "disconnected" });
     },
   });
+  // With large type, a focus on the button would scroll the warning out of sight.
+  focusHeading(asking, "h2");
 }
 
 /** @param {Phone.Page} page */
