@@ -36,6 +36,13 @@ class Attempt(Value):
 Driver = Literal["noise", "irregularity", "instability", "spectrum"]
 
 
+class Rescaling(Value):
+    """How a clinic's recalibration moved a probability: by a line in log odds."""
+
+    slope: float = Field(description="The fitted model's log odds were multiplied by this")
+    offset: float = Field(description="And this was then added")
+
+
 class ChannelScore(Value):
     probability: float = Field(description="Of pathology, from this channel alone")
     weight: float = Field(description="This channel's share in the fusion; the shares add up to 1")
@@ -47,6 +54,7 @@ class ChannelScore(Value):
     drivers: dict[Driver, float] = Field(
         default={}, description="For the vowel: what each adds to the log odds of a typical healthy voice"
     )
+    rescaling: Rescaling | None = Field(default=None, description="Of `probability`, by a recalibration")
 
 
 class Scores(Value):
@@ -116,6 +124,7 @@ class Report(Value):
     probability: float | None = Field(
         description="Of pathology, from the audio alone, at equal priors; null with no score"
     )
+    rescaling: Rescaling | None = Field(default=None, description="Of `probability`, by a recalibration")
     scores: Scores = Field(
         description="Each channel's own. One that is absent, unusable or not scored is null"
     )

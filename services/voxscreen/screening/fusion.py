@@ -38,10 +38,11 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
     probability: float | None = None
     outcome: Outcome = "retake"
     weights: Mapping[Channel, float] = {}
+    curve = model.curve(scored)
     if scored:
         probability, weights = joint(model, {c: score.probability for c, score in scored.items()})
         thresholds = _thresholds(model, scored)
-        if curve := model.curve(scored):
+        if curve:
             probability = curve.apply(probability)
         scored = {channel: _restated(model, channel, score) for channel, score in scored.items()}
         at_times = any(a.outcome == "pathological" for score in scored.values() for a in score.attempts)
@@ -56,6 +57,7 @@ def fuse(model: Model, results: Mapping[Channel, ChannelResult]) -> Report:
     return Report(
         outcome=outcome,
         probability=probability,
+        rescaling=curve.rescaling if curve else None,
         scores=Scores(**{c: score.model_copy(update={"weight": weights[c]}) for c, score in scored.items()}),
         **measures | {f"{result.channel}_measures": result.measures for result in given},
         indices=_indices(results),

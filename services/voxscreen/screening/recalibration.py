@@ -7,7 +7,7 @@ measure keeps the probability, the thresholds and the error rates that it had.
 from collections.abc import Collection
 
 from voxscreen.results.measures import Channel, Value
-from voxscreen.results.report import DECIMALS, ChannelScore, Thresholds
+from voxscreen.results.report import DECIMALS, ChannelScore, Rescaling, Thresholds
 from voxscreen.screening.kernel_ridge import logistic
 from voxscreen.screening.speech import log_odds
 
@@ -20,6 +20,10 @@ class Curve(Value):
     offset: float
     fitted_thresholds: Thresholds
     """Those that it replaced, on the fitted model's scale."""
+
+    @property
+    def rescaling(self) -> Rescaling:
+        return Rescaling(slope=self.slope, offset=self.offset)
 
     def apply(self, probability: float) -> float:
         return round(float(logistic(self.slope * log_odds(probability) + self.offset)), DECIMALS)
@@ -36,6 +40,7 @@ class Curve(Value):
         return score.model_copy(
             update={
                 "probability": self.apply(score.probability),
+                "rescaling": self.rescaling,
                 "attempts": tuple(attempts),
                 "drivers": {name: round(self.slope * added, 2) for name, added in score.drivers.items()},
             }

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -6,6 +7,8 @@ import pytest
 from voxscreen.clinic.trends.points import Point, Source, visits_of
 from voxscreen.clinic.trends.recorders import Recorder
 from voxscreen.clinic.trends.rule import Baseline, judge
+from voxscreen.results.report import UNDECIDED
+from voxscreen.screening.recalibration import Curve
 
 START, WEEK = datetime(2026, 1, 5, 9, tzinfo=UTC), timedelta(weeks=1)
 WELL, ILL = (0.06, 14.0), (0.93, 6.0)
@@ -150,3 +153,34 @@ def test_a_browsers_update_or_another_port_is_no_new_recorder():
         {"settings": {"noiseSuppression": True}},
     ):
         assert new.model_copy(update=other).setup != new.setup
+
+
+def recalibrated(points, slope, offset):
+    curve = Curve(channels=("voice",), slope=slope, offset=offset, fitted_thresholds=UNDECIDED)
+
+    def moved(holder):
+        return holder | {
+            "probability": curve.apply(holder["probability"]),
+            "rescaling": dict(curve.rescaling),
+        }
+
+    return [
+        replace(
+            each,
+            report=moved(each.report)
+            | {"scores": {"voice": moved(each.report["scores"]["voice"])}, "model_version": "recalibrated"},
+        )
+        for each in points
+    ]
+
+
+@pytest.mark.parametrize(("slope", "offset"), [(0.3, 0), (2.5, 1), (1, -3), (1, 3)])
+def test_a_recalibration_neither_raises_an_alarm_nor_hides_one(slope, offset):
+    for probability, change, across in ((0.6, "stable", None), (0.93, "worsened", "possible")):
+        points = weekly(*[(0.3, 10)] * 3, (probability, 10))
+        moved = recalibrated(points, slope, offset)
+        assert (judged(moved).change, judged(points[:3] + moved[3:]).worsening) == (change, across)
+        comparison = judged(moved).comparisons[0]
+        assert [comparison.telling.value, comparison.latest.value] == pytest.approx(
+            [each.value("probability") for each in moved[2:]]
+        )

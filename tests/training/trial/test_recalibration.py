@@ -73,6 +73,9 @@ def test_a_combination_that_the_clinic_lacks_stays_as_it_was_and_says_so(vowel_o
         before, after = (each.report(model, ("voice", "speech")) for model in (load_model(), vowel_only))
         assert (after.outcome, after.probability) == (before.outcome, before.probability)
         assert after.scores.voice.probability == each.report(vowel_only, ["voice"]).probability
+    line = vowel_only.curve(["voice"]).rescaling
+    assert (after.rescaling, after.scores.voice.rescaling) == (None, line)
+    assert each.report(vowel_only, ["voice"]).rescaling == line
     stated = load_model().facts.for_report(before).error_rates
     assert vowel_only.facts.for_report(after).error_rates == f"Not measured at this clinic. {stated}"
 

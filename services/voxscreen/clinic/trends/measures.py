@@ -69,12 +69,23 @@ def is_probability(name: str) -> bool:
     return name.endswith("probability")
 
 
+def _holder(report: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    for group in FOLLOWED[name].path[:-1]:
+        report = report.get(group) or {}
+    return report
+
+
 def value_in(report: Mapping[str, Any], name: str) -> tuple[float | None, bool]:
     """From a report as it is stored, with whether the signal leaves that measure valid."""
-    *groups, last = FOLLOWED[name].path
-    for group in groups:
-        report = report.get(group) or {}
-    return report.get(last), last not in report.get("unreliable", ())
+    holder, last = _holder(report, name), FOLLOWED[name].path[-1]
+    return holder.get(last), last not in holder.get("unreliable", ())
+
+
+def rescaling_in(report: Mapping[str, Any], name: str) -> tuple[float, float]:
+    """The slope and the offset that a recalibration gave it. Only a probability has any but 1 and 0."""
+    line = _holder(report, name).get("rescaling")
+    # A slope of 0 leaves nothing of the fitted score to go back to.
+    return (line["slope"], line["offset"]) if line and line["slope"] else (1, 0)
 
 
 def text_of(name: str, value: float) -> str:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from voxscreen.clinic.assessments import Worsening
 from voxscreen.clinic.trends import variation
-from voxscreen.clinic.trends.measures import VOWEL_PROBABILITY, is_probability
+from voxscreen.clinic.trends.measures import VOWEL_PROBABILITY, is_probability, rescaling_in
 from voxscreen.clinic.trends.points import Conditions, Difference, Point, Visit, differences
 
 LEVEL_VISITS = 3
@@ -85,8 +85,13 @@ class Judgement:
 
 
 def _value(point: Point, measure: str) -> float | None:
+    """A probability is judged as the fitted model gave it, since the spreads were measured on that scale."""
+    value = point.value(measure)
     # A minor's score decides nothing.
-    return None if point.minor and is_probability(measure) else point.value(measure)
+    if value is None or (point.minor and is_probability(measure)):
+        return None
+    slope, offset = rescaling_in(point.report, measure)
+    return variation.rescaled(value, 1 / slope, -offset / slope)
 
 
 def _readings(visits: Iterable[Visit], measure: str, like: Conditions | None = None) -> list[Reading]:
@@ -134,15 +139,17 @@ def _compare(
     own = variation.own_spread(kind, [each.value for each in earlier]) if alike else None
     spread = (own or variation.USUAL_SPREAD[kind]) * (1 if alike else variation.UNLIKE)
 
+    def shown(value: float) -> float:
+        return variation.rescaled(value, *rescaling_in(latest.tries[-1].report, measure))
+
     def level_of(against: Against, run: Sequence[Reading], reading: Reading) -> Level:
         value = median(each.value for each in run)
         middle, limit = variation.scaled(kind, value), variation.limit_of(spread, len(run))
         beyond = WORSE[kind] * (variation.scaled(kind, reading.value) - middle) / limit
         edge = variation.unscaled(kind, middle + (limit if reading.value >= value else -limit))
         change: Change = "worsened" if beyond > 1 else "improved" if beyond < -1 else "stable"
-        return Level(
-            against, value, [point for each in run for point in each.tries], abs(edge - value), change
-        )
+        points = [point for each in run for point in each.tries]
+        return Level(against, shown(value), points, abs(shown(edge) - shown(value)), change)
 
     levels: list[Level] = []
     for against, run in _runs(earlier, baseline, WORSE[kind]).items():
@@ -154,7 +161,7 @@ def _compare(
     if not levels:
         return None
     further = level_of("recent", earlier[-1:], latest).change == "worsened"
-    return Comparison(measure, latest, levels, own is not None, further)
+    return Comparison(measure, latest._replace(value=shown(latest.value)), levels, own is not None, further)
 
 
 def _like_with_like(visits: Sequence[Visit], measure: str, baseline: Baseline | None) -> Comparison | None:

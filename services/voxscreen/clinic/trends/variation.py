@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import NormalDist, median
 
 from voxscreen.clinic.trends.measures import is_probability
+from voxscreen.results.report import DECIMALS
 
 # The standard deviation of one visit, on the scale of `scaled`. `python -m benchmarks.trends` fits them.
 USUAL_SPREAD = {"probability": 0.66, "cpps_db": 1.86, "f0_hz": 1.25}
@@ -41,6 +42,19 @@ def unscaled(measure: str, value: float) -> float:
     if is_probability(measure):
         return 1 / (1 + math.exp(-value))
     return 2 ** (value / 12) if measure == "f0_hz" else value
+
+
+def rescaled(probability: float, slope: float, offset: float) -> float:
+    """Along a line in log odds, as a recalibration moves it.
+
+    >>> round(rescaled(0.75, 2, 0), 4), rescaled(1.0, 1, 0)
+    (0.9, 1.0)
+    """
+    if (slope, offset) == (1, 0):
+        return probability
+    probability = min(max(probability, 10**-DECIMALS), 1 - 10**-DECIMALS)
+    # The logistic function, in a form that cannot overflow.
+    return (1 + math.tanh((slope * math.log(probability / (1 - probability)) + offset) / 2)) / 2
 
 
 def spread_of(steps: Sequence[float]) -> float:
