@@ -35,6 +35,9 @@ _RECORDINGS = (
 )
 _SETTLE = sa.update(recordings).filter_by(id=sa.bindparam("recording"))
 _INSERT = sa.insert(revisions)
+_REPORT = sa.select(revisions.c.report).filter_by(
+    assessment_id=sa.bindparam("id"), revision=sa.bindparam("revision")
+)
 
 
 def _earlier_result(connection: sa.Connection, model: Model, recording: Row) -> ChannelResult:
@@ -122,13 +125,22 @@ def revise(
     return report
 
 
+def _resting_on_age(report: Report) -> tuple[str, bool]:
+    """A borderline adult and a minor have one outcome, and only the adult has estimates of CAPE-V."""
+    severity = report.voice_measures and report.voice_measures.cape_v_severity
+    return report.outcome, report.cape_v is None and severity is None
+
+
 def revise_for_age(context: Context, connection: sa.Connection, model: Model, assessment_id: str) -> None:
     """After a corrected birth date has turned an adult into a minor, or a minor into an adult."""
     before = lock_assessment(connection, assessment_id)
     rows = connection.execute(_RECORDINGS, {"id": assessment_id}).all()
     if before and before["revision"] and not before["withdrawn_at"]:
         report = for_age(fuse(model, _results(connection, model, rows, ())), minor=before["minor"])
-        if report.outcome != before["outcome"]:
+        stored = connection.execute(
+            _REPORT, {"id": assessment_id, "revision": before["revision"]}
+        ).scalar_one()
+        if _resting_on_age(report) != _resting_on_age(Report.model_validate(stored)):
             _add_revision(
                 context,
                 connection,

@@ -18,7 +18,10 @@ def is_minor(age_years: float | None) -> bool:
 def for_age(report: Report, *, minor: bool) -> Report:
     if not minor or report.outcome == "retake":
         return report
-    return report.model_copy(update={"outcome": "borderline", "subtype": None, "cape_v": None})
+    measures = report.voice_measures and report.voice_measures.model_copy(update={"cape_v_severity": None})
+    return report.model_copy(
+        update={"outcome": "borderline", "subtype": None, "cape_v": None, "voice_measures": measures}
+    )
 
 
 def age_on(day: date, birth_date: date) -> int:

@@ -58,7 +58,7 @@ def test_lost_replies_and_errors_at_their_fields(desk, clinician):
     desk.hurry()
     desk.sees("has changed since its review")
     desk.follow("Inbox")
-    desk.sees("A reviewed assessment has a new recording")
+    desk.sees("A reviewed assessment has changed")
     desk.follow("Model")
     desk.sees("From 1 assessment by this model")
     desk.sees("Too few to say")

@@ -5,7 +5,7 @@ from voxscreen.clinic.assessments import EventKind
 HEADLINES: dict[EventKind, str] = {
     "decision": "New screening result: {outcome}",
     "changed_outcome": "A screening result has changed to {outcome}",
-    "changed_after_review": "A reviewed assessment has a new recording, and needs another review",
+    "changed_after_review": "A reviewed assessment has changed, and needs another review",
     "failure": "A recording could not be analysed",
     "repeated_retakes": "A patient keeps being asked to record again",
     "warning_sign": "A patient has reported a warning sign",
