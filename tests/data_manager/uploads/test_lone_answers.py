@@ -1,5 +1,7 @@
 """Answers that come with no recording."""
 
+import csv
+import io
 from datetime import datetime, timedelta
 
 import pytest
@@ -82,3 +84,9 @@ def test_a_warning_sign_is_not_buried_by_a_review(clinician, phone):
     assert clinician.settled(seen["id"])["reviewed"]
     answer(phone, trouble_breathing=True, sitting="1")
     assert [entry["priority"] for entry in clinician.items("/v1/assessments", worrying=True)] == ["urgent"]
+
+    # Nor by an export that shows the earlier verdict as standing.
+    report = ok(clinician.get(f"/v1/assessments/{seen['id']}/fhir"))["entry"][0]["resource"]
+    (row,) = csv.DictReader(io.StringIO(clinician.get("/v1/exports/assessments.csv").text))
+    assert (report["status"], row["reviewed"], row["verdict"]) == ("preliminary", "False", "")
+    assert report["conclusion"].startswith("Not yet reviewed by a clinician. Urgent")

@@ -134,7 +134,7 @@ def _not_reviewed(assessment: Assessment) -> str:
         return f"Withdrawn on {moment_text(assessment.withdrawn_at)}. No review of it stands."
     if assessment.review is None:
         return statements.NOT_REVIEWED
-    return f"{statements.NOT_REVIEWED} The result has been revised since it was last reviewed."
+    return f"{statements.NOT_REVIEWED} It has changed since it was last reviewed."
 
 
 def _model(assessment: Assessment) -> str:

@@ -73,6 +73,7 @@ _ASSESSMENTS = (
         revisions.c.report,
         assessments.c.date_uncertain,
         assessments.c.worsening,
+        assessments.c.reviewed,
     )
     .join_from(assessments, patients)
     .outerjoin(
@@ -138,7 +139,8 @@ def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Ro
     answers = _UNANSWERED
     for upload in its_uploads:
         answers = answers.then(Answers(**upload.answers))
-    review = next((each for each in reversed(its_reviews) if each.revision == revision), None)
+    of_this_revision = [each for each in its_reviews if each.revision == revision]
+    review = of_this_revision[-1] if assessment.reviewed and of_this_revision else None
     return [
         *(identity, patient_id, as_text(name), birth_date, sex, age_on(recorded_at.date(), birth_date)),
         *(_moment(recorded_at), status, revision, priority_of(assessment._mapping), report.get("outcome")),

@@ -10,9 +10,9 @@ VERDICTS = {"healthy": "Healthy", "pathological": "Pathological", "retake": "Ret
 
 
 def present_review(assessment: Assessment) -> Review | None:
-    """The latest review, unless the assessment has been revised since."""
+    """The latest review, unless a revision, a recording or a warning sign has come since."""
     review = assessment.review
-    return review if review and review.revision == assessment.revision else None
+    return review if assessment.reviewed and review and review.revision == assessment.revision else None
 
 
 def cautions(assessment: Assessment) -> list[str]:
