@@ -150,3 +150,13 @@ def test_the_date_follows_a_move_a_corrected_date_and_a_merge(clinician, patient
         ok(clinician.post(f"/v1/patients/{into}/merge", json={"duplicate_id": duplicate}))
         assert due_on(clinician, into) == day(-2)
         assert into in overdue(clinician) and duplicate not in overdue(clinician)
+
+
+def test_a_schedule_that_has_run_out_gives_way_to_a_duplicates_that_is_running(clinician, patient, phone):
+    duplicate = clinician.enrol()
+    plan(clinician, patient, 0, ends_on=day(1))
+    records(phone, voice=sounds.voice(seed=6))
+    assert due_on(clinician, patient) is None
+    plan(clinician, duplicate, 30)
+    ok(clinician.post(f"/v1/patients/{patient}/merge", json={"duplicate_id": duplicate}))
+    assert due_on(clinician, patient) == day(30)

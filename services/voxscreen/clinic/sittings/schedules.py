@@ -90,11 +90,16 @@ def end_schedule(connection: sa.Connection, patient_id: str) -> bool:
 
 
 def merge_schedules(connection: sa.Connection, kept_id: str, duplicate_id: str) -> None:
-    """Once their assessments are one patient's. The duplicate's stands only if the other has none."""
-    if connection.execute(_SCHEDULE, {"patient": kept_id}).first() is None:
+    """Once their assessments are one patient's. The duplicate's stands unless the other has one running."""
+    update_due_date(connection, kept_id)
+    kept, duplicate = (
+        connection.execute(_SCHEDULE, {"patient": key}).first() for key in (kept_id, duplicate_id)
+    )
+    if duplicate and not (kept and kept.due_on):
+        end_schedule(connection, kept_id)
         connection.execute(sa.update(schedules).filter_by(patient_id=duplicate_id), {"patient_id": kept_id})
         show_to_team(connection, kept_id)
-    update_due_date(connection, kept_id)
+        update_due_date(connection, kept_id)
 
 
 def due_day(connection: sa.Connection, patient_id: str) -> tuple[date | None, bool]:
