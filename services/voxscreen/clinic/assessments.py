@@ -76,6 +76,8 @@ _LIST_HISTORY = sa.insert(worklist).from_select(
         care_teams.c.user_id == sa.bindparam("user"),
     ),
 )
+ABOUT_THE_ASSESSMENT = events.c.kind != "consent_withdrawn"
+"""The events that a review or a withdrawal settles. That of consent only hangs on the latest assessment."""
 _INSERT, _INSERT_EVENT = sa.insert(assessments), sa.insert(events).returning(events)
 
 

@@ -103,3 +103,15 @@ def test_withdrawn_consent_ends_every_device_and_is_told_until_the_patient_agree
     assert clinician.settled(assessment["id"])["delivery"]["consent_withdrawn"] and not in_training_set()
     clinician.pair(patient)
     assert not clinician.settled(assessment["id"])["delivery"]["consent_withdrawn"]
+
+
+def test_news_of_withdrawn_consent_outlasts_a_review_and_a_withdrawal_of_the_latest_assessment(clinic):
+    clinician = clinic.new_user()
+    phone = clinician.pair(clinician.enrol())
+    assessment = sent(clinician, phone, 0)
+    ok(phone.post("/v1/me/disconnect", json={"withdraw_consent": True}), 204)
+    ok(clinician.review(assessment))
+    ok(clinician.post(f"/v1/assessments/{assessment['id']}/withdraw", json={"reason": "They asked"}))
+    assert [each["kind"] for each in clinician.items("/v1/notifications", unread=True)] == [
+        "consent_withdrawn"
+    ]

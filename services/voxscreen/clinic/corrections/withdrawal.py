@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from voxscreen.clinic.assessments import State, change
+from voxscreen.clinic.assessments import ABOUT_THE_ASSESSMENT, State, change
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.corrections.history import note_correction, rework_history
 from voxscreen.clinic.tables import deliveries, events, notifications, worklist
@@ -12,9 +12,10 @@ from voxscreen.runtime.fields import now
 
 def _take_back_news(connection: sa.Connection, assessment_id: str) -> None:
     """From inboxes and digests, with the mail and webhook calls that have yet to go."""
+    about_it = events.c.assessment_id == assessment_id, ABOUT_THE_ASSESSMENT
     # This waits for an announcement that is under way, and leaves the notifier no other to make.
-    connection.execute(sa.update(events).filter_by(assessment_id=assessment_id), {"announced": True})
-    its_own = sa.select(events.c.id).filter_by(assessment_id=assessment_id)
+    connection.execute(sa.update(events).where(*about_it), {"announced": True})
+    its_own = sa.select(events.c.id).where(*about_it)
     for table in (notifications, deliveries):
         connection.execute(sa.delete(table).where(table.c.event_id.in_(its_own)))
 

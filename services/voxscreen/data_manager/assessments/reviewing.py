@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from voxscreen.clinic import audit
-from voxscreen.clinic.assessments import change, require_not_withdrawn
+from voxscreen.clinic.assessments import ABOUT_THE_ASSESSMENT, change, require_not_withdrawn
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import lock_own_assessment
 from voxscreen.clinic.errors import Conflict
@@ -23,6 +23,7 @@ def _review(connection: sa.Connection, review_id: str) -> Review:
 def _clear_inboxes(connection: sa.Connection, assessment_id: str) -> None:
     """The whole team's. Marking the events waits for an announcement under way, and covers one to come."""
     marking = sa.update(events).filter_by(assessment_id=assessment_id, dealt_with=False)
+    marking = marking.where(ABOUT_THE_ASSESSMENT)
     if news := connection.scalars(marking.returning(events.c.id), {"dealt_with": True}).all():
         connection.execute(sa.update(notifications).where(notifications.c.event_id.in_(news)), {"read": True})
 

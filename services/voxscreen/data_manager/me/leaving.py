@@ -25,5 +25,5 @@ def withdraw_consent(context: Context, connection: sa.Connection, phone: Caller,
     theirs = sa.select(assessments).filter_by(patient_id=patient_id, withdrawn_at=None)
     if latest := connection.execute(theirs.order_by(assessments.c.recorded_at.desc()).limit(1)).first():
         # An event belongs to an assessment, but this one is no news of its result.
-        no_result = {"outcome": None, "probability": None, "priority": "routine"}
+        no_result = {"outcome": None, "probability": None, "priority": "routine", "worsening": None}
         tell_care_team(context, connection, latest._asdict() | no_result, "consent_withdrawn")
