@@ -1,9 +1,10 @@
 """Neither page guesses a date. The outbox's unit tests have the many ways in which a clock can change."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from tests.gateway.web.test_record_page import URGENT, only_assessment
 from tests.gateway.web.visitors import THANKS
@@ -87,6 +88,12 @@ def test_the_dashboard_offers_only_a_date_that_it_can_believe(desk, clinician, p
     desk.sees("The date of this recording is uncertain")
 
 
+def has_only_the_new_copy(phone):
+    # The page reloads itself when it arrives.
+    with suppress(Error):
+        return phone.page.evaluate("caches.has('record').then((old) => !old)")
+
+
 @pytest.mark.slow
 def test_a_phone_of_the_first_release_comes_through_an_upgrade(visit, tmp_path_factory):
     release = Release(tmp_path_factory.mktemp("release"))
@@ -107,7 +114,7 @@ def test_a_phone_of_the_first_release_comes_through_an_upgrade(visit, tmp_path_f
         assessment = only_assessment(clinician, patient)
         assert (assessment["priority"], assessment["date_uncertain"]) == ("urgent", False)
         assert datetime.fromisoformat(assessment["recorded_at"]) < upgraded_at
-        eventually(lambda: phone.page.evaluate("caches.has('record').then((old) => !old)"))
+        eventually(lambda: has_only_the_new_copy(phone))
         icon = visit(deployment.url, storage_state={"cookies": phone.context.cookies(), "origins": []})
         icon.page.goto("/record")
         icon.sees("For Test Patient")
