@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv installs several times faster than pip, but leaves out the bytecode unless asked.
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 SERVERS ?= .servers
-SERVER_PACKAGES := postgresql=18 minio-server mailpit caddy docker-compose age
+SERVER_PACKAGES := postgresql=18 minio-server mailpit caddy docker-compose age geckodriver
 CORPORA ?= $(wildcard ../shared/corpora/*/manifest.csv)
 NODE_MODULES := node_modules/.package-lock.json
 
@@ -69,7 +69,7 @@ image: .venv/.test ## Build the image with no Docker engine, and screen an uploa
 	infra/build-image.sh
 	$(BIN)/pytest -ra tests/infra/in_image.py $(ARGS)
 
-servers: ## Install PostgreSQL, MinIO, Mailpit, Caddy, Compose and age for the tests; needs micromamba
+servers: ## Install PostgreSQL, MinIO, Mailpit, Caddy, Compose, age and geckodriver for the tests; needs micromamba
 	micromamba create --yes --quiet --prefix $(abspath $(SERVERS)) --override-channels --channel conda-forge $(SERVER_PACKAGES)
 
 constraints: $(BIN)/uv ## Pin every dependency in constraints.txt; ARGS=--upgrade moves the pins
