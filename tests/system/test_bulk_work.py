@@ -1,9 +1,11 @@
 """Bulk work goes in short transactions. One that is cut short leaves a sound clinic, and can be repeated."""
 
+import re
 from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
+import sqlalchemy as sa
 
 from tests.support import sounds
 from tests.support.clinic import PASSWORD, ok, refused
@@ -12,7 +14,6 @@ from voxscreen.clinic import care_teams
 from voxscreen.data_manager.inbox import queries as inbox
 from voxscreen.data_manager.patients import erasing
 from voxscreen.errors import Unavailable
-from voxscreen.runtime import context
 
 pytestmark = IN_PROCESS
 
@@ -121,7 +122,33 @@ def test_a_long_inbox_is_marked_read_in_parts(clinic, turns, monkeypatch):
     assert (turns.count, clinician.items("/v1/notifications", unread=True)) == (2, [newest])
 
 
+def test_no_chore_scans_a_table_that_grows_with_the_clinic(clinic, monkeypatch):
+    """Each runs every half minute, and some hold SQLite's one write lock meanwhile."""
+    context, statements = clinic.deployment.context, []
+    monkeypatch.setattr(
+        context, "settings", context.settings.model_copy(update={"audio_retention_days": 9000})
+    )
+
+    def note(connection, cursor, text, values, _, many):
+        statements.append((text, values[0] if many else values))
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", note)
+    try:
+        clinic.deployment.do_chores()
+    finally:
+        sa.event.remove(sa.Engine, "before_cursor_execute", note)
+    with context.database.read() as connection:
+        plans = [
+            connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {text}", row).all() for text, row in statements
+        ]
+    steps = {step.detail for plan in plans for step in plan}
+    growing = "assessments|worklist|recordings|events|inbox|changes|audit|schedules"
+    # A partial index holds only the rows that await the chore.
+    scan = re.compile(rf"SCAN ({growing})\b(?!.*(catch_up|unnumbered))")
+    assert any("inbox" in step for step in steps) and not list(filter(scan.match, steps))
+
+
 def test_a_chore_leaves_the_rest_of_its_backlog_to_the_next_round(clinic, monkeypatch):
     assert list(clinic.deployment.context.for_a_while("abc")) == ["a", "b", "c"]
-    monkeypatch.setattr(context, "_CHORE_S", -1)
+    monkeypatch.setattr("voxscreen.runtime.context._CHORE_S", -1)
     assert list(clinic.deployment.context.for_a_while("abc")) == ["a"]

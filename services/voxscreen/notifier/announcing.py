@@ -37,6 +37,8 @@ _WEBHOOKS = (
     sa.select(*webhooks.c["id", "events"]).filter_by(gone_at=None).with_for_update(read=True, key_share=True)
 )
 _NOTIFY = sa.insert(notifications)
+# SQLite takes 32,766 parameters. The rest go in a second mail.
+_MOST_IN_A_DIGEST = 30_000
 _TO_CATCH_UP = worklist.c.catch_up.is_not(None)
 
 
@@ -122,11 +124,16 @@ def send_digests(context: Context) -> None:
     """Gathers each clinician's held results into one mail, once the digest hour has passed."""
     cutoff = now().replace(hour=context.settings.digest_hour_utc, minute=0, second=0, microsecond=0)
     due = notifications.c.held_since < (cutoff if cutoff <= now() else cutoff - timedelta(days=1))
-    with context.database.write() as connection:
-        waiting = sa.select(notifications.c.user_id).where(due).order_by(notifications.c.id).with_for_update()
-        for user_id in set(connection.scalars(waiting)):
-            gathered = {
-                "digest_id": queue_delivery(context, connection, "digest", user_id=user_id),
-                "held_since": None,
-            }
-            connection.execute(sa.update(notifications).where(due).filter_by(user_id=user_id), gathered)
+    held: dict[str, list[int]] = {}
+    with context.database.read() as connection:
+        for user_id, key in connection.execute(sa.select(*notifications.c["user_id", "id"]).where(due)):
+            held.setdefault(user_id, []).append(key)
+    for user_id, keys in context.for_a_while(held.items()):
+        # By their ids, or SQLite would read the clinician's whole inbox.
+        theirs = notifications.c.id.in_(keys[:_MOST_IN_A_DIGEST]) & due
+        with context.database.write_in_bulk() as connection:
+            waiting = sa.select(notifications.c.id).where(theirs).order_by(notifications.c.id)
+            if connection.scalars(waiting.with_for_update()).all():
+                digest_id = queue_delivery(context, connection, "digest", user_id=user_id)
+                gathered = {"digest_id": digest_id, "held_since": None}
+                connection.execute(sa.update(notifications).where(theirs), gathered)

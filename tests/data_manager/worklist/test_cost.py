@@ -188,7 +188,7 @@ def test_a_late_page_of_the_reviewed(large):
 def test_a_search(large, search, more, monkeypatch):
     # A common word is counted up to a limit, which must be well within this clinic for growth to show.
     monkeypatch.setattr(name_search, "_FEW", 10)
-    monkeypatch.setattr(name_search, "_FIRST_COUNT", 40)
+    monkeypatch.setattr(name_search, "_COUNTS_AND_ROWS", ((40, 80), (320, 640)))
 
     def is_found(name):
         return all(any(word.startswith(start) for word in name.lower().split()) for start in search.split())
@@ -202,6 +202,19 @@ def test_a_search(large, search, more, monkeypatch):
         two_pages(lambda cursor: by_name(large.connection, CLINICIAN, search, "", PAGE, cursor))
         == by_sort_name
     )
+
+
+@pytest.mark.parametrize("search", ["zo", "z b", "m smith", "jones", "mary jo"])
+@pytest.mark.parametrize("limits", [((5, 1),), ((5, 1), (5000, 1)), ((5000, 1),)])
+def test_each_way_of_searching_finds_the_same(large, search, limits, monkeypatch):
+    def found():
+        patients = two_pages(lambda cursor: by_name(large.connection, CLINICIAN, search, "", PAGE, cursor))
+        return patients, worklist_ids(large, Filters(search))
+
+    monkeypatch.setattr(name_search, "_COUNTS_AND_ROWS", ((1, PATIENTS * EACH),))
+    by_reading_all = found()
+    monkeypatch.setattr(name_search, "_COUNTS_AND_ROWS", limits)
+    assert found() == by_reading_all and all(by_reading_all)
 
 
 def test_a_models_record(large, monkeypatch):

@@ -1,7 +1,9 @@
 """Finding patients by the start of any word in their name or identifiers, ignoring case and accents."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import compress
 from typing import Annotated, Any, TypeAlias
 
 import sqlalchemy as sa
@@ -15,9 +17,13 @@ Search = Annotated[
     Line, Query(description="The start of any words of the patient's name, or of an identifier")
 ]
 Listing: TypeAlias = "sa.Select[*tuple[Any, ...]]"
-_FEW, _FIRST_COUNT, _MOST_WORDS = 100, 1000, 8
+Test: TypeAlias = Callable[[sa.ColumnElement[str]], sa.ColumnElement[bool]]
+# Matches are counted up to each limit in turn. While they reach it, so many rows are tested one by one.
+_COUNTS_AND_ROWS = (3000, 700), (16_000, 32_000)
+_FEW, _MOST_WORDS = 300, 8
 _GAP_IN_A_NUMBER = re.compile(r"(?<=\d)\W+(?=\d)")
 _OWN, _PATIENTS = name_words.alias("own"), sa.select(name_words.c.patient_id)
+_UNPAIRED = _PATIENTS.filter_by(word=names.ANY_PAIR)
 
 
 def index_name(connection: sa.Connection, patient_id: str, name: str) -> None:
@@ -66,16 +72,38 @@ def unindexed(value: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
     return sa.func.coalesce(value, None)
 
 
-def _ends_within(
-    connection: sa.Connection, patients: Listing, words: Sequence[str], wanted: int, rows: int
-) -> bool:
-    """Whether the first `rows` of a list's patients hold a page of matches, or are all that it has."""
-    first = patients.limit(rows).subquery()
-    found = _count(sa.select(first).where(_has_all(first.c[0], words)), wanted)
-    return (
-        connection.scalar(sa.select(found)) == wanted
-        or connection.scalar(patients.offset(rows).limit(1)) is None
+def _has_all_among(
+    patient_id: sa.ColumnElement[str], words: Sequence[str], possible: Listing
+) -> sa.ColumnElement[bool]:
+    """The same as `_has_all`, and cheaper for many rows: most are ruled out by a set that is built once."""
+    among = patient_id.in_(possible) | patient_id.in_(_UNPAIRED)
+    return sa.case((among, _has_all(patient_id, words)), else_=sa.false())
+
+
+def _all_matching(words: Sequence[str], short: Sequence[bool]) -> sa.SelectBase:
+    """Each word's range vouches for it. Reading a `short` one is cheaper than testing for the word."""
+    ranges = _ranges(words)
+    if len(words) == 1:
+        return ranges[0]
+    paired = sa.intersect(*compress(ranges, short) if any(short) else ranges[:1]).subquery()
+    others = [word for word, is_short in zip(words, short, strict=True) if not is_short]
+    return sa.union_all(
+        sa.select(paired).where(_has_all(paired.c.patient_id, others)),
+        _UNPAIRED.where(_has_all(name_words.c.patient_id, words)),
     )
+
+
+def _page_within(
+    connection: sa.Connection, listing: Listing, rows: int, passes: Test, wanted: int
+) -> Sequence[str] | None:
+    """The keys of a page of matches, if the list's first `rows` hold one or are all that it has.
+
+    `listing` selects each row's patient and key, in order.
+    """
+    patient_id, key = listing.limit(rows).subquery().c
+    # Both databases pass the rows on in order. Told to order them again, SQLite would first read them all.
+    keys = connection.scalars(sa.select(key).where(passes(patient_id)).limit(wanted)).all()
+    return keys if len(keys) == wanted or connection.scalar(listing.offset(rows).limit(1)) is None else None
 
 
 def first_matches(
@@ -90,31 +118,38 @@ def first_matches(
 
     Either the list is read in order until it has given them, or the matching patients' rows are looked up
     and sorted. The list is tried for about as long as the lookup would take, so neither runs on for long.
+    The last column of `order` is the key of the list's table.
     """
     in_order = listing.order_by(*order)
     if not (words := _words(search)):
         return in_order.where(matches(patient_id, search)).limit(wanted)
-    ranges, most = _ranges(words), _FIRST_COUNT
-    while True:
+
+    def looked_up(which: sa.ColumnElement[bool]) -> Listing:
+        assert listing.whereclause is not None
+        rows = sa.select(*listing.selected_columns).select_from(*listing.get_final_froms())
+        return (
+            rows.where(which, unindexed(listing.whereclause)).order_by(*map(unindexed, order)).limit(wanted)
+        )
+
+    ranges, tried = (
+        _ranges(words),
+        in_order.with_only_columns(patient_id.label("patient"), order[-1].label("key")),
+    )
+    for most, rows in _COUNTS_AND_ROWS:
         # The order keeps PostgreSQL from making a bitmap of the whole range.
         counts = (_count(each.order_by(name_words.c.word), most) for each in ranges)
         sizes = list(connection.execute(sa.select(*counts)).one())
         size = min(sizes)
-        patients = in_order.with_only_columns(patient_id)
-        if size > _FEW and _ends_within(connection, patients, words, wanted, 2 * size):
-            return in_order.where(_has_all(patient_id, words)).limit(wanted)
+        if size == most:
+            keys = _page_within(connection, tried, rows, partial(_has_all, words=words), wanted)
+        elif size > _FEW:
+            # The limit cuts nothing off. It tells PostgreSQL that the set fits in memory.
+            passes = partial(_has_all_among, words=words, possible=ranges[sizes.index(size)].limit(2 * most))
+            keys = _page_within(connection, tried, 16 * size, passes, wanted)
+        else:
+            break
+        if keys is not None:
+            return looked_up(order[-1].in_(keys))
         if size < most:
             break
-        most *= 8
-    matching = ranges[sizes.index(size)]
-    if words[1:]:
-        possible = matching.union_all(_PATIENTS.filter_by(word=names.ANY_PAIR)).subquery()
-        matching = sa.select(possible).where(_has_all(possible.c.patient_id, words))
-    assert listing.whereclause is not None
-    return (
-        sa.select(*listing.selected_columns)
-        .select_from(*listing.get_final_froms())
-        .where(patient_id.in_(matching), unindexed(listing.whereclause))
-        .order_by(*map(unindexed, order))
-        .limit(wanted)
-    )
+    return looked_up(patient_id.in_(_all_matching(words, [size < most for size in sizes])))

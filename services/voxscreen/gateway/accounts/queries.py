@@ -12,7 +12,7 @@ from voxscreen.clinic.care_teams import patients_of
 from voxscreen.clinic.errors import Conflict, NotFound
 from voxscreen.clinic.http.repeats import made_earlier
 from voxscreen.clinic.notices.password_resets import cancel_resets
-from voxscreen.clinic.tables import users
+from voxscreen.clinic.tables import care_teams, users
 from voxscreen.gateway.accounts.safeguards import admin_may_set_email, is_claimed, is_entrusted, is_invited
 from voxscreen.gateway.accounts.schemas import Account, Colleague, NewUser, UserCorrection
 from voxscreen.gateway.auth.passwords import hash_password
@@ -20,7 +20,12 @@ from voxscreen.gateway.auth.tokens import end_logins
 from voxscreen.runtime.fields import new_id
 from voxscreen.runtime.storage.database import Database, Row
 
-_ACCOUNTS = sa.select(users, patients_of(users.c.id).exists().label("has_patients")).order_by(users.c.email)
+# With no order, PostgreSQL may look through every care team for a user who is in none.
+_FIRST_PATIENT = (
+    patients_of(users.c.id).with_only_columns(care_teams.c.patient_id).order_by(care_teams.c.sort_name)
+)
+_HAS_PATIENTS = _FIRST_PATIENT.limit(1).scalar_subquery().is_not(None)
+_ACCOUNTS = sa.select(users, _HAS_PATIENTS.label("has_patients")).order_by(users.c.email)
 _EMAIL_TAKEN = "email_taken", "There is already a user with this email address."
 
 
