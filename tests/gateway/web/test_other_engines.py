@@ -1,4 +1,4 @@
-"""The patient's main path in Firefox and in WebKit, Safari's engine. Playwright drives only its own builds."""
+"""The patient's main path in Firefox and WebKit, Safari's engine. Playwright drives only its own builds."""
 
 import base64
 import os
@@ -24,7 +24,8 @@ MICROPHONE = """
 const bytes = Uint8Array.from(atob(arguments[0]), (byte) => byte.charCodeAt(0));
 MediaDevices.prototype.getUserMedia = async () => {
     const context = window.microphone = new AudioContext();
-    const source = new AudioBufferSourceNode(context, { buffer: await context.decodeAudioData(bytes.buffer) });
+    const buffer = await context.decodeAudioData(bytes.buffer);
+    const source = new AudioBufferSourceNode(context, { buffer });
     const { stream } = source.connect(context.createMediaStreamDestination());
     source.start();
     return stream;

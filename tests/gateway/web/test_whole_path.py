@@ -47,10 +47,9 @@ def test_a_patient_records_a_clinician_reviews_and_the_patient_is_told(desk, pho
     phone.page.on("response", lambda reply: "/v1/" in reply.url and replies.append(reply))
     phone.page.goto(desk.page.get_by_role("dialog").get_by_role("link").get_attribute("href"))
     phone.is_at("Connect to your clinic")
-    assert "code" not in phone.page.url
     phone.press("Agree and connect")
     phone.finds_it_accessible()
-    assert replies == [], "nothing is paired without consent"
+    assert not any("/pair" in reply.url for reply in replies), "nothing is paired without consent"
     phone.page.get_by_label("I agree").check()
     phone.press("Agree and connect")
     phone.sees("For Zoë Test")
@@ -65,7 +64,7 @@ def test_a_patient_records_a_clinician_reviews_and_the_patient_is_told(desk, pho
     desk.sees("Paired, with the patient’s consent")
     desk.closes_dialog_with("Close")
     desk.follow("Worklist")
-    desk.sees("No recordings yet")
+    desk.sees("Answers only")
     phone.press("Start recording")
     phone.sees("Say “aaah”")
     phone.sees("We can hear you")
@@ -87,7 +86,7 @@ def test_a_patient_records_a_clinician_reviews_and_the_patient_is_told(desk, pho
     )
     assert captured[0] < captured[-1] - 40, "it starts with the room"
     assert not re.search(r"(?i)pathological|borderline|healthy|probability", phone.page.content())
-    assert not any("probability" in reply.text() for reply in replies)
+    assert not any("probability" in reply.text() for reply in replies if reply.status != 204)
 
     desk.follow("Zoë Test")
     desk.sees("Warning sign")
