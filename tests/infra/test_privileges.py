@@ -33,7 +33,7 @@ FORBIDDEN = {
     "SELECT birth_date FROM patients": {"signal-worker", "ml-worker", "notifier"},
     "DELETE FROM patients WHERE false": set(SERVICES) - {"data-manager"},
     "SELECT message FROM reviews": set(SERVICES) - {"data-manager"},
-    "SELECT report FROM revisions": set(SERVICES) - {"data-manager"},
+    "SELECT report FROM revisions": set(SERVICES) - {"data-manager", "ml-worker"},
     "SELECT object_key FROM recordings": {"gateway", "notifier"},
     "SELECT action FROM audit": set(SERVICES) - {"data-manager"},
     "DELETE FROM audit WHERE false": SERVICES,

@@ -39,7 +39,8 @@ def test_a_webhook_is_signed_retried_under_one_id_and_follows_no_redirect(clinic
     assert payload["type"] == "assessment.decision"
     told = (payload["data"]["outcome"], payload["data"]["probability"], payload["data"]["revision"])
     assert told == ("pathological", assessment["probability"], 1)
-    assert not any(private in json.dumps(payload) for private in (NAME, BORN, assessment["patient_id"]))
+    assert not any(private in json.dumps(payload) for private in (NAME, BORN))
+    assert payload["data"]["patient_id"] == assessment["patient_id"]
 
 
 def test_a_webhook_is_paused_and_switched_off_as_it_asks_and_an_admin_brings_it_back(composed, receiver):

@@ -5,8 +5,14 @@ import ssl
 from uuid import uuid4
 
 import httpx
+from argon2 import PasswordHasher, profiles
+
+from voxscreen.clinic import callers
+from voxscreen.gateway.accounts.queries import insert_user
+from voxscreen.gateway.accounts.schemas import NewUser
 
 PASSWORD = "correct horse battery staple"
+_CHEAP_HASH = PasswordHasher.from_parameters(profiles.CHEAPEST).hash(PASSWORD)
 _TLS = ssl.create_default_context()
 
 
@@ -116,12 +122,13 @@ class Clinic:
         user.id = ok(user.get("/v1/account"))["id"]
         return user
 
-    def new_user(self, role="clinician", name="Test Clinician"):
-        email = f"{role}-{uuid4().hex[:8]}@clinic.example"
-        ok(
-            self.admin.post(
-                "/v1/users", json={"email": email, "name": name, "password": PASSWORD, "role": role}
-            ),
-            201,
-        )
-        return self.log_in(email)
+    def new_user(self, role="clinician", name="Test Clinician", creator=None):
+        """Written straight to the tables where they are today's, as two real hashes take half a second."""
+        user = {"email": f"{role}-{uuid4().hex[:8]}@clinic.example", "name": name, "role": role}
+        if getattr(self.deployment, "release", None):
+            ok(self.admin.post("/v1/users", json=user | {"password": PASSWORD}), 201)
+        else:
+            creator = creator or callers.Caller(self.admin.id, "admin")
+            with self.deployment.engine().begin() as connection:
+                insert_user(connection, creator, NewUser(**user), _CHEAP_HASH, str(uuid4()))
+        return self.log_in(user["email"])

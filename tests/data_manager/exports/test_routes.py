@@ -110,6 +110,7 @@ def test_only_the_care_team_gets_an_export_and_each_one_is_audited(clinic):
         "export_pdf": f"/v1/assessments/{assessment}/report.pdf",
         "export_fhir": f"/v1/assessments/{assessment}/fhir",
         "export_patient": f"/v1/patients/{patient}/export.zip",
+        "export_progress": f"/v1/patients/{patient}/progress.pdf",
     }
     paths = named | {"export_csv": CSV, "export_training": TRAINING}
     for path in paths.values():

@@ -121,12 +121,14 @@ def test_voice_and_egg_at_the_same_instant_make_one_assessment(clinician, patien
         assert assessment["report"]["scores"]["voice"] and assessment["report"]["scores"]["egg"]
 
 
-def test_a_backlog_is_not_fused_across_days_nor_into_a_reviewed_assessment(clinician, phone):
+def test_a_backlog_is_not_fused_across_days_and_a_late_half_reopens_its_review(clinician, phone):
     yesterday = phone.upload(voice=sounds.voice(), recorded_at=ago(days=1))
     today = phone.upload(egg=sounds.egg())
     assert today != yesterday
     ok(clinician.review(clinician.settled(today)), 201)
-    assert phone.upload(voice=sounds.voice()) not in (today, yesterday)
+    assert phone.upload(voice=sounds.voice()) == today
+    reopened = clinician.settled(today)
+    assert (reopened["revision"], reopened["reviewed"]) == (2, False)
 
 
 def test_a_retake_gives_advice_and_frees_its_slot(clinician, patient, phone):
@@ -141,6 +143,7 @@ def test_a_retake_gives_advice_and_frees_its_slot(clinician, patient, phone):
 
     assert phone.upload(voice=sounds.voice()) == assessment_id
     decided = {"id": assessment_id, "status": "decided", "retake": False, "advice": [], "retakes": []}
-    assert phone.settled_for_device(assessment_id) == decided
+    progress = phone.settled_for_device(assessment_id)
+    assert progress == decided | {"received_at": progress["received_at"]}
     assessment = clinician.settled(assessment_id)
     assert (assessment["revision"], assessment["report"]["problems"]) == (3, [])

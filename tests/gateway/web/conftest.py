@@ -2,17 +2,17 @@
 
 import shutil
 from contextlib import ExitStack
-from uuid import uuid4
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.gateway.web.visitors import MICROPHONE_VOWEL, Visitor, after_silence, asked_for
-from tests.support.clinic import PASSWORD, Clinic, ok
+from tests.support.clinic import Clinic
 from tests.support.compose_file import ROOT, unavailable
 from tests.support.deployment import Embedded
 from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.synthesis import synthesise
+from voxscreen.clinic.callers import OPERATOR
 
 # The address bar's own web pages double the cost of a new profile. This list replaces Playwright's, so it
 # also names the features that would go looking for the network.
@@ -49,13 +49,10 @@ expect.set_options(timeout=30_000)
 
 
 class InvitingClinic(Clinic):
-    """Its users choose their own passwords, so the dashboard lets them in."""
+    """No admin knows its users' passwords, so the dashboard lets them in."""
 
     def new_user(self, role="clinician", name="Test Clinician"):
-        details = {"email": f"{role}-{uuid4().hex[:8]}@clinic.example", "name": name, "role": role}
-        token = ok(self.admin.post("/v1/users", json=details))["invitation"]["url"].rpartition("/")[2]
-        ok(self.nobody.post("/v1/auth/password-reset", json={"token": token, "password": PASSWORD}))
-        return self.log_in(details["email"])
+        return super().new_user(role, name, OPERATOR)
 
 
 @pytest.fixture(scope="session")
