@@ -283,7 +283,8 @@ worklist = sa.Table(
     sa.ForeignKeyConstraint(
         ["patient_id", "user_id"], ["care_teams.patient_id", "care_teams.user_id"], ondelete="CASCADE"
     ),
-    sa.Index(None, "user_id", "rank", "assessment_id"),
+    # With the patient, a search reads this alone.
+    sa.Index(None, "user_id", "rank", "assessment_id", "patient_id"),
     sa.Index(None, "user_id", "status", "rank", "assessment_id"),
     sa.Index(None, "user_id", "outcome", "rank", "assessment_id"),
     sa.Index(None, "patient_id", "user_id", "rank", "assessment_id"),

@@ -1,5 +1,6 @@
 """An HTTP service of the clinic: the status that each of its errors gets, and the limits on a request."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -21,8 +22,9 @@ _ORDINARY = Limits(128 * 1024, "The request is too large.", reply_s=20)
 _WAITING = replace(_ORDINARY, reply_s=_ORDINARY.reply_s + LONGEST_WAIT_S)
 # A large file may wait its turn to be decoded.
 _UPLOAD = Limits(2 * MAX_BYTES + _ORDINARY.size_bytes, _TOO_MUCH, reply_s=80)
-# A large caseload is handed over in many short transactions.
-_HANDOVER = replace(_ORDINARY, reply_s=300)
+# A large caseload is handed over, and a long history erased, in many short transactions.
+_BULK = replace(_ORDINARY, reply_s=100)
+_BULK_REQUEST = re.compile(r"POST /v1/users/[^/]+/deactivate|DELETE /v1/patients/[^/]+")
 _STATUSES = {NotFound: 404, Conflict: 409, Gone: 410, TooLarge: 413, Invalid: 422}
 
 
@@ -31,8 +33,8 @@ def is_upload(scope: Scope) -> bool:
 
 
 def _limits_of(scope: Scope) -> Limits:
-    if scope["path"].endswith("/deactivate"):
-        return _HANDOVER
+    if _BULK_REQUEST.fullmatch(f"{scope['method']} {scope['path']}"):
+        return _BULK
     return _UPLOAD if is_upload(scope) else _WAITING if b"wait=" in scope["query_string"] else _ORDINARY
 
 

@@ -36,8 +36,8 @@ _CASES = sa.select(
 ).where(~assessments.c.minor, assessments.c.probability.is_not(None) | (assessments.c.outcome == "retake"))
 
 
-def _latest(connection: sa.Connection, ids: sa.Select[Any]) -> Sequence[Row]:
-    chosen = ids.order_by(_ARRIVED.desc()).limit(MOST_COUNTED).subquery()
+def _latest(connection: sa.Connection, ids: sa.Select[Any], *then_by: sa.Column[Any]) -> Sequence[Row]:
+    chosen = ids.order_by(*map(sa.desc, (_ARRIVED, *then_by))).limit(MOST_COUNTED).subquery()
     return connection.execute(_CASES.join(chosen, chosen.c.assessment_id == assessments.c.id)).all()
 
 
@@ -105,8 +105,8 @@ def performance(
     version = version or (used[0].version if used else None)
     ids = sa.select(worklist.c.assessment_id).filter_by(user_id=clinician.id, model_version=version or "")
     rows = _latest(connection, ids)
-    # Examinations are few, so they reach further back.
-    examined = _latest(connection, ids.where(worklist.c.confirmed.is_not(None)))
+    # Examinations are few, so they reach further back. The order holds SQLite to their own index.
+    examined = _latest(connection, ids.where(worklist.c.confirmed.is_not(None)), worklist.c.confirmed)
     return Performance(
         model_version=version,
         models=used,

@@ -1,4 +1,4 @@
-"""Adds when a recording's features are to be dropped."""
+"""Adds when a recording's features are to be dropped, and the patient to the worklist's main index."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -17,3 +17,6 @@ def upgrade() -> None:
         sqlite_where=expiring,
         postgresql_where=expiring,
     )
+    op.drop_index("ix_worklist_user_id_rank_assessment_id", "worklist")
+    columns = ["user_id", "rank", "assessment_id", "patient_id"]
+    op.create_index("ix_worklist_user_id_rank_assessment_id_patient_id", "worklist", columns)
