@@ -6,7 +6,10 @@ import platform
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("analysis", "scaling", "commands", "services", "proxy", "lists", "exports", "endurance")
+PARTS = (
+    *("analysis", "scaling", "commands", "latency", "services", "workers", "proxy"),
+    *("lists", "bulk", "exports", "endurance"),
+)
 
 
 def main():
@@ -17,8 +20,9 @@ def main():
     )
     parser.add_argument("--shape", choices=("embedded", "compose"), action="append", help="default: both")
     parser.add_argument(
-        "--quick", action="store_true", help="a tenth of the sizes, to try the benchmark itself"
+        "--quick", action="store_true", help="smaller sizes, of about a minute a part and shape"
     )
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep filled clinics there, to use again")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"unknown parts: {', '.join(unknown)}")

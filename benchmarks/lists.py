@@ -1,133 +1,198 @@
-"""The worklist, search and a trend as the database grows. One clinician has every patient: the worst case."""
+"""Every list, filter, search, trend, statistic and chore, in a small clinic and a large one.
+
+Both run at once and take turns at each request, so that whatever else the machine does falls on both.
+"""
 
 import json
-import random
-from datetime import UTC, date, datetime, timedelta
+import tempfile
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from functools import partial
-from uuid import UUID
+from itertools import count
+from pathlib import Path
+from statistics import median
+from urllib.request import ProxyHandler, build_opener
 
-import sqlalchemy as sa
+from benchmarks.large_clinic import (
+    ALSO_LONG,
+    EMAIL,
+    FAMILY_NAMES,
+    FIRST_NAMES,
+    LONG,
+    RARE_NAME,
+    WEEKLY,
+    context_of,
+    large_clinic,
+    numbered_id,
+)
+from benchmarks.load import SHAPES, Client
+from benchmarks.measuring import elapsed_ms, table
+from tests.support.service_clients import add_client, connect
+from voxscreen.clinic import activity
+from voxscreen.clinic.failed_jobs import forget_moot
+from voxscreen.clinic.monitoring.drift import clinic_drift
+from voxscreen.data_manager.changes.numbering import number_changes
+from voxscreen.data_manager.recordings.loose_objects import expire_audio, sweep
+from voxscreen.ml_worker.features import drop_expired_features
+from voxscreen.notifier.alerting import remind_patients
+from voxscreen.notifier.announcing import escalate, send_digests
 
-from benchmarks.load import SHAPES, Client, Upload, deployed
-from benchmarks.measuring import median_ms, table
-from voxscreen.clinic import tables
-from voxscreen.clinic.assessments import rank
-from voxscreen.clinic.names import search_keys
-from voxscreen.runtime.storage.columns import metadata
-
-PER_PATIENT = 20
-FIRST_NAMES = ("alpha", "bravo", "charlie", "delta", "echo")
-START = datetime(2024, 1, 1, tzinfo=UTC)
-
-
-def _insert(connection, table_, rows):
-    if connection.dialect.name == "sqlite":
-        connection.execute(sa.insert(table_), rows)
-        return
-    with connection.connection.cursor().copy(f"COPY {table_.name} ({', '.join(rows[0])}) FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(
-                [json.dumps(value) if isinstance(value, list) else value for value in row.values()]
-            )
-
-
-def _history(chance, template, patient_id):
-    for _ in range(PER_PATIENT):
-        probability, reviewed = chance.random(), chance.random() < 0.8
-        state = template | {
-            "id": str(UUID(int=chance.getrandbits(128))),
-            "patient_id": patient_id,
-            "recorded_at": START + timedelta(days=700 * chance.random()),
-            "created_at": START + timedelta(days=700 * chance.random()),
-            "probability": probability,
-            "outcome": ("healthy", "borderline", "pathological")[int(3 * probability)],
-            "reviewed": reviewed,
-            "verdict": "healthy" if reviewed else None,
-        }
-        yield state | {"rank": rank(state)}
+SMALL = 10_000
 
 
-def _add_patients(connection, numbers, clinician_id, template):
-    """Straight into the tables that lists read: a million uploads would take hours."""
-    chance, rows = (
-        random.Random(numbers[0]),
-        {name: [] for name in ("patients", "name_words", "care_teams", "assessments")},
-    )
-    for number in numbers:
-        key, words = str(UUID(int=chance.getrandbits(128))), (FIRST_NAMES[number % 5], f"n{number}x")
-        words += ("foxtrot",) if 20 <= number < 25 else ()
-        details = {"birth_date": date(1960, 1, 1), "sex": "unknown", "created_at": START}
-        rows["patients"].append({"id": key, "name": " ".join(words)} | details)
-        rows["name_words"] += [{"patient_id": key, "word": word} for word in search_keys(" ".join(words))]
-        rows["care_teams"].append({"patient_id": key, "user_id": clinician_id, "sort_name": " ".join(words)})
-        rows["assessments"] += _history(chance, template, key)
-    rows["worklist"] = [
-        {"assessment_id": state["id"], "user_id": clinician_id}
-        | {
-            name: state[name]
-            for name in ("patient_id", "rank", "status", "outcome", "created_at", "model_version")
-        }
-        for state in rows["assessments"]
-    ]
-    for name, batch in rows.items():
-        _insert(connection, metadata.tables[name], batch)
+def _days_ago(days):
+    return f"{datetime.now(UTC) - timedelta(days=days):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def _time_lists(client):
-    def get(path):
-        return json.loads(client.ask("GET", path)[1])
+def _poll(client, path):
+    etag = client.ask("GET", path)[0].headers["etag"]
+    return partial(client.ask, "GET", path, **{"If-None-Match": etag})
 
-    patient = get("/v1/patients?q=n7x")["items"][0]["id"]
-    paths = {
-        "worklist": "/v1/assessments",
-        "its next page": f"/v1/assessments?cursor={get('/v1/assessments')['next_cursor']}",
-        "reviewed and pathological": "/v1/assessments?reviewed=true&outcome=pathological",
-        "failed (none)": "/v1/assessments?status=failed",
-        "decided and retake (none)": "/v1/assessments?status=decided&outcome=retake",
-        "search, two common words, never together": "/v1/assessments?q=al+br",
-        "a model's record": "/v1/performance",
-        "search, one patient": "/v1/assessments?q=n7x",
-        "search, five patients": "/v1/assessments?q=foxtrot",
-        "search, a fifth of all patients": "/v1/assessments?q=delta",
-        "search, two words": "/v1/assessments?q=charlie+n7x",
-        "search, nobody": "/v1/assessments?q=zulu",
-        "patients": "/v1/patients",
-        "patients, searched": "/v1/patients?q=foxtrot",
-        "a patient's trend": f"/v1/patients/{patient}/trend",
+
+def _worklist_queries(client):
+    yield "worklist", ""
+    yield "worklist, next page", f"cursor={client.get('/v1/assessments')['next_cursor']}"
+    yield "worklist, one patient's newest", f"patient_id={numbered_id(LONG)}&order=newest"
+    for query in (
+        *("worrying=true", "status=failed", "reviewed=true&outcome=pathological"),
+        *("status=decided&outcome=borderline", "status=pending&outcome=retake"),
+    ):
+        yield f"worklist?{query}", query
+    # The small clinic has only so many retakes, and a longer page would take longer to send.
+    yield "worklist?status=decided&outcome=retake", "status=decided&outcome=retake&limit=15"
+
+
+def _searches():
+    common, family = FIRST_NAMES[0], FAMILY_NAMES
+    return {
+        "nobody": "zulu",
+        "five patients": RARE_NAME,
+        "an identifier": "7000074",
+        "one letter": "m",
+        "two common prefixes": "ma+jo",
+        "the commonest first name": common,
+        "the commonest whole name": f"{common}+{family[0]}",
+        "two common names that nobody has both of": f"{common}+{FIRST_NAMES[1]}",
+        **{f"family name number {place}": family[place - 1] for place in (3, 10, 30, 100)},
     }
-    return {name: median_ms(partial(client.ask, "GET", path), 31) for name, path in paths.items()}
+
+
+def _reads(clinic, clinician):
+    """By name: who asks, and for what."""
+    doctor, admin = Client(clinic, clinician), Client(clinic, clinic.admin)
+    phone = Client(clinic, clinician.pair(numbered_id(WEEKLY)))
+    record = Client(clinic, connect(clinic, add_client(clinic)))
+    for name, query in _worklist_queries(doctor):
+        yield name, doctor, f"/v1/assessments?{query}"
+    for name, words in _searches().items():
+        yield f"worklist, search for {name}", doctor, f"/v1/assessments?q={words}"
+        yield f"patients, search for {name}", doctor, f"/v1/patients?q={words}"
+    for path in (
+        *("patients", "patients?identifier=MRN|7000074", "notifications", "notifications?unread=true"),
+        f"patients/namesakes?name={FIRST_NAMES[0]}+{FAMILY_NAMES[0]}&birth_date=1999-01-01",
+        *("overdue", "overdue/count", "performance", "clinicians"),
+    ):
+        yield path.partition("&")[0], doctor, f"/v1/{path}"
+    weekly, long = f"/v1/patients/{numbered_id(WEEKLY)}", f"/v1/patients/{numbered_id(LONG)}"
+    for part in ("assessments", "withdrawn", "milestones", "schedule", "audit", "devices"):
+        yield f"a patient's {part}", doctor, f"{long}/{part}"
+    for part in ("trend", "comparison", "progress.pdf"):
+        yield f"{part} of 50 sittings", doctor, f"{weekly}/{part}"
+    for part in ("trend", "comparison"):
+        yield f"{part} of 1,000 sittings", doctor, f"{long}/{part}"
+    yield "CSV of one patient", doctor, f"/v1/exports/assessments.csv?patient_id={numbered_id(WEEKLY)}"
+    for part in ("", "/duplicates", "/fhir"):
+        yield f"an assessment{part}", doctor, f"/v1/assessments/{numbered_id(WEEKLY)}{part}"
+    for path in ("me", "me/assessments", "me/messages", "me/schedule", "me/push"):
+        yield path, phone, f"/v1/{path}"
+    yield "changes", record, "/v1/changes"
+    yield "changes since a day", record, f"/v1/changes?since={_days_ago(500)}"
+    yield "a service client's search", record, "/v1/patients?identifier=MRN|7000074"
+    yield from ((path, admin, f"/v1/{path}") for path in ("status", "users", "webhooks"))
+    for name, query in {
+        "all": "",
+        "without lists": "lists=false",
+        "a rare action": "action=create_user",
+        "an actor": f"actor_id={clinician.id}",
+        "a month": f"since={_days_ago(500)}&until={_days_ago(470)}",
+        "a reference": f"reference={numbered_id(WEEKLY)[:8]}",
+        "a patient and an actor": f"patient_id={numbered_id(LONG)}&actor_id={clinician.id}",
+    }.items():
+        yield f"audit, {name}", admin, f"/v1/audit?{query}"
+
+
+def _writes(clinic, clinician):
+    """Each correction takes another assessment of one long history."""
+    doctor, today = Client(clinic, clinician), f"{datetime.now(UTC):%Y-%m-%d}"
+    patient = clinician.enrol()
+    phone, turns = Client(clinic, clinician.pair(patient)), count()
+    waiting = doctor.get(f"/v1/patients/{numbered_id(ALSO_LONG)}/assessments?limit=100")["items"]
+
+    def mend(method, action, body):
+        return lambda: doctor.send(method, f"/v1/assessments/{waiting.pop()['id']}/{action}", body)
+
+    def change(method, part, body):
+        return lambda: doctor.send(method, f"/v1/patients/{patient}/{part}", body(next(turns)))
+
+    def enrol():
+        number = {"system": "benchmark", "value": f"{patient}-{next(turns)}"}
+        details = {"name": "Test Patient", "birth_date": "1970-01-01", "sex": "male", "identifiers": [number]}
+        return doctor.send("POST", "/v1/patients", details)
+
+    yield "enrol", enrol
+    yield "add findings", mend("PUT", "findings", {"confirmed": "healthy"})
+    yield "withdraw", mend("POST", "withdraw", {"reason": "A test"})
+    yield "correct a date", mend("PUT", "date", {"reason": "A test", "recorded_at": _days_ago(3)})
+    yield "move", mend("POST", "move", {"reason": "A test", "patient_id": clinician.enrol()})
+    milestone, plan = {"day": today, "kind": "other"}, {"next_due_on": today}
+    yield "add a milestone", change("POST", "milestones", lambda n: milestone | {"note": str(n)})
+    yield "set a schedule", change("PUT", "schedule", lambda n: plan | {"every_days": 7 + n % 7})
+    yield "enrol and merge", change("POST", "merge", lambda n: {"duplicate_id": enrol()["id"]})
+    yield "answers alone", partial(phone.send, "POST", "/v1/me/answers", {"smoking": True})
+
+
+def _chores(context, version):
+    def drift():
+        with context.database.read() as connection:
+            clinic_drift(connection, version)
+
+    chores = escalate, send_digests, remind_patients, forget_moot, number_changes
+    for chore in (*chores, expire_audio, sweep, drop_expired_features):
+        yield f"chore: {chore.__name__}", partial(chore, context)
+    yield "chore: compact activity", partial(activity.compact, context.database)
+    yield "chore: drift", drift
+
+
+def _work(clinic):
+    clinician = clinic.log_in(EMAIL)
+    doctor = Client(clinic, clinician)
+    work = {name: partial(client.ask, "GET", path) for name, client, path in _reads(clinic, clinician)}
+    work["worklist, unchanged (304)"] = _poll(doctor, "/v1/assessments")
+    work["trend of 1,000 sittings, unchanged (304)"] = _poll(
+        doctor, f"/v1/patients/{numbered_id(LONG)}/trend"
+    )
+    metrics = f"{clinic.deployment.metrics_urls()[-1]}/metrics"
+    work["/metrics"] = lambda: build_opener(ProxyHandler({})).open(metrics).read()
+    version = json.loads(work["performance"]()[1])["model_version"]
+    work |= _chores(context_of(clinic.deployment, audio_retention_days=36_000), version)
+    return work | dict(_writes(clinic, clinician))
+
+
+def _compare(small, large, turns):
+    for name in small:
+        pair = small[name], large[name]
+        slow = max(map(elapsed_ms, pair)) > 200
+        times = [list(map(elapsed_ms, pair)) for _ in range(3 if slow else turns)]
+        few, many = map(median, zip(*times, strict=True))
+        yield name, few, many, many / few
 
 
 def run(options):
-    sizes = (1000, 10_000, 100_000) if options.quick else (1000, 100_000, 1_000_000)
+    sizes = SMALL, 30_000 if options.quick else 1_000_000
     for shape in options.shape or SHAPES:
-        with deployed(shape) as clinic:
-            clinician, timed, patients = clinic.new_user(), [], 0
-            Client(clinic, clinician).decide(clinician.enrol(), Upload(1.26, ["voice"]))
-            with clinic.deployment.engine().connect() as connection:
-                template = connection.execute(sa.select(tables.assessments)).one()._asdict() | {
-                    "escalate_at": None
-                }
-                if shape == "embedded":
-                    connection.exec_driver_sql("PRAGMA cache_size = -2000000")
-                for size in sizes:
-                    for first in range(patients, size // PER_PATIENT, 2500):
-                        _add_patients(
-                            connection,
-                            range(first, min(first + 2500, size // PER_PATIENT)),
-                            clinician.id,
-                            template,
-                        )
-                        connection.commit()
-                    patients = size // PER_PATIENT
-                    if shape == "compose":
-                        # What autovacuum does by itself within a minute.
-                        connection.exec_driver_sql("ANALYZE")
-                        connection.commit()
-                    timed.append(_time_lists(Client(clinic, clinic.log_in(clinician.email))))
-        rows = [
-            (name, *(at[name] for at in timed), max(at[name] for at in timed[1:]) / timed[0][name])
-            for name in timed[0]
-        ]
-        header = ("request", *(f"{size:,}" for size in sizes), "worst ratio (target 2)")
-        table(f"Median ms over HTTP by number of assessments, {shape}", header, rows)
+        with ExitStack() as stack:
+            folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            clinics = [stack.enter_context(large_clinic(shape, size, folder)) for size in sizes]
+            rows = _compare(*map(_work, clinics), 5 if options.quick else 15)
+            header = ("", *(f"{size:,}" for size in sizes), "ratio (target 2)")
+            table(f"Median ms by number of assessments, {shape}", header, rows)

@@ -23,17 +23,20 @@ def latencies_ms(client, patients, upload, count):
     return times
 
 
-def burst(clinic, clinician, patients, upload, count):
-    """Assessments a second, from the first upload until the last clinician has been told."""
-
+def send_all(clinic, clinician, patients, upload, count):
     def send(number):
         client = Client(clinic, clinician)
         for turn in range(number, count, SENDERS):
             client.upload(patients[turn % len(patients)], upload)
 
-    before, started = wait_until_drained(clinic.deployment), time.perf_counter()
     with ThreadPoolExecutor(SENDERS) as threads:
         list(threads.map(send, range(SENDERS)))
+
+
+def burst(clinic, clinician, patients, upload, count):
+    """Assessments a second, from the first upload until the last clinician has been told."""
+    before, started = wait_until_drained(clinic.deployment), time.perf_counter()
+    send_all(clinic, clinician, patients, upload, count)
     assert wait_until_drained(clinic.deployment) - before == count
     return count / (time.perf_counter() - started)
 
@@ -101,12 +104,10 @@ def _measure(clinic, scale):
     yield f"with {DASHBOARDS} dashboards, over without (target 2)", median(polled) / median(times)
     yield from _other_requests(client, client.decide(patients[0], pair))
 
-    before, count = cpu_s(clinic.deployment), 1000 // scale
+    count = 1000 // scale
     rate = burst(clinic, clinician, patients, pair, count)
-    spent = {name: 1000 * (after - before[name]) / count for name, after in cpu_s(clinic.deployment).items()}
     yield f"a burst of {count:,}, assessments a second", rate
     yield "over Praat on all cores (target 10)", rate / pair.praat_per_second()
-    yield "CPU ms an assessment", ", ".join(f"{name} {ms:.1f}" for name, ms in spent.items())
     rate = burst(clinic, clinician, patients, voice, count)
     yield "the same with a 1.26 s voice alone, a second", rate
     yield "over Praat on that voice, on all cores", rate / voice.praat_per_second()
