@@ -50,6 +50,8 @@ def test_charts_milestones_a_live_relapse_and_two_visits(desk, clinician, patien
     expect(desk.page.get_by_role("row", name="Probability of pathology")).to_contain_text(
         assessment["probability_text"] + relapse["probability_text"]
     )
+    heading = desk.page.get_by_role("columnheader", name="Difference")
+    assert heading.bounding_box()["x"] == desk.page.locator("td:last-child").first.bounding_box()["x"]
     for playing in (1, 2):
         desk.press("Listen")
         expect(desk.page.locator("audio")).to_have_count(playing)

@@ -59,7 +59,7 @@ function identifierFields(identifiers) {
   /** @param {Api.Identifier} identifier */
   function add({ system, value }) {
     const row = h(
-      "div.pair",
+      "div.identifier-fields",
       input("Record number", "value", { ...optional, value }),
       input("Its system", "system", { ...optional, value: system }),
     );

@@ -5,6 +5,7 @@ import { fill, h, messageOf, named, notice } from "../../shared/dom.js";
 import { select } from "../../shared/forms.js";
 import { recordingCard } from "../assessments/recording-card.js";
 import { badge, card, download, empty, pageHead, table } from "../parts.js";
+import { aboutPatient } from "../patients/details.js";
 import { watchPatient } from "../patients/losing.js";
 import { api } from "../session.js";
 import { OUTCOMES, outcomeOf, recordedText } from "../standing.js";
@@ -159,7 +160,7 @@ export async function compareView(page, id) {
   return [
     pageHead(
       "Two visits",
-      named(patient.name),
+      [named(patient.name), " · ", aboutPatient(patient)],
       h("a.button", { href: `#/patients/${id}` }, "Patient and trends"),
       print,
     ),
