@@ -35,7 +35,7 @@ export const flags = (standing) => [
   standing.worsening && badge("danger", standing.worsening === "measured" ? "Worsened" : "May have worsened"),
   standing.repeated_retakes && badge("warning", "Repeated retakes"),
   standing.has_failure && standing.outcome && badge("danger", "A recording failed"),
-  standing.escalated && badge("danger", "Overdue"),
+  standing.escalated && badge("danger", "Review overdue"),
 ];
 
 /** @param {{recorded_at: string, date_uncertain: boolean}} dated */

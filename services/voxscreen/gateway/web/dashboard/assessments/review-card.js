@@ -45,8 +45,9 @@ function reviewForm(assessment, { user, onSent, onStale }) {
     verdict,
     verdictLabel(verdict, label, assessment.outcome),
   ]);
-  // A verdict on an earlier revision must be made afresh.
-  const value = start?.revision === assessment.revision ? start.verdict : undefined;
+  // A verdict on an earlier revision, or from before a warning sign, must be made afresh.
+  const stands = start?.revision === assessment.revision && (begun || assessment.reviewed);
+  const value = stands ? start?.verdict : undefined;
   const element = form({
     fields: [
       choices("Your decision", "verdict", verdicts, { value, required: true }),
@@ -105,7 +106,7 @@ export function reviewCard(assessment, handlers, delivery) {
     "Review",
     review &&
       !reviewed &&
-      notice("warning", "The result has changed since this review. Please review it again."),
+      notice("warning", "This assessment has changed since this review. Please review it again."),
     review && reviewSummary(review),
     delivery,
     reviewed

@@ -31,7 +31,10 @@ function stateOf(device) {
 function withdrawnConsent(devices) {
   const at = devices.findLast(({ ending }) => ending === "consent_withdrawn")?.revoked_at;
   if (!at || devices.some((device) => Date.parse(device.consented_at ?? "") > Date.parse(at))) return null;
-  const next = "Nothing more can be sent. What was sent is kept, until you erase the patient.";
+  // A merge can bring together a withdrawal and a device that it did not end.
+  const next = devices.some((device) => device.consented_at && !device.revoked_at)
+    ? "A device is still paired: ask them, or revoke it."
+    : "Nothing more can be sent. What was sent is kept, until you erase the patient.";
   return notice("danger", h("strong", `The patient withdrew their consent, ${momentOf(at)}. `), next);
 }
 

@@ -108,10 +108,10 @@ export async function patientView(page, id) {
       "div.columns",
       h("div.stack", trend.card, card("Assessments", assessments.element), withdrawn),
       h(
-        "div.stack",
+        "div.stack.aside",
+        schedule,
         trend.milestones,
         devices,
-        schedule,
         tasksCard(patient, redraw),
         careTeamCard(patient, { user, redraw }),
         dataCard(patient, redraw),
