@@ -7,7 +7,7 @@ from fhirclient.models.fhirabstractbase import FHIRValidationError
 from ucumvert import PintUcumRegistry
 
 from voxscreen.data_manager.exports.fhir import bundle
-from voxscreen.results.measures import MEASURES
+from voxscreen.results.measures import MEASURES, problem
 
 RETAKE = dict.fromkeys(("probability", "voice_measures", "egg_measures", "subtype")) | {
     "outcome": "retake",
@@ -117,3 +117,9 @@ def test_a_result_with_no_score_has_no_error_rates(assessment, facts):
 def test_the_subtype_is_given_only_when_asked_for(assessment):
     assert "edema" not in str(bundle(assessment()))
     assert "edema" in str(bundle(assessment(), subtype=True))
+
+
+def test_a_doubted_recording_with_a_high_score_is_not_said_to_be_like_neither(assessment):
+    doubted = {"outcome": "borderline", "problems": [problem("voice", "possible_talk")]}
+    conclusion = bundle(assessment(report=doubted))["entry"][0]["resource"]["conclusion"]
+    assert "in doubt, whatever its score" in conclusion and "not clearly like" not in conclusion

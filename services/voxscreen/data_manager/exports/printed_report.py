@@ -41,7 +41,7 @@ def _content(assessment: Assessment, lettering: Lettering, subtype: bool) -> dic
                 "Date uncertain; received" if assessment.date_uncertain else "Recorded",
                 moment_text(assessment.recorded_at),
             ),
-            ("Channels", ", ".join(CHANNEL_NAMES[channel] for channel in assessment.channels)),
+            ("Channels", ", ".join(CHANNEL_NAMES[channel] for channel in assessment.channels) or "None"),
         ],
         "cautions": statements.cautions(assessment),
         "outcome": heading,

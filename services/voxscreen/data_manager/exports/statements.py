@@ -1,6 +1,7 @@
 """What the printed report and the FHIR Bundle both say of an assessment."""
 
 from voxscreen.data_manager.assessments.schemas import Assessment, Review
+from voxscreen.results.measures import INCONCLUSIVE
 from voxscreen.results.minors import is_minor
 
 DISCLAIMER = "A screening aid, not a diagnosis."
@@ -52,6 +53,11 @@ def outcome_in_words(assessment: Assessment) -> tuple[str, str]:
         return "Not scored", "The recording is usable and was measured, but this model cannot score it."
     if assessment.report.outcome == "borderline" and is_minor(assessment.age_years):
         return "Borderline", "A minor's voice gets no definite outcome."
+    if assessment.report.outcome == "borderline" and any(
+        problem.code in INCONCLUSIVE and assessment.report.scores.of(problem.channel)
+        for problem in assessment.report.problems
+    ):
+        return "Borderline", "The recording leaves the result in doubt, whatever its score."
     meanings = {
         "healthy": "The recording is like those of healthy voices. This does not rule out a disorder.",
         "borderline": "The recording is not clearly like those of either healthy or disordered voices.",

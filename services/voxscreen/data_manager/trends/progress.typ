@@ -8,6 +8,8 @@
   text(size: 7.6pt, weight: 700)[#content.disclaimer A clinician makes the decision.],
   text(size: 6.6pt, fill: muted, (..content.references, counter(page).display("1 / 1", both: true)).join(h(1fr))),
 ))
+// A loose second page must say whose it is.
+#set page(header: context if counter(page).get().first() > 1 { small(lettered(content.name)) })
 #set table(inset: (x: 3pt, y: 3pt))
 
 #let tones = (worsened: alarm, improved: colours.Healthy, possible: amber)
