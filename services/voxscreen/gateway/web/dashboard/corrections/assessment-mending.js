@@ -47,6 +47,9 @@ const withdraw = (assessment, onMended) =>
         "It is marked as entered in error, and leaves the worklist, the trend and the exports. You can still open it from the patient’s page.",
       ),
       aboutAdvice(assessment),
+      assessment.warning_sign &&
+        !assessment.reviewed &&
+        notice("danger", "Its answers hold a warning sign that nobody has reviewed. That is withdrawn too."),
       reasonField(),
     ],
     action: "Withdraw",
