@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voxscreen.data_manager.exports.lettering import Lettering
 from voxscreen.data_manager.exports.printed_report import printed_report
+from voxscreen.data_manager.printing.lettering import Lettering
 
 NAMES = [
     "Zoë Łukasz Şıǧ Nguyễn Thị Ánh Ọláyínká",

@@ -7,7 +7,7 @@ from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.data_manager.audit.queries import entries
 from voxscreen.data_manager.audit.schemas import AuditEntry, AuditPage, Filters
-from voxscreen.data_manager.exports.spreadsheet import INCOMPLETE, as_text, csv_bytes
+from voxscreen.data_manager.exports.spreadsheet import INCOMPLETE, as_text, as_time, csv_bytes
 from voxscreen.runtime.http.downloads import Pieces
 from voxscreen.runtime.storage.database import Database
 
@@ -53,8 +53,7 @@ def _lines(page: AuditPage) -> bytes:
     return csv_bytes(
         [
             entry.id,
-            # Spreadsheets know a time only if it has neither a T nor an offset.
-            entry.created_at.replace(tzinfo=None).isoformat(" ", "seconds"),
+            as_time(entry.created_at),
             *(as_text(getattr(entry, name) or "") for name in _TEXTS),
         ]
         for entry in page.items

@@ -8,9 +8,9 @@ from voxscreen.clinic.findings import RATINGS
 from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.data_manager.assessments.schemas import Assessment
 from voxscreen.data_manager.exports import statements
-from voxscreen.data_manager.exports.lettering import Lettering
-from voxscreen.data_manager.exports.printing import day_text, moment_text, typeset
 from voxscreen.data_manager.findings.schemas import Findings
+from voxscreen.data_manager.printing.lettering import Lettering
+from voxscreen.data_manager.printing.pages import day_text, moment_text, typeset
 from voxscreen.results.readings import CHANNEL_NAMES, Reading
 from voxscreen.runtime.fields import now
 

@@ -1,5 +1,5 @@
 // The one-page report. printed_report.py supplies its content, and lettering.py prepares people's text.
-#import "parts.typ": *
+#import "../printing/parts.typ": *
 #let (review, summary) = (content.review, content.summary)
 #let colour-of(outcome) = if content.withdrawn { muted } else { colours.at(outcome, default: accent) }
 

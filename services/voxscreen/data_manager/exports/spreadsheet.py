@@ -143,7 +143,7 @@ def _cells(assessment: Row, its_reviews: Sequence[Row], its_uploads: Sequence[Ro
     review = of_this_revision[-1] if assessment.reviewed and of_this_revision else None
     return [
         *(identity, patient_id, as_text(name), birth_date, sex, age_on(recorded_at.date(), birth_date)),
-        *(_moment(recorded_at), status, revision, priority_of(assessment._mapping), report.get("outcome")),
+        *(as_time(recorded_at), status, revision, priority_of(assessment._mapping), report.get("outcome")),
         *(_number(report, path) for path in _NUMBERS.values()),
         " ".join((report.get("voice_measures") or {}).get("unreliable", ())),
         " ".join(f"{problem['channel']}:{problem['code']}" for problem in report.get("problems", ())),
@@ -166,7 +166,7 @@ def _number(stored: Any, path: Sequence[str]) -> float | None:
 
 def _review_cells(review: Row) -> list[str]:
     reviewer, message, therapy = map(as_text, (review.clinician_name, review.message, review.therapy))
-    return [review.verdict, reviewer, _moment(review.created_at), message, therapy]
+    return [review.verdict, reviewer, as_time(review.created_at), message, therapy]
 
 
 def _identifiers(identifiers: Sequence[Identifier]) -> str:
@@ -178,10 +178,10 @@ def _findings_cells(found: Row) -> list[object]:
         *(as_text("; ".join(found.diagnoses)), as_text(found.laryngoscopy), found.confirmed),
         *(_number(found._mapping, path) for path in _RATINGS.values()),
         *(found.vhi_10, as_text(found.note), found.after_score),
-        *(as_text(found.clinician_name), _moment(found.created_at)),
+        *(as_text(found.clinician_name), as_time(found.created_at)),
     ]
 
 
-def _moment(moment: datetime) -> str:
+def as_time(moment: datetime) -> str:
     """Spreadsheets know a time only if it has neither a T nor an offset."""
     return moment.replace(tzinfo=None).isoformat(" ", "seconds")

@@ -1,5 +1,5 @@
 // The progress report. progress_report.py supplies its content, with each chart's marks from 0 to 1.
-#import "../exports/parts.typ": *
+#import "../printing/parts.typ": *
 
 #show: styled.with("Voice progress report")
 #set page(margin: (x: 16mm, top: 14mm, bottom: 21mm), footer: context stack(

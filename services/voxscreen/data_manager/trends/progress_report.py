@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from voxscreen.clinic.trends import words
-from voxscreen.data_manager.exports.lettering import Lettering
-from voxscreen.data_manager.exports.printing import day_text, moment_text, typeset
 from voxscreen.data_manager.exports.statements import DISCLAIMER, VERDICTS
 from voxscreen.data_manager.patients.schemas import Patient
+from voxscreen.data_manager.printing.lettering import Lettering
+from voxscreen.data_manager.printing.pages import day_text, moment_text, typeset
 from voxscreen.data_manager.trends.plotting import Axis, plot
 from voxscreen.data_manager.trends.schemas import Compared, Milestone, SideBySide, Trend, TrendPoint
 from voxscreen.runtime.fields import now

@@ -7,8 +7,8 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from voxscreen.data_manager.exports.lettering import Lettering
 from voxscreen.data_manager.patients.schemas import Patient
+from voxscreen.data_manager.printing.lettering import Lettering
 
 _TYPESETTER = (sys.executable, "-P", str(Path(__file__).with_name("typesetter.py")))
 _TIMEOUT_S = 30

@@ -1,0 +1,1 @@
+"""Setting a PDF: what the screening report and the progress report share."""
