@@ -38,3 +38,12 @@ def test_it_has_the_judgement_charts_milestones_and_two_visits(clinician, follow
     assert "CPPS, dB" not in words
     refused(clinician.get(f"{followed.path}/progress.pdf", params={"measures": "height"}), 422)
     assert "export_progress" in {entry["action"] for entry in clinician.items(f"{followed.path}/audit")}
+
+
+def test_every_page_names_the_patient(clinician, followed):
+    for days_ago in range(60):
+        ok(followed.milestone(days_ago), 201)
+    pages = pypdfium2.PdfDocument(clinician.get(f"{followed.path}/progress.pdf").content)
+    assert len(pages) > 1 and all(
+        "Followed Patient" in page.get_textpage().get_text_range() for page in pages
+    )
