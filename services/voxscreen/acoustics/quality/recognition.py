@@ -26,7 +26,7 @@ _SURE = {"clipping": 0.5, "identity": 0.5, "talk": 3.0}
 _SURELY_AH = -1.0
 _LIKELY_CLIPPING = -1.5
 # From these a fault is too likely for a definite outcome, though too unsure to send a patient back for.
-_SUSPECTED = {"talk": 0.0, "clipping": -1.0}
+_SUSPECTED = {"talk": 1.0, "clipping": -1.0}
 SUSPICIONS = tuple(f"possible_{name}" for name in _SUSPECTED)
 OPEN_TO_REVIEW = (None, "no_voice", "background")
 
