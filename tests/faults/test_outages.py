@@ -156,8 +156,9 @@ def test_the_embedded_shapes_disk_is_full(tmp_path):
             assert len(clinician.items("/v1/assessments")) == 1
             assert clinician.get(f"/v1/recordings/{earlier['recordings'][0]['id']}/original").is_success
             ok(clinician.review(earlier), 201)
-            ok(clinician.delete(f"/v1/patients/{clinician.enrol()}"), 204)
             turned_away(phone)
+            # Last, since it empties the database's log, which may leave room for an upload.
+            ok(clinician.delete(f"/v1/patients/{clinician.enrol()}"), 204)
         taken_on_retry(clinician, patient, phone)
         assert clinician.settled(earlier["id"])["report"] == earlier["report"]
         eventually(lambda: len(deployment.object_keys()) == 2)

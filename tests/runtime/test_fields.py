@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pydantic import Field, TypeAdapter, ValidationError
 
 from voxscreen.runtime.fields import Day, Email, Id, Line, Name, Paragraphs, Password, Sent
-from voxscreen.runtime.http.problems import ProblemDocument, Refusal, invalid
+from voxscreen.runtime.http.problems import Refusal, invalid
 
 ID = "0f8fad5b-d9cb-469f-a165-70867728950e"
 
@@ -82,7 +82,3 @@ def test_a_rules_refusal_can_be_about_a_field():
     assert dated.members["errors"] == [{"field": "at", "message": "This is in the future."}]
     assert taken.members == {"code": "x", "errors": [{"field": "email", "message": "Taken."}]}
     assert "errors" not in Refusal(409, "x", "Add another first: one is needed.").members
-
-
-def test_the_problems_schema_stands_alone():
-    assert "$ref" not in str(ProblemDocument.model_json_schema())

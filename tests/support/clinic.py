@@ -2,6 +2,7 @@
 
 import json
 import ssl
+import time
 from uuid import uuid4
 
 import httpx
@@ -13,6 +14,7 @@ from voxscreen.gateway.accounts.schemas import NewUser
 
 PASSWORD = "correct horse battery staple"
 _CHEAP_HASH = PasswordHasher.from_parameters(profiles.CHEAPEST).hash(PASSWORD)
+_RENEW_AFTER_S = 600
 _TLS = ssl.create_default_context()
 
 
@@ -40,7 +42,18 @@ class Caller(httpx.Client):
             base_url=url, headers=headers, timeout=90, trust_env=False, verify=_TLS, transport=transport
         )
         self.token, self.transport = token, transport
+        self._issued_s = time.monotonic()
         vars(self).update(about)
+
+    def build_request(self, *arguments, **options):
+        """A user who is shared between tests outlives an access token."""
+        if time.monotonic() - self._issued_s > _RENEW_AFTER_S and hasattr(self, "refresh_token"):
+            self._issued_s = time.monotonic()
+            grant = {"grant_type": "refresh_token", "refresh_token": self.refresh_token}
+            tokens = ok(Caller(self.base_url, transport=self.transport).post("/v1/auth/token", data=grant))
+            self.token, self.refresh_token = tokens["access_token"], tokens["refresh_token"]
+            self.headers["Authorization"] = f"Bearer {self.token}"
+        return super().build_request(*arguments, **options)
 
     def send_recording(
         self, path="/v1/recordings", *, key=None, recorded_at=None, answers=None, sitting=None, **files
