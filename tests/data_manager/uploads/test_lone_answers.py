@@ -75,6 +75,16 @@ def test_an_impossible_date_loses_no_answer(clinician, phone):
     assert assessment["date_uncertain"] and assessment["answer_sets"][0]["answered_at"] is None
 
 
+def test_a_sign_that_was_taken_back_and_reviewed_is_news_when_it_returns(clinician, phone):
+    for breathless in (True, False, True, False):
+        sitting = answer(phone, trouble_breathing=breathless, sitting="1")
+    ok(clinician.review(clinician.settled(sitting), message="You tapped it by mistake."))
+    assert told(clinician) == ["warning_sign"]
+    answer(phone, trouble_breathing=True, sitting="1")
+    assert [entry["priority"] for entry in clinician.items("/v1/assessments", worrying=True)] == ["urgent"]
+    assert told(clinician) == ["warning_sign"] * 2
+
+
 def test_a_warning_sign_is_not_buried_by_a_review(clinician, phone):
     seen = clinician.settled(phone.upload(voice=sounds.voice(), sitting="1"))
     answer(phone, coughing_blood=True, sitting="1")

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from voxscreen.clinic import audit
-from voxscreen.clinic.assessments import Priority, change, open_assessment, tell_care_team
+from voxscreen.clinic.assessments import Priority, State, change, open_assessment, tell_care_team
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.errors import Invalid, NotFound, TooLarge
@@ -110,6 +110,15 @@ def _store(context: Context, objects: Mapping[str, bytes]) -> None:
         stored.result()
 
 
+def _known_signs(connection: sa.Connection, assessment: State) -> set[str]:
+    """After a review, one that the patient took back is news again: the clinician may have set it aside."""
+    sent = sa.select(uploads.c.answers).filter_by(assessment_id=assessment["id"])
+    sets = [answers for answers in connection.scalars(sent.order_by(uploads.c.created_at)) if answers]
+    if assessment["verdict"]:
+        sets = [{name: answer for answers in sets for name, answer in answers.items()}]
+    return {sign for answers in sets for sign in Answers(**answers).warning_signs}
+
+
 def _commit(
     context: Context,
     connection: sa.Connection,
@@ -126,8 +135,7 @@ def _commit(
     priority = max(priority, former, key=PRIORITIES.index)
     new_signs = answers.warning_signs if answers else set()
     if joined and new_signs:
-        for earlier in connection.scalars(sa.select(uploads.c.answers).filter_by(assessment_id=joined["id"])):
-            new_signs -= Answers(**earlier or {}).warning_signs
+        new_signs -= _known_signs(connection, joined)
     before = joined or {"channels": (), "sitting": None, "recorded_at": dating.recorded_at}
     # Answers date a sitting only until it has a recording.
     recorded_at = dating.recorded_at if channels and not before["channels"] else before["recorded_at"]
