@@ -91,14 +91,22 @@ def test_only_a_usable_recording_counts_and_from_the_day_it_was_made(clinician, 
     assert due_on(clinician, patient) == day(7)
 
 
+@pytest.mark.parametrize("withdrawing", [False, True])
+def test_a_patient_who_withdraws_consent_is_not_chased(clinician, patient, phone, withdrawing):
+    plan(clinician, patient, -3)
+    ok(phone.post("/v1/me/disconnect", json={"withdraw_consent": withdrawing}))
+    assert (patient in overdue(clinician)) != withdrawing
+    assert (ok(clinician.get(f"/v1/patients/{patient}/schedule"))["schedule"] is None) == withdrawing
+
+
 def test_the_overdue_follow_the_care_team_and_come_in_pages(clinic):
     first, second = clinic.new_user(), clinic.new_user()
     patients = [first.enrol() for _ in range(4)]
+    ok(first.pair(patients[2]).post("/v1/me/disconnect", json={"withdraw_consent": True}))
     for patient, due_in in zip(patients, (-9, -5, -1, 0), strict=True):
         plan(first, patient, due_in)
     first.pair(patients[1])
     first.offer_pairing(patients[0])
-    ok(first.pair(patients[2]).post("/v1/me/disconnect", json={"withdraw_consent": True}))
     page = ok(first.get("/v1/overdue", params={"limit": 2}))
     listed = page["items"] + first.items("/v1/overdue", cursor=page["next_cursor"])
     assert [(item["patient_id"], item["days_overdue"], item["has_device"]) for item in listed] == list(

@@ -47,7 +47,7 @@ def test_a_warning_sign_goes_alone_and_the_clinician_sees_what_became_of_the_rep
     phone.is_at("Connect to your clinic")
     desk.sees("No phone is paired, so the patient is not told")
     desk.follow("Patient and trends")
-    desk.sees("The patient withdrew their consent")
+    expect(desk.page.get_by_text("The patient withdrew their consent")).to_be_in_viewport()
 
 
 def test_the_clinician_has_the_last_word_and_advice_stays_in_sight(phone, clinician, patient):

@@ -7,6 +7,7 @@ from voxscreen.clinic.assessments import tell_care_team
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.pairings import end_pairings
+from voxscreen.clinic.sittings.schedules import end_schedule
 from voxscreen.clinic.tables import assessments
 from voxscreen.runtime.context import Context
 
@@ -17,11 +18,13 @@ def disconnect(connection: sa.Connection, phone: Caller) -> None:
 
 
 def withdraw_consent(context: Context, connection: sa.Connection, phone: Caller, patient_id: str) -> None:
-    """Ends every device and unused code. The care team is told, as it decides what becomes of the record."""
+    """Ends every device, unused code and schedule. The care team is told, as it decides about the record."""
     own_patient(connection, phone, patient_id, lock=True)
     if not end_pairings(connection, "consent_withdrawn", patient_id=patient_id):
         return
     audit.record(connection, phone, "withdraw_consent", patient_id, subject_id=phone.id)
+    if end_schedule(connection, patient_id):
+        audit.record(connection, phone, "end_schedule", patient_id)
     theirs = sa.select(assessments).filter_by(patient_id=patient_id, withdrawn_at=None)
     if latest := connection.execute(theirs.order_by(assessments.c.recorded_at.desc()).limit(1)).first():
         # An event belongs to an assessment, but this one is no news of its result.

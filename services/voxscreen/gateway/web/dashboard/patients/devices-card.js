@@ -34,7 +34,7 @@ function withdrawnConsent(devices) {
   // A merge can bring together a withdrawal and a device that it did not end.
   const next = devices.some((device) => device.consented_at && !device.revoked_at)
     ? "A device is still paired: ask them, or revoke it."
-    : "Nothing more can be sent. What was sent is kept, until you erase the patient.";
+    : "Their devices were disconnected, and any schedule was stopped. What was sent is kept, until you erase the patient.";
   return notice("danger", h("strong", `The patient withdrew their consent, ${momentOf(at)}. `), next);
 }
 
@@ -67,9 +67,12 @@ function instructions(kind, offer) {
   ];
 }
 
-/** @param {Api.Patient} patient */
-export async function devicesCard(patient) {
-  const [path, list] = [{ patient_id: patient.id }, h("div")];
+/**
+ * The card, and a notice of withdrawn consent for the top of the page.
+ * @param {Api.Patient} patient
+ */
+export async function deviceParts(patient) {
+  const [path, list, consent] = [{ patient_id: patient.id }, h("div"), h("div")];
 
   /** @param {Api.DeviceSummary} device */
   const revoke = (device) =>
@@ -99,9 +102,9 @@ export async function devicesCard(patient) {
 
   async function load() {
     const { items } = await api.get("/v1/patients/{patient_id}/devices", { path });
+    consent.hidden = !fill(consent, withdrawnConsent(items)).hasChildNodes();
     fill(
       list,
-      withdrawnConsent(items),
       items.length ? h("ul.rows", items.map(item)) : h("p.muted", "None yet. Pair the patient’s phone."),
     );
     return items;
@@ -146,5 +149,5 @@ export async function devicesCard(patient) {
     });
 
   await load();
-  return cardWith("Devices", button("Pair a device", add), list);
+  return { card: cardWith("Devices", button("Pair a device", add), list), consent };
 }

@@ -12,7 +12,7 @@ import { trendParts } from "../trends/trend-card.js";
 import { careTeamCard } from "./care-team-card.js";
 import { uploadInClinic } from "./clinic-upload.js";
 import { aboutPatient, correctDetails } from "./details.js";
-import { devicesCard } from "./devices-card.js";
+import { deviceParts } from "./devices-card.js";
 import { followMerge, losePatient, watchPatient } from "./losing.js";
 import { scheduleCard } from "./schedule-card.js";
 import { tasksCard } from "./tasks-card.js";
@@ -87,7 +87,7 @@ export async function patientView(page, id) {
   });
 
   const [devices, schedule, namesakes, withdrawn] = await Promise.all([
-    devicesCard(patient),
+    deviceParts(patient),
     scheduleCard(patient, signal),
     namesakeNotice(patient, redraw),
     withdrawnCard(patient),
@@ -102,6 +102,7 @@ export async function patientView(page, id) {
       button("Upload a recording", () => uploadInClinic(patient)),
       h("a.button.primary", { href: `#/patients/${id}/record` }, "Record a sitting"),
     ),
+    devices.consent,
     trend.alarm,
     namesakes,
     h(
@@ -111,7 +112,7 @@ export async function patientView(page, id) {
         "div.stack.aside",
         schedule,
         trend.milestones,
-        devices,
+        devices.card,
         tasksCard(patient, redraw),
         careTeamCard(patient, { user, redraw }),
         dataCard(patient, redraw),
