@@ -177,6 +177,24 @@ test("what was unsent at revocation goes when its own patient pairs again, and f
   assert.deepEqual(senders, Array(3).fill(`Bearer ${pairing.id}`));
 });
 
+for (const route of [UPLOAD, ANSWERS]) {
+  test(`a phone is not disconnected while ${route} may still take what it holds`, async () => {
+    const [{ leave }, LEAVE] = [await shared("record/connecting.js"), "/v1/me/disconnect"];
+    Object.assign(server.routes, { [ANSWERS]: accept, [LEAVE]: () => new Response(null, { status: 204 }) });
+    server.routes[route] = () => problem(503, "unavailable");
+    queueReport({ pairing, answers: { trouble_breathing: true }, when: ago(), sitting: { id: "s" } });
+    await hold("voice", sittingFor(Date.now()));
+    await assert.rejects(leave(pairing, { withdrawing: false }), /disconnect.unsent/);
+    assert.equal(requestsTo(LEAVE).length, 0);
+    server.routes[route] = accept;
+    await leave(pairing, { withdrawing: false });
+    assert.deepEqual(
+      [requestsTo(LEAVE).length, unsentReports(pairing), await states()],
+      [1, [], ["checked"]],
+    );
+  });
+}
+
 test("a slow upload is given its time, and one that stands still is begun again", async () => {
   server.routes[UPLOAD] = () => new Promise(() => {});
   await record();

@@ -5,7 +5,7 @@ const RULES = `
   export const QUESTIONS = [{ name: "trouble_breathing", urgent: true }];
   export const [LANGUAGE, LOCALE, SHARED_IN_ENGLISH] = ["en", "en", {}];
   export const WORDS = new Proxy({}, { get: (_, key) => key });
-  export const [MAX_BYTES, MAX_DURATION_S] = [2 ** 20, 60];
+  export const [MAX_BYTES, MAX_DURATION_S, MOVING_MINUTES] = [2 ** 20, 60, 15];
   export const DEFAULT_TASKS = ["voice", "speech"];
   export const PHONE_TASKS = ["voice", "speech", "phonation"];
 `;

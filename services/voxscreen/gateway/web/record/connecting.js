@@ -3,6 +3,7 @@
 import { MOVING_MINUTES } from "../rules.js";
 import { request } from "../shared/http.js";
 import { newIdempotencyKey } from "../shared/uploads.js";
+import { say } from "../shared/words.js";
 import { forgetAnswers } from "./answers.js";
 import { forgetMessages } from "./messages.js";
 import { callsAs, isOwn, isRevoked, keptPairing, learnOwner } from "./pairing.js";
@@ -73,13 +74,25 @@ export async function recall() {
 }
 
 /**
+ * Nothing can be sent under a pairing once it has ended, so it stays while another try could still succeed.
+ * @param {Phone.Pairing} pairing
+ */
+async function sendTheRest(pairing) {
+  const [, answered] = await Promise.all([release(pairing), sendReports()]);
+  await flush();
+  const waiting = (await entries()).some(
+    (entry) => entry.state === "waiting" && entry.pairing.id === pairing.id,
+  );
+  if (waiting || !answered) throw new Error(say("disconnect.unsent"));
+}
+
+/**
  * The clinic must know, so this fails with no connection.
  * @param {Phone.Pairing} pairing
  * @param {{withdrawing: boolean}} how
  */
 export async function leave(pairing, { withdrawing }) {
-  // Nothing can be sent under this pairing afterwards.
-  if (!withdrawing) await Promise.all([release(pairing), sendReports()]).then(flush);
+  if (!withdrawing) await sendTheRest(pairing);
   try {
     await callsAs(pairing)("POST", "/v1/me/disconnect", { json: { withdraw_consent: withdrawing } });
   } catch (problem) {

@@ -55,7 +55,7 @@ async function send(report) {
   remove(report);
 }
 
-let sending = Promise.resolve();
+let sending = Promise.resolve(true);
 let timer = 0;
 
 async function drain() {
@@ -69,14 +69,15 @@ async function drain() {
       // One whose pairing has ended stays, for the day when its patient pairs again.
       if (known && !problem.passing && !hasCode(problem, "invalid_token")) continue;
       timer = setTimeout(sendReports, 1000 * ((known && problem.retryAfterS) || AGAIN_S));
-      return;
+      return false;
     } finally {
       announce();
     }
   }
+  return true;
 }
 
-/** Sends them in order, and goes on trying for as long as the page is open. */
+/** Sends them in order, and goes on trying while the page is open. Resolves to false if it must try again. */
 export function sendReports() {
   sending = sending.then(drain, drain);
   return sending;
