@@ -25,6 +25,9 @@ LOSE_NEXT_REPLY = """() => {
         throw new TypeError("lost");
     };
 }"""
+COUNT_UPDATES = """() => {
+    ServiceWorkerRegistration.prototype.update = async () => (window.updates = (window.updates ?? 0) + 1);
+}"""
 AS_SAFARI_15 = """
     delete AbortSignal.timeout;
     delete AbortSignal.any;
@@ -97,6 +100,24 @@ def test_a_pairing_outlives_a_scanner_a_lost_reply_and_the_loss_of_storage(visit
     icon.page.goto(url)
     icon.is_at("Your voice check")
     icon.sees("For Test Patient")
+
+
+def test_a_page_that_is_left_open_takes_a_newer_copy_once_it_is_idle(phone, clinician, patient):
+    def comes_back():
+        phone.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+    phone.pairs(clinician.offer_pairing(patient)["pairing_url"])
+    phone.has_its_offline_copy()
+    phone.page.evaluate(COUNT_UPDATES)
+    phone.press("Record my voice")
+    phone.is_at("A few questions")
+    comes_back()
+    phone.page.evaluate("navigator.serviceWorker.dispatchEvent(new Event('controllerchange'))")
+    phone.press("Back")
+    phone.is_at("Your voice check")
+    assert phone.page.evaluate("window.updates")
+    with phone.page.expect_event("load"):
+        comes_back()
 
 
 def test_a_recording_outlives_a_revocation(phone, clinician, patient):

@@ -93,9 +93,10 @@ async function start() {
     unreachable = !(await recall());
   }
   const pairing = await currentPairing();
+  if (code && !wasPairedBy(pairing, code)) return go("connect", { code, unreachable });
+  // Not while a new code is offered: a late reply would put the earlier patient back in the cookie.
   if (pairing && !pairing.ending) remember(pairing);
-  if (code && !wasPairedBy(pairing, code)) await go("connect", { code });
-  else await go("home", { unreachable });
+  await go("home", { unreachable });
 }
 
 onTraversal((name) => (name && name !== "connect" ? go(name) : start()));
