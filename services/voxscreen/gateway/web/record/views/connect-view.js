@@ -1,6 +1,6 @@
 // Pairing this phone, with the patient's consent.
 
-import { button, h, named, notice } from "../../shared/dom.js";
+import { button, focusHeading, h, named, notice } from "../../shared/dom.js";
 import { ask, form, input } from "../../shared/forms.js";
 import { hasCode } from "../../shared/http.js";
 import { say, sayAround } from "../../shared/words.js";
@@ -45,11 +45,12 @@ export function connectView({ pairing, go }, { code, typed, left, unreachable })
     } catch (problem) {
       if (hasCode(problem, "wrong_kind")) throw new Error(say("connect.egg_code"));
       if (!hasCode(problem, "paired_elsewhere")) throw problem;
-      ask(say("move.title"), {
+      const asking = ask(say("move.title"), {
         fields: h("p", say("move.about")),
         action: say("move.confirm"),
         submit: () => connect(values.code, true),
       });
+      focusHeading(asking, "h2");
     }
   }
 

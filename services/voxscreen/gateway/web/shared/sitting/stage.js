@@ -90,6 +90,9 @@ export function stage(task, { end, cancel }) {
     meter.words,
   );
 
+  // With large type, the name and the urgent advice fill the screen, and nobody can scroll while they speak.
+  const reveal = () => element.scrollIntoView({ block: "nearest" });
+
   function begin() {
     element.classList.add("begun");
     // The first heading keeps the focus and its words, or it would be read out again.
@@ -102,14 +105,16 @@ export function stage(task, { end, cancel }) {
 
   /** @param {Sitting.Progress} progress */
   function show({ begun, leftS, done, peak }) {
-    if (begun && cue.hidden) begin();
+    const beginning = begun && cue.hidden;
+    if (beginning) begin();
     prompt.textContent = begun ? part.prompt : say("stage.wait_for_beep");
     count.textContent = numberOf(Math.ceil(leftS));
     count.style.setProperty("--done", String(done));
     limit.textContent =
       begun && leftS < WARN_FROM_S ? say("stage.ends_in", { seconds: Math.ceil(leftS) }) : "";
     meter.show(peak, done > 0);
+    if (beginning) reveal();
   }
 
-  return { element, show };
+  return { element, reveal, show };
 }

@@ -176,11 +176,12 @@ export function sittingSteps(host) {
       cancelling.abort();
       introduce(task);
     }
-    const { element, show: onProgress } = stage(task, { end: () => ending.abort(), cancel });
+    const { element, reveal, show: onProgress } = stage(task, { end: () => ending.abort(), cancel });
     // The vowel has no pauses of its own in which the server could hear the room.
     const plan = { withRoom: task === "voice" || !roomHeard, inLoudRoom, lengthS: PARTS[task].lengthS };
     signal.addEventListener("abort", () => cancelling.abort());
     show(element);
+    reveal();
     try {
       const file = await capture(plan, { signal: cancelling.signal, ended: ending.signal, onProgress });
       roomHeard = true;
