@@ -1,6 +1,7 @@
 """Every list, filter, search, trend, statistic and chore, in a small clinic and a large one.
 
 Both run at once and take turns at each request, so that whatever else the machine does falls on both.
+It can only add time, so each one's fastest turn counts.
 """
 
 import json
@@ -10,7 +11,6 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
 from pathlib import Path
-from statistics import median
 from urllib.request import ProxyHandler, build_opener
 
 from benchmarks.large_clinic import (
@@ -181,9 +181,9 @@ def _work(clinic):
 def _compare(small, large, turns):
     for name in small:
         pair = small[name], large[name]
-        slow = max(map(elapsed_ms, pair)) > 200
-        times = [list(map(elapsed_ms, pair)) for _ in range(3 if slow else turns)]
-        few, many = map(median, zip(*times, strict=True))
+        slow = max(map(elapsed_ms, pair)) > 300
+        times = [list(map(elapsed_ms, pair)) for _ in range(5 if slow else turns)]
+        few, many = map(min, zip(*times, strict=True))
         yield name, few, many, many / few
 
 
@@ -193,6 +193,6 @@ def run(options):
         with ExitStack() as stack:
             folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
             clinics = [stack.enter_context(large_clinic(shape, size, folder)) for size in sizes]
-            rows = _compare(*map(_work, clinics), 5 if options.quick else 15)
+            rows = _compare(*map(_work, clinics), 5 if options.quick else 12)
             header = ("", *(f"{size:,}" for size in sizes), "ratio (target 2)")
-            table(f"Median ms by number of assessments, {shape}", header, rows)
+            table(f"The fastest turn's ms, by number of assessments, {shape}", header, rows)
