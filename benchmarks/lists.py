@@ -4,7 +4,6 @@ Both run at once and take turns at each request, so that whatever else the machi
 It can only add time, so each one's fastest turn counts.
 """
 
-import json
 import tempfile
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
@@ -88,9 +87,9 @@ def _reads(clinic, clinician):
         yield f"worklist, search for {name}", doctor, f"/v1/assessments?q={words}"
         yield f"patients, search for {name}", doctor, f"/v1/patients?q={words}"
     for path in (
-        *("patients", "patients?identifier=MRN|7000074", "notifications", "notifications?unread=true"),
+        *("patients", "patients?identifier=MRN%7C7000074", "notifications", "notifications?unread=true"),
         f"patients/namesakes?name={FIRST_NAMES[0]}+{FAMILY_NAMES[0]}&birth_date=1999-01-01",
-        *("overdue", "overdue/count", "performance", "clinicians"),
+        *("overdue", "overdue/count", "clinicians"),
     ):
         yield path.partition("&")[0], doctor, f"/v1/{path}"
     weekly, long = f"/v1/patients/{numbered_id(WEEKLY)}", f"/v1/patients/{numbered_id(LONG)}"
@@ -173,7 +172,9 @@ def _work(clinic):
     )
     metrics = f"{clinic.deployment.metrics_urls()[-1]}/metrics"
     work["/metrics"] = lambda: build_opener(ProxyHandler({})).open(metrics).read()
-    version = json.loads(work["performance"]()[1])["model_version"]
+    # A clinic that was kept may have been filled under another model than today's.
+    version = doctor.get(f"/v1/assessments/{numbered_id(WEEKLY)}")["report"]["model_version"]
+    work["a model's record"] = partial(doctor.ask, "GET", f"/v1/performance?model_version={version}")
     work |= _chores(context_of(clinic.deployment, audio_retention_days=36_000), version)
     return work | dict(_writes(clinic, clinician))
 

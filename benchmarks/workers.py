@@ -88,7 +88,6 @@ def _measure(clinic, connection, upload, count):
 
 
 def _memory(clinic):
-    clinic.deployment.remove(WORKERS[1])
     worker, clinician = psutil.Process(clinic.deployment.processes[WORKERS[0]].popen.pid), clinic.new_user()
     longest = Upload(3, ["voice", "speech"], reading_s=119.9)
     for count in (1, 4):
@@ -117,6 +116,7 @@ def run(options):
             ]
         rows = [(name, *(column[name] for column in columns)) for name in columns[0]]
         table("One sitting, compose", ("", *sittings), rows)
+        clinic.deployment.remove(WORKERS[1])
         table(
             "A signal worker and its helpers", ("readings of 120 s", "peak MB (target 600)"), _memory(clinic)
         )

@@ -2,10 +2,13 @@
 
 import hashlib
 import logging
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -54,6 +57,7 @@ class _Extractor:
         self._context, self._sandbox = context, sandbox
         # One thread more than helpers fetches the next file while they work, and bounds the audio in memory.
         self._threads = ThreadPoolExecutor(context.settings.helpers + 1, thread_name_prefix="extract")
+        self._bulky_turn = threading.Lock()
 
     def _audio(self, recording: Row) -> bytes:
         data = self._context.store.get(recording.object_key)
@@ -61,15 +65,21 @@ class _Extractor:
             raise DamagedObject(recording.object_key, "it is not what was uploaded")
         return data
 
+    def _extract(self, function: str, recording: Row, partner: Row | None, *options: object) -> Any:
+        bulky = recording.channel == "speech" or partner is not None
+        # One helper takes all of these, so a long reading that waits its turn need not be in memory yet.
+        with self._bulky_turn if bulky else nullcontext():
+            return self._sandbox.call(
+                f"voxscreen.signal_worker.sandboxed:{function}",
+                self._audio(recording),
+                *options,
+                self._audio(partner) if partner else None,
+                bulky=bulky,
+            )
+
     def _features(self, recording: Row, partner: Row | None) -> bytes | VoxscreenError:
         try:
-            features: bytes = self._sandbox.call(
-                "voxscreen.signal_worker.sandboxed:features_of",
-                self._audio(recording),
-                recording.channel,
-                self._audio(partner) if partner else None,
-                bulky=recording.channel == "speech" or partner is not None,
-            )
+            features: bytes = self._extract("features_of", recording, partner, recording.channel)
         except VoxscreenError as error:
             if is_outage(error):
                 raise
@@ -81,14 +91,8 @@ class _Extractor:
         """Of the recordings that one file holds: two for an EGG machine's stereo file, and else one."""
         partners = [_partner(row, live) for row in sharing]
         if len(sharing) > 1:
-            speech = next(filter(None, partners), None)
             try:
-                both = self._sandbox.call(
-                    "voxscreen.signal_worker.sandboxed:features_of_both",
-                    self._audio(sharing[0]),
-                    self._audio(speech) if speech else None,
-                    bulky=speech is not None,
-                )
+                both = self._extract("features_of_both", sharing[0], next(filter(None, partners), None))
                 return [(row, both[row.channel]) for row in sharing]
             except VoxscreenError as error:
                 # The fault may be one side's, so each is then tried alone.
