@@ -48,7 +48,7 @@ _LEAVE = sa.delete(care_teams).filter_by(patient_id=sa.bindparam("patient"), use
 _CATCH_UP = sa.update(worklist).where(
     worklist.c.patient_id == sa.bindparam("patient"), worklist.c.rank < first_rank("pending")
 )
-_PATIENTS_AT_ONCE, ASSESSMENTS_AT_ONCE = 50, 300
+_PATIENTS_AT_ONCE, ASSESSMENTS_AT_ONCE = 50, 100
 
 
 def sees_every_patient(caller: Caller) -> bool:

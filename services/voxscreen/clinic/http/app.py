@@ -23,7 +23,7 @@ _WAITING = replace(_ORDINARY, reply_s=_ORDINARY.reply_s + LONGEST_WAIT_S)
 # A large file may wait its turn to be decoded.
 _UPLOAD = Limits(2 * MAX_BYTES + _ORDINARY.size_bytes, _TOO_MUCH, reply_s=80)
 # A large caseload is handed over, and a long history erased, in many short transactions.
-_BULK = replace(_ORDINARY, reply_s=100)
+_BULK = replace(_ORDINARY, reply_s=300)
 _BULK_REQUEST = re.compile(r"POST /v1/users/[^/]+/deactivate|DELETE /v1/patients/[^/]+")
 _STATUSES = {NotFound: 404, Conflict: 409, Gone: 410, TooLarge: 413, Invalid: 422}
 
