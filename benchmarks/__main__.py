@@ -8,7 +8,7 @@ from pathlib import Path
 
 PARTS = (
     *("analysis", "scaling", "commands", "latency", "services", "workers", "proxy"),
-    *("lists", "bulk", "exports", "endurance"),
+    *("lists", "bulk", "exports", "endurance", "phone"),
 )
 
 
