@@ -84,7 +84,9 @@ class Delivery(BaseModel):
 class Assessment(Standing):
     """One sitting: its recordings, the reports made from them, and what clinicians said."""
 
-    report: Report | None = Field(description="The present revision's")
+    report: Report | None = Field(
+        description="The present revision's. Null at revision 0, even if `decided`, as for answers alone"
+    )
     thresholds: Thresholds | None = Field(description="Those that decided the report; null with no score")
     summary: Summary | None = Field(description="The report's scores, rounded and explained")
     profile: list[Axis] = Field(description="The indices and main measures against their ranges, to plot")
