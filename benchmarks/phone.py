@@ -16,9 +16,10 @@ from benchmarks.measuring import table
 from tests.gateway.web.conftest import FLAGS
 from tests.gateway.web.visitors import Visitor
 from tests.support.compose_file import ROOT
-from tests.support.deployment import Process, answers, environment, free_port
+from tests.support.deployment import Process, answers, environment, eventually, free_port
 from voxscreen.acoustics.audio.sentences import synthesise_sentences
 from voxscreen.acoustics.audio.synthesis import synthesise
+from voxscreen.languages.words import say
 
 SLOWDOWN, UP_BYTES_PER_S, DOWN_BYTES_PER_S = 4, 400_000 / 8, 1_600_000 / 8
 ROUND_TRIPS_MS = 150, 400
@@ -33,6 +34,7 @@ _NOTE_TIMES = """
             shownAt[heading.textContent] ??= performance.now();
     }).observe(document, {childList: true, subtree: true});
 """
+_FIRST_SHOWN = "(headings) => Object.entries(shownAt).find(([shown]) => headings.includes(shown))?.[1]"
 _REQUESTS = """(until) => performance.getEntriesByType("resource")
     .filter((entry) => entry.responseEnd <= until)
     .map((entry) => [entry.responseEnd, entry.requestStart, entry.transferSize])"""
@@ -84,12 +86,12 @@ class _Phone(Visitor):
         yield
         self._tools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
 
-    def shown_at_ms(self, heading):
-        self.page.get_by_role("heading", name=heading).wait_for()
-        return self.page.evaluate("(heading) => shownAt[heading]", heading)
+    def shown_at_ms(self, *headings):
+        """When the first of them appeared, even if it has gone again."""
+        return eventually(lambda: self.page.evaluate(_FIRST_SHOWN, list(headings)), 120, every_s=0.5)
 
-    def since_tap_s(self, heading):
-        return (self.shown_at_ms(heading) - self.page.evaluate("tappedAt")) / 1000
+    def since_tap_s(self, *headings):
+        return (self.shown_at_ms(*headings) - self.page.evaluate("tappedAt")) / 1000
 
 
 def _round_trips(requests):
@@ -136,7 +138,7 @@ def _sitting(phone):
             encoded.append(phone.page.locator("[type=file]").evaluate(_ENCODE_AND_CHOOSE, [data, RATE_HZ]))
     phone.press("Send")
     encoding_ms, size = np.sum(encoded, axis=0)
-    sent_s = phone.since_tap_s("Sent. Checking the sound…")
+    sent_s = phone.since_tap_s(*(say(f"sending.{state}") for state in ("checking", "thanks", "retake")))
     return encoding_ms / 1000, size / 10**6, size / UP_BYTES_PER_S, sent_s
 
 
