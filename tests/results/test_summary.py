@@ -47,6 +47,7 @@ def test_a_pathological_score_is_explained_and_a_healthy_one_is_not(hoarse):
 )
 def test_a_minor_gets_measures_with_no_range_and_no_definite_outcome(hoarse, age_years, outcome, ranges):
     report = for_age(hoarse, minor=is_minor(age_years))
-    assert (report.outcome, report.voice_measures) == (outcome, hoarse.voice_measures)
+    measured = hoarse.voice_measures.model_copy(update={} if ranges else {"cape_v_severity": None})
+    assert (report.outcome, report.voice_measures) == (outcome, measured)
     ranged = {r.measure.name for r in readings(report, load_model().facts, "male", age_years) if r.limits}
     assert bool(ranged) == ranges and "phonation_s" not in ranged

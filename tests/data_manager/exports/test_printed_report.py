@@ -65,7 +65,7 @@ def test_it_says_all_that_a_clinician_needs(assessment, facts):
 
 def test_a_review_of_an_earlier_revision_is_not_shown_as_the_verdict(assessment):
     words = words_of(printed_report(assessment(reviews=[{"message": "All well."}], revision=2)))
-    assert "Not yet reviewed by a clinician. The result has been revised" in words
+    assert "Not yet reviewed by a clinician. It has changed since" in words
     assert "All well." not in words
 
 
