@@ -43,4 +43,4 @@ def praat_avqi_terms(joined):
 
 
 if __name__ == "__main__":
-    print(praat_measures(parselmouth.Sound(sys.argv[1])))
+    print(praat_measures(parselmouth.Sound(sys.argv[1]).resample(16_000)))
