@@ -76,7 +76,10 @@ class KernelRidge:
 
 def group_columns(groups: NDArray[np.intp] | None, count: int) -> NDArray[np.bool_]:
     """(groups, descriptors). With no groups, all `count` descriptors are one."""
-    return np.ones((1, count), bool) if groups is None else np.unique(groups)[:, None] == groups
+    if groups is None:
+        return np.ones((1, count), bool)
+    # Not `np.unique`, whose first call imports for as long as a whole report takes.
+    return np.asarray(np.flatnonzero(np.bincount(groups))[:, None] == groups)
 
 
 def input_row(features: ChannelFeatures, inputs: Sequence[str]) -> Values:
