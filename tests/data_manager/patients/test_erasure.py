@@ -40,11 +40,11 @@ def test_an_upload_in_flight_leaves_nothing(clinic, clinician, patient, phone, m
 
 
 def test_an_open_reader_holds_up_nobody_and_the_name_goes_when_it_does(clinic, clinician):
-    patient, folder = clinician.enrol("Lingering Surname"), clinic.deployment.data_dir
+    patient, folder = clinician.enrol("Quorvexa Surname"), clinic.deployment.data_dir
 
     def on_disk():
         # By another process: closing a descriptor here would release this one's locks on the file.
-        return subprocess.run(["grep", "-qi", "lingering", *folder.glob("voxscreen.sqlite*")]).returncode == 0
+        return subprocess.run(["grep", "-qi", "quorvexa", *folder.glob("voxscreen.sqlite*")]).returncode == 0
 
     with closing(sqlite3.connect(folder / "voxscreen.sqlite")) as reader:
         reader.execute("BEGIN").execute("SELECT count(*) FROM patients").fetchall()
