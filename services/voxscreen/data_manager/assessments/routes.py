@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path
 
 from voxscreen.clinic import audit
-from voxscreen.clinic.care_teams import own_assessment, own_patient
+from voxscreen.clinic.care_teams import own_assessment
 from voxscreen.clinic.errors import NotFound
 from voxscreen.clinic.http.admission import Clinician, ReportReader
 from voxscreen.clinic.http.repeats import NewId
@@ -47,11 +47,7 @@ def list_patient_assessments(
     context: InContext, caller: ReportReader, patient_id: Id, limit: Limit = 50, cursor: Cursor = None
 ) -> Page[Standing]:
     """The patient's assessments that are not withdrawn. The last to be recorded comes first."""
-    with context.database.read() as connection:
-        own_patient(connection, caller, patient_id)
-        page = newest_first(connection, patient_id, limit, cursor, withdrawn=False)
-    audit.record_read(context.database, caller, "see_in_list", [patient_id])
-    return page
+    return newest_first(context.database, caller, patient_id, limit, cursor, withdrawn=False)
 
 
 @router.post("/assessments/{assessment_id}/review", status_code=201)

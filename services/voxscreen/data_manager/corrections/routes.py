@@ -92,8 +92,4 @@ def list_withdrawn(
     context: InContext, caller: ReportReader, patient_id: Id, limit: Limit = 50, cursor: Cursor = None
 ) -> Page[Standing]:
     """The patient's withdrawn assessments, which no other list has. The last to be withdrawn comes first."""
-    with context.database.read() as connection:
-        own_patient(connection, caller, patient_id)
-        page = newest_first(connection, patient_id, limit, cursor, withdrawn=True)
-    audit.record_read(context.database, caller, "see_in_list", [patient_id])
-    return page
+    return newest_first(context.database, caller, patient_id, limit, cursor, withdrawn=True)
