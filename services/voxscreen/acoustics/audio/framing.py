@@ -105,20 +105,19 @@ def moving_sum(values: Samples, width: int) -> Samples:
 
 
 def row_means(rows: Samples) -> Samples:
-    """As (rows, 1), three times as fast as `mean`."""
+    """As (rows, 1). A dot product spares the overhead of `mean`."""
     count = rows.shape[1]
     return np.asarray(np.vecdot(rows, np.full(count, 1 / count, np.float32))[:, None])
 
 
 def ramp(length: int) -> Samples:
-    """From -1 to 1 in equal steps. A report needs a dozen, and `linspace` takes ten times as long."""
+    """From -1 to 1 in equal steps. A report needs several, and this spares the checks of `linspace`."""
     return np.divide(np.arange(1 - length, length, 2), max(length - 1, 1), dtype=np.float32)
 
 
 def median(values: Values) -> Values:
     """Along the last axis. Sorting short rows is several times quicker than `numpy.median`."""
-    ordered = values.copy()
-    ordered.sort()
+    ordered = np.sort(values)
     count = ordered.shape[-1]
     return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
 

@@ -36,7 +36,7 @@ def glottal_to_noise_ratio(samples: Samples, rate_hz: int) -> float:
     taper = np.hanning(size * _BAND_HZ // _RATE_HZ).astype(np.float32)
     # Each band is moved down to 0 Hz, where half as many samples hold its envelope.
     envelopes = np.empty((len(_LOWER_EDGES_HZ), len(flat) // 2), np.float32)
-    # numpy transforms four rows in the time of one.
+    # numpy transforms four rows side by side.
     for batch in batches(len(envelopes), 4):
         bands = np.zeros((4, size // 2), np.complex64)
         for band, first in zip(bands, _LOWER_EDGES_HZ[batch] * size // _RATE_HZ, strict=False):
