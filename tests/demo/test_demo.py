@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.clinic import Caller, ok, refused
 from tests.support.deployment import VOXSCREEN, Process, answers, environment, free_port
+from voxscreen.acoustics.encoder.weights import load_encoder, weights_path
 
 
 def command(folder, port):
@@ -45,11 +46,12 @@ def log_in(printed, who):
 
 
 @pytest.mark.slow
-def test_the_demo_fills_a_synthetic_clinic_and_starts_again(tmp_path):
-    port = free_port()
+def test_the_demo_fills_a_synthetic_clinic_and_starts_again(tmp_path, monkeypatch):
+    port, encoder_dir, has_encoder = free_port(), weights_path().parent, bool(load_encoder())
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "no encoder here"))
     # Settings meant for a real deployment. If the demo used them, it could not start.
     real = {"database_url": "not a database", "secrets_dir": tmp_path / "absent"}
-    with running_demo(tmp_path, port, signal.SIGINT, **real) as first:
+    with running_demo(tmp_path, port, signal.SIGINT, encoder_dir=encoder_dir, **real) as first:
         clinician = log_in(first, "clinician")
         entries = clinician.items("/v1/assessments")
         assert {entry["status"] for entry in entries} == {"decided"}
@@ -63,6 +65,7 @@ def test_the_demo_fills_a_synthetic_clinic_and_starts_again(tmp_path):
         assert any(len(one["revisions"]) == 2 and one["report"]["scores"]["egg"] for one in assessments)
         sittings = [one["report"] for one in assessments if "phonation" in one["channels"]]
         assert sittings[0]["indices"]["avqi"] and sittings[0]["phonation_measures"]["longest_s"] > 8
+        assert bool(sittings[0]["scores"]["speech"]) == has_encoder
         assert any(one["cautions"] for one in assessments)
         assert any(len(one["reviews"]) == 2 for one in assessments)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import httpx
 from typer import echo
 
+from voxscreen.acoustics.encoder.weights import FOLDER_VARIABLE
 from voxscreen.demo.clinic import PATIENTS, Caller, fill_clinic, log_in, offer_pairing, synthetic_patients
 from voxscreen.demo.folder import DemoFolder
 from voxscreen.demo.logins import Login, make_logins
@@ -20,7 +21,9 @@ _SETTINGS = {"ESCALATE_URGENT_AFTER_S": "5", "CHORE_INTERVAL_S": "5"}
 def _use_own_settings() -> None:
     """The shell may name a real database, bucket or mail server, which nothing synthetic may reach."""
     for name in [name for name in os.environ if name.upper().startswith(PREFIX)]:
-        del os.environ[name]
+        # `fetch-encoder` and the image put the encoder where this says.
+        if name != FOLDER_VARIABLE:
+            del os.environ[name]
     os.environ.update({PREFIX + name: value for name, value in _SETTINGS.items()})
 
 
