@@ -37,6 +37,8 @@ def test_a_whole_sitting_outlives_a_reload_and_goes_as_one(phone, clinician, pat
     phone.press("Start recording")
     phone.sees("The room is loud")
     records(phone, microphone, sounds.voice(duration_s=4), beep_s=3)
+    phone.sees("Keep it steady")
+    assert "It ends by itself" not in phone.page.inner_text("main")
     phone.is_at(SENTENCES)
     phone.finds_it_accessible()
     phone.press("Start recording")

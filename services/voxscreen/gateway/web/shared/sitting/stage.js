@@ -110,8 +110,9 @@ export function stage(task, { end, cancel }) {
     prompt.textContent = begun ? part.prompt : say("stage.wait_for_beep");
     count.textContent = numberOf(Math.ceil(leftS));
     count.style.setProperty("--done", String(done));
-    limit.textContent =
-      begun && leftS < WARN_FROM_S ? say("stage.ends_in", { seconds: Math.ceil(leftS) }) : "";
+    // A part of fixed length has its countdown, and its end needs no warning.
+    const ending = begun && !part.lengthS && leftS < WARN_FROM_S;
+    limit.textContent = ending ? say("stage.ends_in", { seconds: Math.ceil(leftS) }) : "";
     meter.show(peak, done > 0);
     if (beginning) reveal();
   }
