@@ -21,6 +21,7 @@ def test_a_relapse_is_named_raised_and_told_once(clinic, clinician, followed):
     relapse = followed.sends(10, hoarse=True, sitting="a")
     trend = followed.trend()
     assert (trend["change"], trend["worsened"]) == ("worsened", True)
+    assert "ordinary variation is a change of up to 0." in trend["reasons"][0]["sentence"]
     for comparison in trend["comparisons"][:2]:
         assert [each["id"] for each in comparison["baseline_assessments"]] == sent[3:]
         assert [each["id"] for each in comparison["latest_assessments"]] == [relapse]

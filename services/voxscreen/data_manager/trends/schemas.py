@@ -118,7 +118,7 @@ class Level(BaseModel):
         whose = "this patient's " if self.own_variation else ""
         return (
             f"{measure.label} went from {level} ({words.LEVELS[self.against]}) to {latest}; "
-            f"{whose}ordinary variation is up to {usual}."
+            f"{whose}ordinary variation is a change of up to {usual}."
         )
 
 
