@@ -83,6 +83,11 @@ def test_services_from_the_image_decide_an_upload(image, tmp_path):
         assessment = clinician.settled(assessment_id)
         assert (assessment["channels"], assessment["report"]["outcome"]) == (["voice", "egg"], "pathological")
         assert eventually(lambda: clinician.items("/v1/notifications"))[0]["assessment_id"] == assessment_id
+
+        phone = clinician.pair(clinician.enrol(), "phone")
+        report = clinician.settled(phone.upload(voice=sounds.voice(), speech=sounds.speech()))["report"]
+        assert report["scores"]["speech"] and report["indices"]["avqi"] and not report["problems"]
+
         assert "<html" in clinician.get("/record").text
         assert clinician.get(f"/v1/assessments/{assessment_id}/report.pdf").content.startswith(b"%PDF")
         assert deployment.run("backup", "/tmp/clinic.tar", "--plain").returncode == 0
