@@ -14,15 +14,16 @@ from voxscreen.cli.offline import options
 from voxscreen.cli.offline.encoder import fetch_if_missing
 from voxscreen.cli.terminal import printable, progress_bars, remark
 from voxscreen.errors import VoxscreenError
+from voxscreen.training.manifests.dialect import PLAIN, Dialect
 
 if TYPE_CHECKING:
     from voxscreen.training.batch.running import Screened
-    from voxscreen.training.manifests.dialect import Dialect
     from voxscreen.training.manifests.entries import Recording
 
 _FEWEST_FOR_A_BAR = 10
 
 
+@options.with_dialect(labelled=False)
 def analyze(
     files: Annotated[
         list[str] | None,
@@ -63,20 +64,13 @@ def analyze(
     descriptors: Annotated[
         bool, typer.Option("--descriptors", help="Add all that a model reads to --csv or --json.")
     ] = False,
-    columns: options.Columns = None,
-    sexes: options.SexCodes = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    dialect: Dialect = PLAIN,
 ) -> None:
     """Screen recordings, with no server."""
-    # The matrices are too small to share out, and starting the threads takes longer than screening does.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if descriptors and not (csv or as_json):
         raise VoxscreenError("--descriptors goes with --csv or --json.")
     others = {"egg": egg, "speech": speech, "phonation": phonation}
-    listed = _recordings(
-        files or [], others, manifest, options.dialect(columns, None, sexes, encoding, sheet)
-    )
+    listed = _recordings(files or [], others, manifest, dialect)
     given_sex = None if sex == "any" else sex
     recordings = [replace(e, age=age if e.age is None else e.age, sex=e.sex or given_sex) for e in listed]
 
@@ -118,7 +112,7 @@ def analyze(
 
 
 def _recordings(
-    files: list[str], others: dict[str, str | None], manifest: Path | None, dialect: "Dialect"
+    files: list[str], others: dict[str, str | None], manifest: Path | None, dialect: Dialect
 ) -> list["Recording"]:
     from voxscreen.training.batch.listing import recordings_at
     from voxscreen.training.manifests.entries import Recording

@@ -10,10 +10,12 @@ from voxscreen.cli.offline import options
 from voxscreen.cli.offline.encoder import fetch_if_missing
 from voxscreen.cli.terminal import progress_bars, remark
 from voxscreen.errors import VoxscreenError
+from voxscreen.training.manifests.dialect import PLAIN, Dialect
 
 _FIXED, _FITTED = "With --model", "Without --model"
 
 
+@options.with_dialect()
 def evaluate(
     manifests: options.Manifests,
     model: Annotated[
@@ -49,11 +51,7 @@ def evaluate(
             min=0, show_default="0", help="Chooses the folds and half splits.", rich_help_panel=_FITTED
         ),
     ] = None,
-    columns: options.Columns = None,
-    labels: options.Labels = None,
-    sexes: options.SexCodes = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    dialect: Dialect = PLAIN,
 ) -> None:
     """Measure accuracy on labelled recordings, and write a report with plots."""
     from voxscreen.cli.offline.report_text import figures, paragraph
@@ -63,7 +61,7 @@ def evaluate(
 
     if predictions and not model:
         raise VoxscreenError("--predictions goes with --model, such as --model bundled.")
-    entries = read_manifests(manifests, options.dialect(columns, labels, sexes, encoding, sheet))
+    entries = read_manifests(manifests, dialect)
     inputs = [*manifests, *(entry.manifest for entry in entries), *(model or ())]
     check_writable(out, ".html", ".htm", inputs=inputs)
     if predictions:

@@ -1,52 +1,61 @@
 """The options that the commands about recordings share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
 from voxscreen.errors import VoxscreenError
-
-if TYPE_CHECKING:
-    from voxscreen.training.manifests.dialect import Dialect
-
-_PANEL = "For a manifest that is ambiguous"
+from voxscreen.training.manifests.dialect import Dialect
 
 Manifests = Annotated[
     list[Path],
     typer.Argument(metavar="MANIFEST...", help="CSV files or workbooks, or the unzipped SVD download."),
 ]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="NAME=HEADER",
-        help="Where a column is, as in speaker=Case.",
-        rich_help_panel=_PANEL,
-    ),
-]
-Labels = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--label", metavar="VALUE=LABEL", help="What a label means, as in 0=healthy.", rich_help_panel=_PANEL
-    ),
-]
-SexCodes = Annotated[
-    list[str] | None,
-    typer.Option("--sex-code", metavar="VALUE=SEX", help="Likewise, as in 2=female.", rich_help_panel=_PANEL),
-]
-Encoding = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="A CSV file's code page, such as cp1252.", rich_help_panel=_PANEL),
-]
-Sheet = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A workbook's sheet.", rich_help_panel=_PANEL)
-]
+Command = Callable[..., None]
 
 
-def dialect(columns: Columns, labels: Labels, sexes: SexCodes, encoding: Encoding, sheet: Sheet) -> "Dialect":
-    from voxscreen.training.manifests.dialect import Dialect
+def with_dialect(*, labelled: bool = True) -> Callable[[Command], Command]:
+    """Gives a command the options of `_dialect` in place of its parameter `dialect`."""
+    shared = [p for p in signature(_dialect).parameters.values() if labelled or p.name != "labels"]
 
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_options(**given: Any) -> None:
+            dialect = _dialect(**{p.name: given.pop(p.name) for p in shared})
+            command(**given, dialect=dialect)
+
+        parameters = [*(p for p in signature(command).parameters.values() if p.name != "dialect"), *shared]
+        with_options.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {p.name: p.annotation for p in parameters}
+        return with_options
+
+    return decorate
+
+
+def _option(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="For a manifest that is ambiguous")
+
+
+def _dialect(
+    *,
+    columns: Annotated[
+        list[str] | None, _option("--column", "NAME=HEADER", "Where a column is, as in speaker=Case.")
+    ] = None,
+    labels: Annotated[
+        list[str] | None, _option("--label", "VALUE=LABEL", "What a label means, as in 0=healthy.")
+    ] = None,
+    sexes: Annotated[
+        list[str] | None, _option("--sex-code", "VALUE=SEX", "Likewise, as in 2=female.")
+    ] = None,
+    encoding: Annotated[
+        str | None, _option("--encoding", "NAME", "A CSV file's code page, such as cp1252.")
+    ] = None,
+    sheet: Annotated[str | None, _option("--sheet", "NAME", "A workbook's sheet.")] = None,
+) -> Dialect:
     return Dialect(
         columns={name.casefold(): header for name, header in _pairs("--column", columns).items()},
         labels={value: label.casefold() for value, label in _pairs("--label", labels).items()},

@@ -8,8 +8,10 @@ import typer
 from voxscreen.cli.offline import options
 from voxscreen.cli.offline.encoder import fetch_if_missing
 from voxscreen.cli.terminal import printable, progress_bars, remark
+from voxscreen.training.manifests.dialect import PLAIN, Dialect
 
 
+@options.with_dialect()
 def recalibrate(
     manifests: options.Manifests,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="Where to write the new model.")],
@@ -26,11 +28,7 @@ def recalibrate(
             parser=options.share, metavar="SHARE", help="The most healthy speakers to flag, as in 10%."
         ),
     ] = None,
-    columns: options.Columns = None,
-    labels: options.Labels = None,
-    sexes: options.SexCodes = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    dialect: Dialect = PLAIN,
 ) -> None:
     """Set a model's probabilities and thresholds by your own patients, with no refitting."""
     from voxscreen.cli.offline.report_text import figures, paragraph
@@ -38,7 +36,7 @@ def recalibrate(
     from voxscreen.training.manifests.reading import read_manifests
     from voxscreen.training.saving import check_model_path, save_model
 
-    entries = read_manifests(manifests, options.dialect(columns, labels, sexes, encoding, sheet))
+    entries = read_manifests(manifests, dialect)
     fitted = load_model(model)
     check_model_path(out, inputs=[BUNDLED if model == "bundled" else model])
     if any(entry.speech for entry in entries):

@@ -8,29 +8,27 @@ import typer
 from voxscreen.cli.offline import options
 from voxscreen.cli.offline.encoder import fetch_if_missing
 from voxscreen.cli.terminal import printable, progress_bars, remark
+from voxscreen.training.manifests.dialect import PLAIN, Dialect
 
 if TYPE_CHECKING:
     from voxscreen.screening.model import Model
 
 
+@options.with_dialect()
 def train(
     manifests: options.Manifests,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="Where to write the model.")],
     force: Annotated[
         bool, typer.Option("--force", help="Write it even if the bundled model is better.")
     ] = False,
-    columns: options.Columns = None,
-    labels: options.Labels = None,
-    sexes: options.SexCodes = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    dialect: Dialect = PLAIN,
 ) -> None:
     """Fit a model on labelled recordings."""
     from voxscreen.cli.offline.report_text import figures
     from voxscreen.training.manifests.reading import read_manifests
     from voxscreen.training.saving import check_model_path, save_model
 
-    entries = read_manifests(manifests, options.dialect(columns, labels, sexes, encoding, sheet))
+    entries = read_manifests(manifests, dialect)
     check_model_path(out)
     if any(entry.speech for entry in entries):
         fetch_if_missing()
