@@ -25,7 +25,7 @@ from voxscreen.runtime.settings import Settings
 
 
 def voxscreen(*arguments, data_dir):
-    return CliRunner().invoke(app, [*map(str, arguments), "--data-dir", str(data_dir)])
+    return CliRunner().invoke(app(), [*map(str, arguments), "--data-dir", str(data_dir)])
 
 
 @pytest.fixture(scope="module")

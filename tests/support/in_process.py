@@ -96,7 +96,9 @@ class InProcess(httpx.BaseTransport):
         self.work()
 
     def run(self, *arguments, input=None):
-        result = CliRunner().invoke(command, [*map(str, arguments), "--data-dir", str(self.data_dir)], input)
+        result = CliRunner().invoke(
+            command(), [*map(str, arguments), "--data-dir", str(self.data_dir)], input
+        )
         result.returncode = result.exit_code
         return result
 

@@ -7,7 +7,6 @@ import numpy as np
 from voxscreen.acoustics.audio.decoding import check_rate, check_samples, decode
 from voxscreen.acoustics.audio.encoding import wav_bytes
 from voxscreen.acoustics.audio.framing import RATE_HZ, Values
-from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.descriptors import vector
 from voxscreen.acoustics.descriptors.cooccurrence import cooccurrence_features
 from voxscreen.acoustics.descriptors.correntropy import csd_descriptors
@@ -85,6 +84,9 @@ def steady_vowel(data: bytes, channel: Channel) -> Vowel | None:
 
 def warm_up() -> None:
     """Runs every stage once, so that the first recording is no slower than the rest."""
+    # Imported here, since a command that screens one file would wait for NumPy's random numbers.
+    from voxscreen.acoustics.audio.synthesis import synthesise
+
     vowel = synthesise(duration_s=0.6)
     extract_upload(wav_bytes(np.stack((vowel.voice, vowel.egg)), vowel.rate_hz), None)
 

@@ -1,42 +1,49 @@
 """The `voxscreen` command. Subcommands import their heavy libraries only when they run."""
 
+import atexit
 import gc
 import io
+import os
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from voxscreen.cli import demo, device, serve
-from voxscreen.cli.offline import analyze, encoder, evaluate, recalibrate, train
-from voxscreen.cli.operator import backup, clients, jobs, secrets, users
 from voxscreen.errors import VoxscreenError
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    help='Screens "ah" and read speech for voice disorders. A screening aid, not a diagnosis.',
-)
-for command in (
-    analyze.analyze,
-    train.train,
-    evaluate.evaluate,
-    recalibrate.recalibrate,
-    encoder.fetch_encoder,
-    demo.demo,
-    serve.serve,
-    serve.service,
-    serve.migrate,
-    backup.backup,
-    backup.restore,
-):
-    app.command()(command)
-app.add_typer(device.app, name="device")
-app.add_typer(users.app, name="users")
-app.add_typer(clients.app, name="clients")
-app.add_typer(jobs.app, name="jobs")
-app.add_typer(secrets.app, name="secrets")
+# Each one's module, which holds a function of its name or else a group called `app`.
+_HOMES = {
+    "analyze": "offline.analyze",
+    "train": "offline.train",
+    "evaluate": "offline.evaluate",
+    "recalibrate": "offline.recalibrate",
+    "fetch-encoder": "offline.encoder",
+    "demo": "demo",
+    **dict.fromkeys(("serve", "service", "migrate"), "serve"),
+    **dict.fromkeys(("backup", "restore"), "operator.backup"),
+    "device": "device",
+    **{name: f"operator.{name}" for name in ("users", "clients", "jobs", "secrets")},
+}
+_WITHOUT_DEPLOYMENT = ("analyze", "train", "evaluate", "recalibrate", "device")
+
+
+def app(only: str = "") -> typer.Typer:
+    """With every subcommand, unless `only` names one. That spares loading the others."""
+    built = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        callback=_options,
+        help='Screens "ah" and read speech for voice disorders. A screening aid, not a diagnosis.',
+    )
+    for name in [only] if only in _HOMES else _HOMES:
+        module = import_module(f"voxscreen.cli.{_HOMES[name]}")
+        if hasattr(module, "app"):
+            built.add_typer(module.app, name=name)
+        else:
+            built.command()(getattr(module, name.replace("-", "_")))
+    return built
 
 
 def _print_version(asked: bool) -> None:
@@ -47,7 +54,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -56,14 +62,26 @@ def _options(
     pass
 
 
+def _spare_start_and_exit() -> None:
+    # The matrices are too small to share out, and starting the threads takes longer than screening does.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for them reads a file of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # These commands close what they open, so nothing needs Python's last searches for garbage.
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
     # Imports leave no garbage, and looking for it takes a quarter of their time.
     gc.set_threshold(100_000)
+    name = "".join(sys.argv[1:2])
+    if name in _WITHOUT_DEPLOYMENT:
+        _spare_start_and_exit()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal has no letters for must not end a long run.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        app(name)()
     except VoxscreenError as error:
         raise SystemExit(f"voxscreen: {error}") from None
     except ModuleNotFoundError as error:

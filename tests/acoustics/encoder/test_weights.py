@@ -27,7 +27,7 @@ def folder(fetched, tmp_path, monkeypatch):
 
 
 def fetch(*arguments):
-    return CliRunner().invoke(app, ["fetch-encoder", *arguments])
+    return CliRunner().invoke(app(), ["fetch-encoder", *arguments])
 
 
 def test_a_copied_folder_needs_no_network_and_a_changed_byte_is_noticed(fetched, folder):

@@ -21,8 +21,6 @@ from voxscreen.screening.model import load_model
 @pytest.fixture(autouse=True)
 def recordings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    # The command sets this, and later tests must not inherit it.
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     # The command fetches no encoder into a folder that is named, so no test downloads one.
     monkeypatch.setenv(weights.FOLDER_VARIABLE, str(weights.weights_path().parent))
     Path("clear.wav").write_bytes(sounds.voice())
@@ -34,7 +32,7 @@ def recordings(tmp_path, monkeypatch):
 
 
 def analyze(*arguments):
-    return CliRunner().invoke(app, ["analyze", *arguments])
+    return CliRunner().invoke(app(), ["analyze", *arguments])
 
 
 def lines(result):
@@ -121,12 +119,13 @@ def test_a_mistake_is_named(arguments, message):
         (["analyze", "--help"], {"numpy", "av", "soxr"}),
         (
             ["analyze", "clear.wav"],
-            {"scipy", "sklearn", "joblib", "matplotlib", "rich", "sqlalchemy", "python_calamine"},
+            {"scipy", "sklearn", "joblib", "matplotlib", "rich", "sqlalchemy", "python_calamine"}
+            | {"numpy.random", "voxscreen.cli.serve"},
         ),
     ],
 )
 def test_no_library_loads_without_need(arguments, unwanted):
-    script = "import sys; from voxscreen.cli.main import app; app(standalone_mode=False); print(*sys.modules)"
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import voxscreen.__main__"
     result = subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True
     )
@@ -217,7 +216,7 @@ def test_the_manifests_sex_chooses_the_ranges():
 def test_a_minor_gets_no_definite_outcome(tmp_path):
     (tmp_path / "ah.wav").write_bytes(sounds.voice(hoarse=True))
     (tmp_path / "list.csv").write_text("voice,age\nah.wav,9\nah.wav,18\nah.wav,\n")
-    listed = CliRunner().invoke(app, ["analyze", "--manifest", str(tmp_path / "list.csv"), "--json"])
+    listed = CliRunner().invoke(app(), ["analyze", "--manifest", str(tmp_path / "list.csv"), "--json"])
     assert [line["outcome"] for line in lines(listed)] == ["borderline", "pathological", "pathological"]
-    shown = CliRunner().invoke(app, ["analyze", str(tmp_path / "ah.wav"), "--age", "9"]).output
+    shown = CliRunner().invoke(app(), ["analyze", str(tmp_path / "ah.wav"), "--age", "9"]).output
     assert "borderline" in shown and "minor" in shown and not re.search(r"\d to \d", shown)

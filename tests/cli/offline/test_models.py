@@ -27,7 +27,7 @@ def beside_the_clinic(clinic):
 
 
 def run(line):
-    return CliRunner().invoke(app, line.split())
+    return CliRunner().invoke(app(), line.split())
 
 
 def test_recalibrating_then_comparing_gives_what_analyze_gives(clinic):

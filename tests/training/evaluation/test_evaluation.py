@@ -104,7 +104,7 @@ def write_manifest(folder, speakers):
 
 def evaluate(*arguments):
     with few_copies():
-        return CliRunner().invoke(app, ["evaluate", *map(str, arguments)])
+        return CliRunner().invoke(app(), ["evaluate", *map(str, arguments)])
 
 
 @pytest.mark.slow

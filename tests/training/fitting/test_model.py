@@ -90,7 +90,7 @@ def run_train(clinic, name, rows, out, *options):
     plain = [{key: row[key] for key in ("recording", "speaker", "label", "voice")} for row in rows]
     manifest = write_manifest(clinic[0] / name, plain)
     with few_copies("room_near", "webrtc"):
-        return CliRunner().invoke(app, ["train", str(manifest), "--out", str(out), *options])
+        return CliRunner().invoke(app(), ["train", str(manifest), "--out", str(out), *options])
 
 
 def test_unseen_speakers_are_screened_and_rated(examples):
