@@ -9,6 +9,7 @@ from safetensors import safe_open
 from voxscreen.acoustics.audio.synthesis import synthesise
 from voxscreen.acoustics.encoder import graph
 from voxscreen.acoustics.encoder.network import Network
+from voxscreen.acoustics.encoder.rounding import rounded
 from voxscreen.acoustics.encoder.weights import FOLDER_VARIABLE, REPOSITORY, REVISION, weights_path
 
 # The first units of frames 0 and 12, as Wav2Vec2Model of the transformers package gives them.
@@ -20,11 +21,25 @@ REFERENCE = {
 
 @pytest.fixture
 def exact(encoder, tmp_path, monkeypatch):
-    """The same graph with no rounding to whole numbers."""
+    """The same graph with every channel, and no whole numbers but in the two outermost positions."""
     published = try_to_load_from_cache(REPOSITORY, "model.safetensors", revision=REVISION)
     if not published:
         pytest.skip("needs the hub's own cache")
-    monkeypatch.setattr(graph._Graph, "_product", lambda self, rows, w: self.add("MatMul", rows, w.T))
+    unrounded = {}
+
+    def remembered(weights):
+        found = rounded(weights)
+        unrounded[id(found.whole)] = found, np.float32(weights)
+        return found
+
+    def product(self, parts, steps, weights, zero):
+        return self.add("MatMul", self.add("Concat", *parts, axis=1), unrounded[id(weights.whole)][1])
+
+    monkeypatch.setattr(graph, "rounded", remembered)
+    monkeypatch.setattr(graph, "compensated", lambda weights, inputs, kept: remembered(weights))
+    monkeypatch.setattr(graph._Graph, "_product", product)
+    monkeypatch.setattr(graph, "_BENT_CHANNELS", 512)
+    monkeypatch.setattr(graph, "_EXACT_REACH", 63)
     with safe_open(published, "numpy") as stored:
         (tmp_path / "exact").write_bytes(graph.serialised(lambda name: stored.get_tensor(f"wav2vec2.{name}")))
     yield Network(tmp_path / "exact")
@@ -40,8 +55,8 @@ def test_the_layers_are_those_of_the_reference_implementation_but_for_rounding(e
 
     voice = synthesise(rate_hz=16_000).voice
     for name in ("state2", "units3"):
-        rounded, wanted = (each.activations(voice, [name])[0].mean(axis=0) for each in (encoder, exact))
-        assert np.corrcoef(rounded, wanted)[0, 1] > 0.98
+        found, wanted = (each.activations(voice, [name])[0].mean(axis=0) for each in (encoder, exact))
+        assert np.corrcoef(found, wanted)[0, 1] > 0.98
 
 
 def test_the_runtime_keeps_no_identity_to_report_to_its_maker(encoder, tmp_path):

@@ -1,30 +1,38 @@
 """The first layers of wav2vec 2.0 (Baevski and others, 2020), written as an ONNX graph when they are fetched.
 
-After any change here, raise the number in `weights.FILE_NAME`.
+After any change here or in `rounding`, raise the number in `weights.FILE_NAME`.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-Weight = Callable[[str], NDArray[np.float32]]
+from voxscreen.acoustics.encoder.rounding import Rounded, babble, compensated, rounded
+
+Array = NDArray[np.float32]
+Weight = Callable[[str], Array]
 """Gives a tensor by its published name."""
 
 # Of the twelve. The later ones know more of the words and less of the voice.
 _LAYERS = 3
-_TAPS = (10, 3, 3, 3, 3, 2, 2)
+_CONVOLUTIONS = 7
 _FIRST_STRIDE = 5
-_POSITION_GROUPS, _POSITION_TAPS = 16, 128
+# Of the first convolution's 512. With 192 the log odds begin to move.
+_BENT_CHANNELS = 256
+# The byte that stands for 0. GELU's outputs are never far below it.
+_ZERO_AFTER_GELU, _ZERO = 32, 128
+_POSITION_GROUPS, _EXACT_REACH = 16, 6
+# The positions' convolution reads normalised frames. They, and the sum of its outer taps, stay under this.
+_LARGEST_POSITION = 10
 _HEADS, _WIDTH = 12, 768
-# With a weight of eight bits, two products can overflow on a processor that has AVX2 and no VNNI.
-_LARGEST_WEIGHT = 63
 
 
 def serialised(weight: Weight) -> bytes:
-    """From `samples` as (1, 1, samples) to `state0`, `units1`, `state1`... as (frames, units)."""
+    """From `samples` as (samples,) to `state0`, `units1`, `state1`... as (frames, units)."""
     graph = _Graph(weight)
     state = graph.dense("feature_projection.projection", graph.convolutions("samples"))
     state = graph.normalised("encoder.layer_norm", graph.add("Add", state, graph.positions(state)))
@@ -51,6 +59,25 @@ def serialised(weight: Weight) -> bytes:
     return bytes(model.SerializeToString())
 
 
+def _by_tap(filters: Array) -> Array:
+    """From (outputs, inputs, taps) to (taps × inputs, outputs)."""
+    return filters.T.reshape(-1, len(filters))
+
+
+def _bent_weights(first: Array, gains: Array, second: Array) -> tuple[NDArray[np.intp], Rounded]:
+    """The channels whose bend counts most, and the second convolution's weights for s·erf(s), s = z/√2."""
+    outputs = sliding_window_view(babble(), len(first), axis=1)[:, ::_FIRST_STRIDE] @ first
+    scaled = outputs * (gains * 0.5**0.5 / outputs.std(axis=1, keepdims=True))
+    # Near enough to erf, for an example.
+    bent = sliding_window_view(scaled * np.tanh(1.2 * scaled), second.shape[2], axis=1)[:, ::2]
+    examples = bent.swapaxes(2, 3).reshape(-1, second[0].size)
+    # Quiet frames count nearly as much as loud ones.
+    examples /= np.linalg.norm(examples, axis=1, keepdims=True) ** 0.8
+    kept = np.sort(np.argsort(gains**2 * np.linalg.norm(second, axis=(0, 2)))[-_BENT_CHANNELS:])
+    rows = np.arange(second[0].size).reshape(-1, len(gains))[:, kept].ravel()
+    return kept, compensated(_by_tap(second) * 0.5**0.5, examples, rows)
+
+
 class _Graph:
     """Each method adds nodes, and takes and returns the names of values."""
 
@@ -70,34 +97,82 @@ class _Graph:
         return self.constants[-1].name
 
     def convolutions(self, samples: str) -> str:
-        """The second one's terms nearly cancel, so in whole numbers it would move the log odds by 0.4."""
         name = "feature_extractor.conv_layers"
-        filters = [self._weight(f"{name}.{layer}.conv.weight") for layer in range(len(_TAPS))]
-        signal = self.add("Conv", samples, filters[0], strides=[_FIRST_STRIDE])
-        signal = self.gelu(self.add("InstanceNormalization", signal, *self._affine(f"{name}.0.layer_norm")))
-        signal = self.gelu(self.add("Conv", signal, filters[1], strides=[2]))
-        rows = self.add("Transpose", self.add("Squeeze", signal, [0]))
-        for taps, weights in zip(_TAPS[2:], filters[2:], strict=True):
-            under_taps = (
-                self.add("Slice", rows, [tap], [tap + 1 - taps or 2**31], [0], [2]) for tap in range(taps)
+        first, second, *others = (
+            self._weight(f"{name}.{layer}.conv.weight") for layer in range(_CONVOLUTIONS)
+        )
+        rows = self.gelu(
+            self._first_two(samples, first[:, 0].T, *self._affine(f"{name}.0.layer_norm"), second)
+        )
+        for filters in others:
+            rows = self.gelu(
+                self._halved(rows, filters.shape[2], rounded(_by_tap(filters)), _ZERO_AFTER_GELU)
             )
-            side_by_side = self.add("Concat", *under_taps, axis=1)
-            rows = self.gelu(self._product(side_by_side, weights.swapaxes(1, 2).reshape(len(weights), -1)))
         return self.normalised("feature_projection.layer_norm", rows)
 
+    def _first_two(self, samples: str, first: Array, gains: Array, biases: Array, second: Array) -> str:
+        """The first convolution, its normalisation and its GELU, and then the second, which costs the most.
+
+        GELU(z) is z/2 + z·erf(z/√2)/2. The straight parts of the channels nearly cancel in the second
+        convolution, so they are kept exact, which is cheap: all are sums of the same ten samples.
+        """
+        halves = self.add("Reshape", samples, [-1, _FIRST_STRIDE])
+        windows = self.add("Concat", *self._under_taps(halves, 2, stride=1), axis=1)
+        windows = self.add("Sub", windows, self.add("ReduceMean", windows, [0]))
+        filters = self.add("Mul", self.add("Div", first, self._spreads(windows, first)), gains)
+
+        through = self.add("Reshape", self.add("MatMul", filters, second.T / 2), [-1, len(second)])
+        taps = self.add("Concat", *self._under_taps(windows, second.shape[2]), axis=1)
+        straight = self.add("Gemm", taps, through, second.sum(axis=2) @ biases / 2)
+
+        kept, weights = _bent_weights(first, gains, second)
+        filters = self.add("Mul", self.add("Gather", filters, kept, axis=1), np.float32(0.5**0.5))
+        scaled = self.add("Gemm", windows, filters, biases[kept] * 0.5**0.5)
+        bent = self.add("Mul", scaled, self.add("Erf", scaled))
+        return self.add("Add", straight, self._halved(bent, second.shape[2], weights, zero=0))
+
+    def _spreads(self, windows: str, filters: Array) -> str:
+        """The standard deviation of each filter's output. In doubles, as some pass next to nothing."""
+        double = self.add("Cast", windows, to=TensorProto.DOUBLE)
+        count = self.add("Cast", self.add("Shape", windows, end=1), to=TensorProto.DOUBLE)
+        covariance = self.add("Div", self.add("Gemm", double, double, transA=1), count)
+        exact = filters.astype(np.float64)
+        variance = self.add("ReduceSum", self.add("Mul", self.add("MatMul", covariance, exact), exact), [0])
+        return self.add("Cast", self.add("Sqrt", self.add("Add", variance, 1e-5)), to=TensorProto.FLOAT)
+
+    def _under_taps(self, rows: str, taps: int, stride: int = 2) -> list[str]:
+        return [
+            self.add("Slice", rows, [tap], [tap + 1 - taps or 2**31], [0], [stride]) for tap in range(taps)
+        ]
+
+    def _halved(self, rows: str, taps: int, weights: Rounded, zero: int) -> str:
+        """A convolution with a stride of two."""
+        steps = self.add("Max", *self._under_taps(self._steps(rows, zero), taps))
+        return self._product(self._under_taps(rows, taps), steps, weights, zero)
+
     def positions(self, state: str) -> str:
+        """The middle taps are up to a hundred times the others, and only those are kept exact."""
         name = "encoder.pos_conv_embed.conv"
         direction, length = self._weight(f"{name}.weight_v"), self._weight(f"{name}.weight_g")
         norms = np.sqrt(np.square(direction, dtype=np.float64).sum((0, 1), keepdims=True))
-        signal = self.add(
-            "Conv",
-            self.add("Unsqueeze", self.add("Transpose", state), [0]),
-            (direction * (length / norms)).astype(np.float32),
-            self._weight(f"{name}.bias"),
-            group=_POSITION_GROUPS,
-            pads=[_POSITION_TAPS // 2, _POSITION_TAPS // 2 - 1],
+        filters = (direction * (length / norms)).astype(np.float32)
+        signal = self.add("Unsqueeze", self.add("Transpose", state), [0])
+
+        def convolved(operator: str, reach: int, *inputs: Any) -> str:
+            return self.add(operator, *inputs, group=_POSITION_GROUPS, pads=[reach, reach - 1])
+
+        reach = filters.shape[2] // 2
+        middle = slice(reach - _EXACT_REACH, reach + _EXACT_REACH)
+        near = convolved("Conv", _EXACT_REACH, signal, filters[..., middle], self._weight(f"{name}.bias"))
+        filters[..., middle] = 0
+        whole, steps = rounded(filters.reshape(len(filters), -1).T)
+        byte = (np.float32(_LARGEST_POSITION / 127), np.uint8(_ZERO))
+        given = (self.add("QuantizeLinear", signal, *byte), *byte)
+        far = convolved(
+            "QLinearConv", reach, *given, whole.T.reshape(filters.shape), steps, np.int8(0), *byte
         )
-        return self.gelu(self.add("Transpose", self.add("Squeeze", signal, [0])))
+        both = self.add("Add", near, self.add("DequantizeLinear", far, *byte))
+        return self.gelu(self.add("Transpose", self.add("Squeeze", both, [0])))
 
     def attention(self, name: str, state: str) -> str:
         parts = (self.add("Unsqueeze", self.dense(f"{name}.{part}_proj", state), [0]) for part in "qkv")
@@ -106,22 +181,43 @@ class _Graph:
 
     def dense(self, name: str, rows: str) -> str:
         weights, bias = self._affine(name)
-        return self.add("Add", self._product(rows, weights), bias)
+        return self.add(
+            "Add", self._product([rows], self._steps(rows, _ZERO), rounded(weights.T), _ZERO), bias
+        )
 
     def normalised(self, name: str, rows: str) -> str:
         return self.add("LayerNormalization", rows, *self._affine(name))
 
     def gelu(self, values: str) -> str:
-        return self.add("Gelu", values, approximate="tanh")
+        return self.add("Gelu", values)
 
-    def _affine(self, name: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def _affine(self, name: str) -> tuple[Array, Array]:
         return self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
 
-    def _product(self, rows: str, weights: NDArray[np.float32]) -> str:
-        """`rows @ weights.T` in whole numbers. Each row has its own scale, or quiet frames would be lost."""
-        steps = np.abs(weights).max(axis=1) / _LARGEST_WEIGHT
-        peaks = self.add("Add", self.add("ReduceMax", self.add("Abs", rows), [1]), np.float32(1e-9))
-        whole = np.rint(weights.T / steps).astype(np.int8)
-        levelled = self.add("Div", rows, peaks)
-        product = self.add("DynamicQuantizeMatMul", levelled, whole, steps, domain="com.microsoft")
-        return self.add("Mul", product, peaks)
+    def _steps(self, rows: str, zero: int) -> str:
+        """For each row, the step with which it fits into a byte where `zero` stands for 0."""
+        steps = [self.add("Div", self.add("ReduceMax", rows, [1]), np.float32(255 - zero))]
+        if zero:
+            steps.append(self.add("Div", self.add("ReduceMin", rows, [1]), np.float32(-zero)))
+        return self.add("Max", *steps, np.float32(1e-12))
+
+    def _product(self, parts: list[str], steps: str, weights: Rounded, zero: int) -> str:
+        """The parts side by side, times the weights, in whole numbers.
+
+        Each row has its own step, or quiet frames would be lost.
+        """
+        flat = self.add("Squeeze", steps, [1])
+        zeros = self.add("Expand", np.uint8(zero), self.add("Shape", flat))
+        rows = self.add(
+            "Concat", *(self.add("QuantizeLinear", part, flat, zeros, axis=0) for part in parts), axis=1
+        )
+        product = self.add(
+            "MatMulIntegerToFloat",
+            rows,
+            weights.whole,
+            np.float32(1),
+            weights.steps,
+            np.uint8(zero),
+            domain="com.microsoft",
+        )
+        return self.add("Mul", product, steps)

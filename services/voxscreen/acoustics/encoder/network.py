@@ -25,7 +25,7 @@ class Network:
     def activations(self, samples: Samples, layers: Sequence[str]) -> list[Samples]:
         """The (frames, units) of each of those layers, from (samples,) at 16 kHz. A frame is 20 ms.
 
-        Memory grows by 20 MB for each second, so give it a few seconds at a time.
+        The samples are a whole number of 10 ms. Memory grows with them, so give it a few seconds at a time.
         """
         standard = (samples - samples.mean()) / np.sqrt(samples.var() + 1e-7)
-        return list(self._session.run(layers, {"samples": standard[None, None]}))
+        return list(self._session.run(layers, {"samples": standard}))
