@@ -11,7 +11,7 @@ from voxscreen.clinic.errors import Invalid
 from voxscreen.clinic.jobs import REVISE_FOR_AGE
 from voxscreen.clinic.sittings.dating import impossibility, is_before_birth
 from voxscreen.clinic.tables import assessments, uploads
-from voxscreen.results.minors import age_on, is_minor
+from voxscreen.results.minors import ADULT_YEARS, age_on, is_minor
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.storage.database import Row
 
@@ -25,11 +25,15 @@ def recorded_before_birth(connection: sa.Connection, patient_id: str, born: date
 
 def reconsider_ages(context: Context, connection: sa.Connection, patient: Row) -> None:
     """Has each assessment decided again if the patient was a minor then after all, or an adult."""
-    theirs = sa.select(assessments).filter_by(patient_id=patient.id, withdrawn_at=None)
-    for state in connection.execute(theirs).mappings().all():
-        if (minor := is_minor(age_on(state["recorded_at"].date(), patient.birth_date))) != state["minor"]:
+    theirs = sa.select(*assessments.c["id", "recorded_at", "minor"]).filter_by(patient_id=patient.id)
+    # Most of a long history is plainly an adult's, and is not read.
+    young = assessments.c.recorded_at < datetime(patient.birth_date.year + ADULT_YEARS + 1, 1, 1, tzinfo=UTC)
+    doubtful = theirs.filter_by(withdrawn_at=None).where(assessments.c.minor | young)
+    for key, recorded_at, was_minor in connection.execute(doubtful).all():
+        if (minor := is_minor(age_on(recorded_at.date(), patient.birth_date))) != was_minor:
+            state = connection.execute(sa.select(assessments).filter_by(id=key)).mappings().one()
             change(context, connection, state, minor=minor)
-            context.queues.enqueue(connection, REVISE_FOR_AGE, state["id"])
+            context.queues.enqueue(connection, REVISE_FOR_AGE, key)
 
 
 def correct_date(
