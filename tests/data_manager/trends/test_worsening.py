@@ -97,6 +97,21 @@ def test_a_milestone_that_sets_the_baseline_ends_a_standing_alarm(clinician, fol
     assert (list(followed.marked()), followed.told()) == ([first, second], [first])
 
 
+def test_a_worsening_found_after_the_review_needs_another(clinician, followed):
+    def waiting():
+        return [
+            each["id"] for each in clinician.items("/v1/assessments", patient_id=followed.id, worrying=True)
+        ]
+
+    ill = followed.sends(10, hoarse=True)
+    ok(clinician.review(clinician.settled(ill)))
+    followed.sends(30)
+    assert waiting() == followed.told() == [ill]
+    ok(clinician.review(clinician.settled(ill)))
+    followed.sends(40)
+    assert (waiting(), followed.told()) == ([], [ill])
+
+
 def test_the_mark_follows_a_move_a_new_date_and_a_merge(clinician, followed):
     other = type(followed)(clinician)
     well = followed.sends(30)

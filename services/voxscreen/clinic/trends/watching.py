@@ -62,6 +62,9 @@ def _mark_latest(
     # A voice that stays worse is no news. A further step is, and so is a doubt that is settled.
     is_news = found.further or not known & {"measured", found.worsening}
     if is_news and not connection.scalar(_TOLD, {"ids": [point.id for point in visit]}):
+        if state["reviewed"]:
+            # The review was made without knowing of this.
+            state = change(context, connection, state, reviewed=False)
         tell_care_team(context, connection, state, "worsening")
 
 

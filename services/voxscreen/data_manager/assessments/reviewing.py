@@ -66,9 +66,9 @@ def add_review(
     }
     connection.execute(sa.insert(reviews), review | said)
     change(context, connection, state, "review", verdict=body.verdict, reviewed=True, escalated=False)
+    _clear_inboxes(connection, assessment_id)
     if "retake" in (body.verdict, state["verdict"]):
         follow_trend(context, connection, state["patient_id"])
-    _clear_inboxes(connection, assessment_id)
     audit.record(connection, clinician, "review", state["patient_id"], subject_id=assessment_id)
     context.queues.enqueue(connection, TELL_PATIENT, review_id)
     return _review(connection, review_id)
