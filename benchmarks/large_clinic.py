@@ -18,7 +18,7 @@ from tests.support.compose import Composed
 from tests.support.deployment import Embedded, eventually
 from voxscreen.clinic import tables
 from voxscreen.clinic.assessments import first_rank
-from voxscreen.clinic.names import search_keys, sort_name
+from voxscreen.clinic.names import search_rows, sort_name
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.settings import Settings
 from voxscreen.runtime.storage.columns import metadata
@@ -150,7 +150,7 @@ def _add_patients(connection, count, clinician_id):
         for table, added in {
             tables.patients: [{"id": key, "name": name} | details],
             tables.identifiers: [own | {"folded": f"mrn|{record}", "system": "MRN", "value": record}],
-            tables.name_words: [own | {"word": word} for word in search_keys(f"{name} {record}")],
+            tables.name_words: search_rows(key, name, [record]),
             tables.care_teams: [team | {"sort_name": sort_name(name)}],
             tables.schedules: [own | weekly | {"due_on": due.date(), "overdue_at": due}],
             tables.awaited: [team | {"overdue_at": due}],

@@ -31,6 +31,7 @@ from voxscreen.clinic import activity
 from voxscreen.clinic.failed_jobs import forget_moot
 from voxscreen.clinic.monitoring.drift import clinic_drift
 from voxscreen.data_manager.changes.numbering import number_changes
+from voxscreen.data_manager.inbox.shelving import shelve_handed_over
 from voxscreen.data_manager.recordings.loose_objects import expire_audio, sweep
 from voxscreen.ml_worker.features import drop_expired_features
 from voxscreen.notifier.alerting import remind_patients
@@ -155,7 +156,7 @@ def _chores(context, version):
         with context.database.read() as connection:
             clinic_drift(connection, version)
 
-    chores = escalate, send_digests, remind_patients, forget_moot, number_changes
+    chores = escalate, send_digests, remind_patients, forget_moot, number_changes, shelve_handed_over
     for chore in (*chores, expire_audio, sweep, drop_expired_features):
         yield f"chore: {chore.__name__}", partial(chore, context)
     yield "chore: compact activity", partial(activity.compact, context.database)

@@ -137,13 +137,15 @@ former_ids = sa.Table(
     created_column(),
 )
 
-# One row for each of a name's `search_keys`, so that a search is an index range.
+# A patient's `search_rows`. Those of one word are in the list's order, so a page of them is an index range.
 name_words = sa.Table(
     "name_words",
     metadata,
     _part_of("patient", primary_key=True),
     sa.Column("word", Key, primary_key=True),
-    sa.Index(None, "word", "patient_id"),
+    required("sort_name", Key),
+    sa.Index(None, "word", "sort_name", "patient_id"),
+    sqlite_with_rowid=False,
 )
 
 care_teams = sa.Table(
@@ -435,6 +437,7 @@ milestones = sa.Table(
     required("note", sa.Text),
     _one_of("baseline", "before", "after", nullable=True),
     created_column(),
+    required("version", sa.Integer, server_default="1"),
 )
 
 # A review that the notifier has put in front of the patient.
@@ -500,9 +503,11 @@ notifications = sa.Table(
     _flag("read"),
     sa.Column("held_since", Moment),
     sa.Column("digest_id", Key),
+    # Its clinician has left the care team. It stays for the patient's record, and no inbox steps over it.
+    _added_flag("shelved"),
     sa.UniqueConstraint("event_id", "user_id"),
-    sa.Index(None, "user_id", "id"),
-    sa.Index(None, "user_id", "read", "id"),
+    sa.Index(None, "user_id", "shelved", "id"),
+    sa.Index(None, "user_id", "shelved", "read", "id"),
     _partial("ix_inbox_held", "held_since", where="held_since IS NOT NULL"),
     _partial("ix_inbox_digest", "digest_id", where="digest_id IS NOT NULL"),
 )

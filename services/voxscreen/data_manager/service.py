@@ -17,6 +17,7 @@ from voxscreen.data_manager.corrections import routes as correction_routes
 from voxscreen.data_manager.exports import routes as export_routes
 from voxscreen.data_manager.findings import routes as findings_routes
 from voxscreen.data_manager.inbox import routes as inbox_routes
+from voxscreen.data_manager.inbox.shelving import shelve_handed_over
 from voxscreen.data_manager.me import routes as device_routes
 from voxscreen.data_manager.patients import routes as patient_routes
 from voxscreen.data_manager.performance import routes as performance_routes
@@ -86,6 +87,7 @@ def build(context: Context) -> Service:
             partial(sweep, context),
             partial(number_changes, context),
             partial(activity.compact, context.database),
+            partial(shelve_handed_over, context),
         ],
         checks=[context.store.check],
         resources=[sandbox.running()],

@@ -1,10 +1,12 @@
 """What counts as unread, and what is urgent."""
 
 import pytest
+import sqlalchemy as sa
 
 from tests.support import sounds
 from tests.support.clinic import ok
 from tests.support.fixtures import IN_PROCESS
+from voxscreen.clinic.tables import notifications
 
 pytestmark = IN_PROCESS
 
@@ -40,3 +42,22 @@ def test_news_that_is_announced_after_the_review_arrives_read(clinic, clinician,
     deployment.work()
     newest = clinician.items("/v1/notifications")[0]
     assert (newest["assessment_id"], newest["read"]) == (assessment, True)
+
+
+def test_former_patients_are_shelved_so_that_no_inbox_steps_over_them(clinic):
+    def shelved(user):
+        theirs = sa.select(notifications.c.shelved).filter_by(user_id=user.id).order_by(notifications.c.id)
+        with clinic.deployment.engine().connect() as connection:
+            return connection.scalars(theirs).all()
+
+    leaver, colleague = clinic.new_user(), clinic.new_user()
+    first, second = leaver.enrol(), leaver.enrol()
+    for patient in (first, second):
+        ok(leaver.put(f"/v1/patients/{patient}/care-team/{colleague.id}"))
+        leaver.pair(patient).upload(voice=sounds.voice())
+    ok(colleague.delete(f"/v1/patients/{first}/care-team/{leaver.id}"))
+    clinic.deployment.do_chores()
+    assert (shelved(leaver), ok(leaver.get("/v1/notifications"))["unread"]) == ([True, False], 1)
+    ok(clinic.admin.post(f"/v1/users/{leaver.id}/deactivate", json={}))
+    clinic.deployment.do_chores()
+    assert all(shelved(leaver)) and not any(shelved(colleague))

@@ -97,6 +97,9 @@ def test_milestones_are_added_once_corrected_exported_and_the_patients_own(clini
     body = {"day": added["day"], "kind": "therapy_end", "baseline": "before"}
     refused(clinician.put(f"/v1/patients/{clinician.enrol()}/milestones/{added['id']}", json=body), 404)
     corrected = ok(clinician.put(f"{followed.path}/milestones/{added['id']}", json=body))
+    one, seen = f"{followed.path}/milestones/{added['id']}", body | {"version": added["version"]}
+    assert ok(clinician.put(one, json=seen)) == corrected
+    refused(clinician.put(one, json=seen | {"note": "A colleague's"}), 409, "stale_details")
     assert followed.trend()["milestones"] == clinician.items(f"{followed.path}/milestones") == [corrected]
     archive = zipfile.ZipFile(io.BytesIO(clinician.get(f"{followed.path}/export.zip").content))
     assert json.loads(archive.read("milestones.json")) == [corrected]

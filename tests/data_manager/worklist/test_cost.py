@@ -80,11 +80,7 @@ def large(request, tmp_path_factory):
         ],
         tables.models: [{"version": "model", "facts": {}}],
         tables.patients: [{"id": key, "name": name} | details for key, name in named.items()],
-        tables.name_words: [
-            {"patient_id": key, "word": word}
-            for key, name in named.items()
-            for word in names.search_keys(name)
-        ],
+        tables.name_words: [row for key, name in named.items() for row in names.search_rows(key, name)],
         tables.care_teams: [
             {"patient_id": key, "sort_name": name.lower()} | team for key, name in named.items()
         ],
@@ -188,6 +184,7 @@ def test_a_late_page_of_the_reviewed(large):
 def test_a_search(large, search, more, monkeypatch):
     # A common word is counted up to a limit, which must be well within this clinic for growth to show.
     monkeypatch.setattr(name_search, "_FEW", 10)
+    monkeypatch.setattr(name_search, "_LONG_LIST", 40)
     monkeypatch.setattr(name_search, "_COUNTS_AND_ROWS", ((40, 80), (320, 640)))
 
     def is_found(name):
@@ -198,23 +195,17 @@ def test_a_search(large, search, more, monkeypatch):
     with reading_at_most(large.connection, 1200, search):
         assert worklist_ids(large, filters) == expected
     by_sort_name = sorted(found, key=lambda key: (large.named[key], key))[: 2 * PAGE]
-    assert (
-        two_pages(lambda cursor: by_name(large.connection, CLINICIAN, search, "", PAGE, cursor))
-        == by_sort_name
-    )
+    with reading_at_most(large.connection, 700, search):
+        listed = two_pages(lambda cursor: by_name(large.connection, CLINICIAN, search, "", PAGE, cursor))
+    assert listed == by_sort_name
 
 
-@pytest.mark.parametrize("search", ["zo", "z b", "m smith", "jones", "mary jo"])
-@pytest.mark.parametrize("limits", [((5, 1),), ((5, 1), (5000, 1)), ((5000, 1),)])
-def test_each_way_of_searching_finds_the_same(large, search, limits, monkeypatch):
-    def found():
-        patients = two_pages(lambda cursor: by_name(large.connection, CLINICIAN, search, "", PAGE, cursor))
-        return patients, worklist_ids(large, Filters(search))
-
-    monkeypatch.setattr(name_search, "_COUNTS_AND_ROWS", ((1, PATIENTS * EACH),))
-    by_reading_all = found()
-    monkeypatch.setattr(name_search, "_COUNTS_AND_ROWS", limits)
-    assert found() == by_reading_all and all(by_reading_all)
+def test_a_clinician_with_few_patients_reads_none_of_the_others(large, monkeypatch):
+    monkeypatch.setattr(name_search, "_LONG_LIST", 40)
+    with reading_at_most(large.connection, 100, "a third of the clinic is called Zoe"):
+        assert not by_name(
+            large.connection, Caller(str(UUID(int=2)), "clinician"), "zoe", "", PAGE, None
+        ).items
 
 
 def test_a_models_record(large, monkeypatch):

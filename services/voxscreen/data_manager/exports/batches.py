@@ -64,8 +64,8 @@ def _patient_batches(database: Database, clinician: Caller, filters: Filters) ->
     while True:
         with database.read() as connection:
             later = theirs.where(patient_id > last)
-            batch = first_matches(connection, later, filters.q, patient_id, [patient_id], PATIENTS_A_BATCH)
-            found = connection.scalars(batch).all()
+            batch = first_matches(connection, later, filters.q, [patient_id], PATIENTS_A_BATCH)
+        found = [row.patient_id for row in batch]
         if not found:
             return
         yield found

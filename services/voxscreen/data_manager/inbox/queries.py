@@ -14,6 +14,7 @@ from voxscreen.runtime.storage.database import Database
 
 _MARKED_AT_ONCE = 2000
 _CURSOR = TypeAdapter(Number)
+_SHOWN = notifications.c.shelved == sa.false()
 _URGENT = (
     sa.select(worklist.c.assessment_id)
     .where(worklist.c.user_id == sa.bindparam("user"), worklist.c.rank < first_rank("raised"))
@@ -34,7 +35,7 @@ def inbox_page(
         )
         .join_from(notifications, events)
         .join(patients, patients.c.id == events.c.patient_id)
-        .where(notifications.c.user_id == clinician.id, cares_for(clinician.id, events.c.patient_id))
+        .where(notifications.c.user_id == clinician.id, _SHOWN, cares_for(clinician.id, events.c.patient_id))
         .order_by(notifications.c.id.desc())
     )
     unseen = listing.where(notifications.c.read == sa.false())
@@ -55,7 +56,7 @@ def inbox_page(
 
 
 def mark_read_up_to(database: Database, clinician: Caller, newest_id: int) -> None:
-    seen = sa.select(notifications.c.id).filter_by(user_id=clinician.id, read=False)
+    seen = sa.select(notifications.c.id).filter_by(user_id=clinician.id, read=False).where(_SHOWN)
     batch = seen.where(notifications.c.id <= newest_id).order_by(notifications.c.id).limit(_MARKED_AT_ONCE)
     marking, marked = sa.update(notifications).where(notifications.c.id.in_(batch)), _MARKED_AT_ONCE
     while marked == _MARKED_AT_ONCE:

@@ -28,11 +28,6 @@ def folded(token: str) -> str:
     return "".join(unicodedata.normalize("NFKC", token).casefold().split())[:600]
 
 
-def searchable(identifier: Identifier) -> str:
-    """As one hyphenated word, which is found from any of its parts on, with or without the gaps."""
-    return "-".join(identifier.value.split())
-
-
 def identifiers_of(connection: sa.Connection, patient_ids: Sequence[str]) -> dict[str, list[Identifier]]:
     found: dict[str, list[Identifier]] = {patient_id: [] for patient_id in patient_ids}
     for row in connection.execute(_THEIRS, {"patients": list(found)}):

@@ -1,9 +1,9 @@
 """Finding patients by the start of any word in their name or identifiers, ignoring case and accents."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import compress
+from itertools import combinations
 from typing import Annotated, Any, TypeAlias
 
 import sqlalchemy as sa
@@ -12,24 +12,28 @@ from fastapi import Query
 from voxscreen.clinic import names
 from voxscreen.clinic.tables import name_words
 from voxscreen.runtime.fields import Line
+from voxscreen.runtime.storage.database import Row
 
 Search = Annotated[
     Line, Query(description="The start of any words of the patient's name, or of an identifier")
 ]
 Listing: TypeAlias = "sa.Select[*tuple[Any, ...]]"
 Test: TypeAlias = Callable[[sa.ColumnElement[str]], sa.ColumnElement[bool]]
+Keys: TypeAlias = tuple[str, ...]
 # Matches are counted up to each limit in turn. While they reach it, so many rows are tested one by one.
 _COUNTS_AND_ROWS = (3000, 700), (16_000, 32_000)
-_FEW, _MOST_WORDS = 300, 8
+_FEW, _LONG_LIST = 300, 1000
+_MOST_WORDS, _MOST_PAIRED = 8, 3
 _GAP_IN_A_NUMBER = re.compile(r"(?<=\d)\W+(?=\d)")
 _OWN, _PATIENTS = name_words.alias("own"), sa.select(name_words.c.patient_id)
-_UNPAIRED = _PATIENTS.filter_by(word=names.ANY_PAIR)
+_BY_NAME = name_words.c["sort_name", "patient_id"]
+_IN_ORDER = sa.select(*_BY_NAME).distinct().order_by(*_BY_NAME)
 
 
-def index_name(connection: sa.Connection, patient_id: str, name: str) -> None:
+def index_name(connection: sa.Connection, patient_id: str, name: str, identifiers: Iterable[str]) -> None:
     connection.execute(sa.delete(name_words).filter_by(patient_id=patient_id))
-    if keys := names.search_keys(name):
-        connection.execute(sa.insert(name_words), [{"patient_id": patient_id, "word": key} for key in keys])
+    if rows := names.search_rows(patient_id, name, identifiers):
+        connection.execute(sa.insert(name_words), rows)
 
 
 def _words(search: str) -> list[str]:
@@ -57,14 +61,52 @@ def matches(patient_id: sa.ColumnElement[str], search: str) -> sa.ColumnElement[
     return sa.false() if search and not words else _has_all(patient_id, words)
 
 
-def _ranges(words: Sequence[str]) -> list[Listing]:
-    """Ranges of the index, each of which holds every patient who has all the words, long names aside."""
-    keys = [names.pair_key(words[word == words[0]], word) for word in words] if words[1:] else words
-    return [_PATIENTS.where(_starts(name_words, key)) for key in keys]
+def _holds(*keys: str) -> sa.ColumnElement[bool]:
+    if len(keys) > 1:
+        return name_words.c.word.in_(keys)
+    return name_words.c.word == keys[0] if len(keys[0]) <= names.START_LETTERS else _starts(name_words, *keys)
 
 
 def _count(rows: Listing, most: int) -> sa.ScalarSelect[int]:
     return sa.select(sa.func.count()).select_from(rows.limit(most).subquery()).scalar_subquery()
+
+
+def _narrowest(connection: sa.Connection, words: Sequence[str], most: int) -> tuple[Keys, int]:
+    """Keys of which every match has one, and how many patients have one, counted up to `most`."""
+    pairs = combinations(names.pairable(words)[:_MOST_PAIRED], 2)
+    choices: list[Keys] = [*((names.pair_key(*pair), names.ANY_PAIR) for pair in pairs), *zip(words)]
+    # The order keeps PostgreSQL from making a bitmap of the whole range.
+    in_order = _PATIENTS.order_by(name_words.c.word, *_BY_NAME)
+    counts = (_count(in_order.where(_holds(*keys)), most) for keys in choices)
+    sizes = connection.execute(sa.select(*counts)).one()
+    return min(zip(choices, sizes, strict=True), key=lambda choice: choice[1])
+
+
+def _has_the_rest(words: Sequence[str], keys: Keys) -> sa.ColumnElement[bool]:
+    return _has_all(name_words.c.patient_id, [word for word in words if word not in keys])
+
+
+def first_by_name(
+    connection: sa.Connection, theirs: Listing, search: str, after: tuple[str, str] | None, wanted: int
+) -> Sequence[tuple[str, str]]:
+    """The first matches among a clinician's patients, each as their sort name and id.
+
+    The list and a key's rows are both in that order. So this reads the shorter, and stops at a full page.
+    """
+    patient_id, name = theirs.selected_columns
+    listing = theirs.with_only_columns(name, patient_id).order_by(name, patient_id)
+    holders = _IN_ORDER
+    if after:
+        listing = listing.where(sa.tuple_(name, patient_id) > after)
+        holders = holders.where(sa.tuple_(*_BY_NAME) > after)
+    if words := _words(search):
+        keys, size = _narrowest(connection, words, _LONG_LIST)
+        if not size or connection.scalar(listing.offset(size - 1).limit(1)) is not None:
+            own = theirs.with_only_columns(patient_id).where(patient_id == name_words.c.patient_id)
+            holders = holders.where(_has_the_rest(words, keys), own.scalar_subquery().is_not(None))
+            pages = (connection.execute(holders.where(_holds(key)).limit(wanted)) for key in keys)
+            return sorted(tuple(row) for page in pages for row in page)[:wanted]
+    return list(map(tuple, connection.execute(listing.where(matches(patient_id, search)).limit(wanted))))
 
 
 def unindexed(value: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
@@ -76,80 +118,50 @@ def _has_all_among(
     patient_id: sa.ColumnElement[str], words: Sequence[str], possible: Listing
 ) -> sa.ColumnElement[bool]:
     """The same as `_has_all`, and cheaper for many rows: most are ruled out by a set that is built once."""
-    among = patient_id.in_(possible) | patient_id.in_(_UNPAIRED)
-    return sa.case((among, _has_all(patient_id, words)), else_=sa.false())
-
-
-def _all_matching(words: Sequence[str], short: Sequence[bool]) -> sa.SelectBase:
-    """Each word's range vouches for it. Reading a `short` one is cheaper than testing for the word."""
-    ranges = _ranges(words)
-    if len(words) == 1:
-        return ranges[0]
-    paired = sa.intersect(*compress(ranges, short) if any(short) else ranges[:1]).subquery()
-    others = [word for word, is_short in zip(words, short, strict=True) if not is_short]
-    return sa.union_all(
-        sa.select(paired).where(_has_all(paired.c.patient_id, others)),
-        _UNPAIRED.where(_has_all(name_words.c.patient_id, words)),
-    )
+    return sa.case((patient_id.in_(possible), _has_all(patient_id, words)), else_=sa.false())
 
 
 def _page_within(
     connection: sa.Connection, listing: Listing, rows: int, passes: Test, wanted: int
-) -> Sequence[str] | None:
-    """The keys of a page of matches, if the list's first `rows` hold one or are all that it has.
-
-    `listing` selects each row's patient and key, in order.
-    """
-    patient_id, key = listing.limit(rows).subquery().c
+) -> Sequence[Row] | None:
+    """A page of matches, if the list's first `rows` hold one or are all that it has."""
+    tried = listing.limit(rows).subquery()
     # Both databases pass the rows on in order. Told to order them again, SQLite would first read them all.
-    keys = connection.scalars(sa.select(key).where(passes(patient_id)).limit(wanted)).all()
-    return keys if len(keys) == wanted or connection.scalar(listing.offset(rows).limit(1)) is None else None
+    page = connection.execute(sa.select(tried).where(passes(tried.c.patient_id)).limit(wanted)).all()
+    return page if len(page) == wanted or connection.scalar(listing.offset(rows).limit(1)) is None else None
 
 
 def first_matches(
     connection: sa.Connection,
     listing: Listing,
     search: str,
-    patient_id: sa.ColumnElement[str],
     order: Sequence[sa.ColumnElement[Any]],
     wanted: int,
-) -> Listing:
-    """The first `wanted` rows of `listing`, in `order`, whose patient matches the search if there is one.
+) -> Sequence[Row]:
+    """The first `wanted` rows of `listing`, in any other `order`, whose `patient_id` matches the search.
 
     Either the list is read in order until it has given them, or the matching patients' rows are looked up
     and sorted. The list is tried for about as long as the lookup would take, so neither runs on for long.
-    The last column of `order` is the key of the list's table.
     """
-    in_order = listing.order_by(*order)
+    in_order, patient_id = listing.order_by(*order), listing.selected_columns.patient_id
     if not (words := _words(search)):
-        return in_order.where(matches(patient_id, search)).limit(wanted)
-
-    def looked_up(which: sa.ColumnElement[bool]) -> Listing:
-        assert listing.whereclause is not None
-        rows = sa.select(*listing.selected_columns).select_from(*listing.get_final_froms())
-        return (
-            rows.where(which, unindexed(listing.whereclause)).order_by(*map(unindexed, order)).limit(wanted)
-        )
-
-    ranges, tried = (
-        _ranges(words),
-        in_order.with_only_columns(patient_id.label("patient"), order[-1].label("key")),
-    )
+        return connection.execute(in_order.where(matches(patient_id, search)).limit(wanted)).all()
     for most, rows in _COUNTS_AND_ROWS:
-        # The order keeps PostgreSQL from making a bitmap of the whole range.
-        counts = (_count(each.order_by(name_words.c.word), most) for each in ranges)
-        sizes = list(connection.execute(sa.select(*counts)).one())
-        size = min(sizes)
+        keys, size = _narrowest(connection, words, most)
+        possible = _PATIENTS.where(_holds(*keys))
         if size == most:
-            keys = _page_within(connection, tried, rows, partial(_has_all, words=words), wanted)
+            page = _page_within(connection, in_order, rows, partial(_has_all, words=words), wanted)
         elif size > _FEW:
             # The limit cuts nothing off. It tells PostgreSQL that the set fits in memory.
-            passes = partial(_has_all_among, words=words, possible=ranges[sizes.index(size)].limit(2 * most))
-            keys = _page_within(connection, tried, 16 * size, passes, wanted)
+            passes = partial(_has_all_among, words=words, possible=possible.limit(2 * most))
+            page = _page_within(connection, in_order, 16 * size, passes, wanted)
         else:
             break
-        if keys is not None:
-            return looked_up(order[-1].in_(keys))
+        if page is not None:
+            return page
         if size < most:
             break
-    return looked_up(patient_id.in_(_all_matching(words, [size < most for size in sizes])))
+    assert listing.whereclause is not None
+    theirs = patient_id.in_(possible.where(_has_the_rest(words, keys)))
+    found = sa.select(*listing.selected_columns).where(theirs, unindexed(listing.whereclause))
+    return connection.execute(found.order_by(*map(unindexed, order)).limit(wanted)).all()

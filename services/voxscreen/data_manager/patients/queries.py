@@ -16,14 +16,8 @@ from voxscreen.clinic.integration.changes import note_patient
 from voxscreen.clinic.names import name_words, sort_name
 from voxscreen.clinic.sittings.tasks import PHONE_TASKS
 from voxscreen.clinic.tables import former_ids, identifiers, patients, users
-from voxscreen.data_manager.patients.identifiers import (
-    distinct,
-    folded,
-    identifiers_of,
-    searchable,
-    set_identifiers,
-)
-from voxscreen.data_manager.patients.name_search import first_matches, index_name
+from voxscreen.data_manager.patients.identifiers import distinct, folded, identifiers_of, set_identifiers
+from voxscreen.data_manager.patients.name_search import first_by_name, index_name
 from voxscreen.data_manager.patients.schemas import (
     CorrectedDetails,
     Member,
@@ -34,12 +28,13 @@ from voxscreen.data_manager.patients.schemas import (
 )
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import Id, Line
-from voxscreen.runtime.http.paging import Page, read_cursor, split_page
+from voxscreen.runtime.http.paging import Page, read_cursor, rows_in_order, split_page
 from voxscreen.runtime.storage.database import Row
 
 _CURSOR = TypeAdapter(tuple[Line, Id])
 _DETAILS = {"name", "birth_date", "sex"}
 _MOST_REORDERED, _MOST_NAMESAKES = 4, 10
+_CHOSEN = sa.select(patients).where(patients.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
 def described(connection: sa.Connection, rows: Sequence[Row]) -> list[Patient]:
@@ -55,8 +50,8 @@ def described(connection: sa.Connection, rows: Sequence[Row]) -> list[Patient]:
 
 def index_patient(connection: sa.Connection, patient: Row) -> None:
     """A search finds them by their identifiers as it does by their name."""
-    numbers = map(searchable, identifiers_of(connection, [patient.id])[patient.id])
-    index_name(connection, patient.id, " ".join([patient.name, *numbers]))
+    numbers = identifiers_of(connection, [patient.id])[patient.id]
+    index_name(connection, patient.id, patient.name, (number.value for number in numbers))
 
 
 def with_team(connection: sa.Connection, patient: Row) -> PatientWithTeam:
@@ -102,16 +97,12 @@ def by_name(
     connection: sa.Connection, clinician: Caller, search: str, identifier: str, limit: int, cursor: str | None
 ) -> Page[Patient]:
     theirs = patients_of(clinician.id)
-    patient_id, name = theirs.selected_columns
     if identifier:
         holder = sa.select(identifiers.c.patient_id).filter_by(folded=folded(identifier))
-        theirs = theirs.where(patient_id == holder.scalar_subquery())
-    if cursor:
-        theirs = theirs.where(sa.tuple_(name, patient_id) > read_cursor(cursor, _CURSOR))
-    page = first_matches(connection, theirs, search, patient_id, (name, patient_id), limit + 1).subquery()
-    listing = sa.select(patients, page.c.sort_name).join(page, page.c.patient_id == patients.c.id)
-    fetched = connection.execute(listing.order_by(page.c.sort_name, patients.c.id)).all()
-    rows, next_cursor = split_page(fetched, limit, lambda row: (row.sort_name, row.id))
+        theirs = theirs.where(theirs.selected_columns.patient_id == holder.scalar_subquery())
+    after = read_cursor(cursor, _CURSOR) if cursor else None
+    page, next_cursor = split_page(first_by_name(connection, theirs, search, after, limit + 1), limit, tuple)
+    rows = rows_in_order(connection, _CHOSEN, [patient_id for _, patient_id in page])
     return Page(items=described(connection, rows), next_cursor=next_cursor)
 
 

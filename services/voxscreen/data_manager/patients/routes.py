@@ -9,6 +9,7 @@ from voxscreen.clinic.care_teams import add_member, hold_clinician, own_patient,
 from voxscreen.clinic.http.admission import Clinician, Enroller, PatientReader
 from voxscreen.clinic.http.repeats import NewId, made_earlier
 from voxscreen.clinic.tables import patients
+from voxscreen.data_manager.inbox.shelving import shelve_patient
 from voxscreen.data_manager.patients import queries
 from voxscreen.data_manager.patients.erasing import erase
 from voxscreen.data_manager.patients.name_search import Search
@@ -144,4 +145,5 @@ def remove_from_care_team(context: InContext, clinician: Clinician, patient_id: 
     with context.database.write() as connection:
         own_patient(connection, clinician, patient_id, lock=True)
         remove_member(connection, patient_id, user_id)
+        shelve_patient(connection, patient_id, user_id)
         audit.record(connection, clinician, "remove_from_care_team", patient_id, subject_id=user_id)

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from voxscreen.clinic.errors import Conflict, Invalid, NotFound
 from voxscreen.clinic.tables import milestones
-from voxscreen.data_manager.trends.schemas import Milestone, NewMilestone
+from voxscreen.data_manager.trends.schemas import CorrectedMilestone, Milestone, NewMilestone
 from voxscreen.runtime.storage.database import Row
 
 MOST = 200
@@ -17,20 +17,33 @@ def milestones_of(connection: sa.Connection, patient_id: str) -> list[Milestone]
     return [Milestone(**row._mapping) for row in connection.execute(theirs)]
 
 
-def save_milestone(
-    connection: sa.Connection, patient: Row, body: NewMilestone, milestone_id: str | None = None
-) -> Milestone:
-    """Adds one, or replaces the one named. Adding the same again, as after a lost reply, gives the first."""
+def _values(patient: Row, body: NewMilestone) -> dict[str, object]:
     if body.day < patient.birth_date:
         raise Invalid("invalid", "day: is before the patient's birth")
-    values = body.model_dump()
-    if milestone_id:
-        saving = sa.update(milestones).filter_by(id=milestone_id, patient_id=patient.id).returning(milestones)
-        if (row := connection.execute(saving, values).first()) is None:
-            raise NotFound("milestone")
-        return Milestone(**row._mapping)
-    existing = milestones_of(connection, patient.id)
-    if same := next((each for each in existing if each.model_dump(exclude={"id"}) == values), None):
+    return body.model_dump(exclude={"version"})
+
+
+def replace_milestone(
+    connection: sa.Connection, patient: Row, milestone_id: str, body: CorrectedMilestone
+) -> Milestone:
+    """The same again, as after a lost reply, changes nothing."""
+    values, this = _values(patient, body), {"id": milestone_id, "patient_id": patient.id}
+    if (row := connection.execute(sa.select(milestones).filter_by(**this)).first()) is None:
+        raise NotFound("milestone")
+    if not values.items() <= row._asdict().items():
+        if body.version not in (None, row.version):
+            raise Conflict(
+                "stale_details", "The milestone has changed since you opened it. Look at it again."
+            )
+        saving = sa.update(milestones).filter_by(**this).returning(milestones)
+        row = connection.execute(saving, values | {"version": row.version + 1}).one()
+    return Milestone(**row._mapping)
+
+
+def save_milestone(connection: sa.Connection, patient: Row, body: NewMilestone) -> Milestone:
+    """Adding the same again, as after a lost reply, gives the first."""
+    values, existing = _values(patient, body), milestones_of(connection, patient.id)
+    if same := next((each for each in existing if values.items() <= dict(each).items()), None):
         return same
     if len(existing) >= MOST:
         raise Conflict("too_many_milestones", f"A patient can have {MOST} milestones. Remove one first.")

@@ -8,9 +8,22 @@ from voxscreen.clinic import audit
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.http.admission import Clinician
 from voxscreen.clinic.trends.watching import follow_trend
-from voxscreen.data_manager.trends.milestones import milestones_of, remove_milestone, save_milestone
+from voxscreen.data_manager.trends.milestones import (
+    milestones_of,
+    remove_milestone,
+    replace_milestone,
+    save_milestone,
+)
 from voxscreen.data_manager.trends.queries import MOST_POINTS, side_by_side, trend_of, version_of
-from voxscreen.data_manager.trends.schemas import First, Milestone, NewMilestone, Second, SideBySide, Trend
+from voxscreen.data_manager.trends.schemas import (
+    CorrectedMilestone,
+    First,
+    Milestone,
+    NewMilestone,
+    Second,
+    SideBySide,
+    Trend,
+)
 from voxscreen.runtime.fields import Id
 from voxscreen.runtime.http.app import InContext
 from voxscreen.runtime.http.paging import Cursor, Items
@@ -76,12 +89,16 @@ def add_milestone(context: InContext, clinician: Clinician, patient_id: Id, body
 
 @router.put("/milestones/{milestone_id}")
 def correct_milestone(
-    context: InContext, clinician: Clinician, patient_id: Id, milestone_id: MilestoneId, body: NewMilestone
+    context: InContext,
+    clinician: Clinician,
+    patient_id: Id,
+    milestone_id: MilestoneId,
+    body: CorrectedMilestone,
 ) -> Milestone:
     """Replaces it whole."""
     with context.database.write() as connection:
         patient = own_patient(connection, clinician, patient_id, lock=True)
-        milestone = save_milestone(connection, patient, body, milestone_id)
+        milestone = replace_milestone(connection, patient, milestone_id, body)
         audit.record(connection, clinician, "correct_milestone", patient_id, subject_id=milestone_id)
         follow_trend(context, connection, patient_id)
     return milestone

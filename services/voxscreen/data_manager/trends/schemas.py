@@ -44,6 +44,12 @@ class NewMilestone(Sent):
     )
 
 
+class CorrectedMilestone(NewMilestone):
+    version: int | None = Field(
+        None, description="The version that the clinician saw; 409 if there is a later one"
+    )
+
+
 class Milestone(BaseModel):
     """A step in the patient's treatment."""
 
@@ -52,6 +58,7 @@ class Milestone(BaseModel):
     kind: MilestoneKind = Field(description="What happened")
     note: str = Field(description="The clinician's words")
     baseline: Literal["before", "after"] | None = Field(description="Which visits it makes the baseline")
+    version: int = Field(description="Goes up with each change")
 
 
 class TrendMeasure(BaseModel):

@@ -1,7 +1,6 @@
 """Reading a clinician's worklist. Each combination of filters is one range of one index."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
@@ -10,10 +9,10 @@ from voxscreen.clinic.assessments import first_rank
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.errors import Invalid
 from voxscreen.clinic.tables import assessments, patients, worklist
-from voxscreen.data_manager.patients.name_search import first_matches, matches, unindexed
+from voxscreen.data_manager.patients.name_search import Listing, first_matches, matches, unindexed
 from voxscreen.data_manager.worklist.schemas import Filters, Order, WorklistEntry
 from voxscreen.runtime.fields import Id, Instant
-from voxscreen.runtime.http.paging import Number, Page, read_cursor, split_page
+from voxscreen.runtime.http.paging import Number, Page, read_cursor, rows_in_order, split_page
 from voxscreen.runtime.storage.database import Row
 
 _RANKED, _DATED = TypeAdapter(tuple[Number, Id]), TypeAdapter(tuple[Instant, Id])
@@ -22,11 +21,12 @@ _BY_DATE = assessments.c.recorded_at, assessments.c.id
 _ENTRIES = sa.select(
     assessments, patients.c.name.label("patient_name"), patients.c.birth_date.label("patient_birth_date")
 ).join(patients)
+_CHOSEN = _ENTRIES.where(assessments.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
-def _ranked(clinician: Caller, filters: Filters, after: tuple[int, str] | None = None) -> sa.Select[int, str]:
+def _ranked(clinician: Caller, filters: Filters, after: tuple[int, str] | None = None) -> Listing:
     """Under all filters but the search. It has one bound at each end, as SQLite uses only one of two."""
-    listing = sa.select(*_BY_RANK).filter_by(user_id=clinician.id)
+    listing = sa.select(*_BY_RANK, worklist.c.patient_id).filter_by(user_id=clinician.id)
     if filters.patient_id:
         listing = listing.filter_by(patient_id=filters.patient_id)
     for column in worklist.c["status", "outcome"]:
@@ -51,13 +51,13 @@ def is_listed(clinician: Caller, filters: Filters) -> sa.Exists:
 def _by_rank(
     connection: sa.Connection, clinician: Caller, filters: Filters, limit: int, cursor: str | None
 ) -> tuple[Sequence[Row], str | None]:
-    listing: Any = _ranked(clinician, filters, read_cursor(cursor, _RANKED) if cursor else None)
+    listing = _ranked(clinician, filters, read_cursor(cursor, _RANKED) if cursor else None)
     if filters.patient_id:
         listing = listing.where(matches(worklist.c.patient_id, filters.q))
     search = "" if filters.patient_id else filters.q
-    page = first_matches(connection, listing, search, worklist.c.patient_id, _BY_RANK, limit + 1).subquery()
-    entries = _ENTRIES.join(page, page.c.assessment_id == assessments.c.id).order_by(*page.c)
-    return split_page(connection.execute(entries).all(), limit, lambda row: (row.rank, row.id))
+    found = first_matches(connection, listing, search, _BY_RANK, limit + 1)
+    page, next_cursor = split_page(found, limit, lambda row: (row.rank, row.assessment_id))
+    return rows_in_order(connection, _CHOSEN, [row.assessment_id for row in page]), next_cursor
 
 
 def _by_date(

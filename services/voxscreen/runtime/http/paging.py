@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
+import sqlalchemy as sa
 from fastapi import Query
 from pydantic import BaseModel, Field, TypeAdapter
 
@@ -41,9 +42,15 @@ def read_cursor(cursor: str, shape: TypeAdapter[Item]) -> Item:
 
 
 def split_page(
-    rows: Sequence[Row], limit: int, key: Callable[[Row], Any]
-) -> tuple[Sequence[Row], str | None]:
+    rows: Sequence[Item], limit: int, key: Callable[[Item], Any]
+) -> tuple[Sequence[Item], str | None]:
     """Takes up to `limit + 1` rows; the extra one shows that another page follows."""
     if len(rows) <= limit:
         return rows, None
     return rows[:limit], write_cursor(key(rows[limit - 1]))
+
+
+def rows_in_order(connection: sa.Connection, chosen: sa.Executable, ids: Sequence[str]) -> list[Row]:
+    """`chosen` selects by the parameter `ids`. A row that has gone since its id was read is left out."""
+    found = {row.id: row for row in connection.execute(chosen, {"ids": ids})}
+    return [found[key] for key in ids if key in found]

@@ -1,9 +1,9 @@
-"""Indexes the worklist for every filter and for a model's record, and rebuilds the search for names."""
+"""Indexes the worklist for every filter and for a model's record, and sorts the names afresh."""
 
 import sqlalchemy as sa
 from alembic import op
 
-from voxscreen.clinic.names import search_keys, sort_name
+from voxscreen.clinic.names import sort_name
 
 revision = "8"
 down_revision = "7"
@@ -17,24 +17,18 @@ def _partial(name: str, table: str, *columns: str, where: str) -> None:
     op.create_index(name, table, list(columns), sqlite_where=sa.text(where), postgresql_where=sa.text(where))
 
 
-def _index_names() -> None:
+def _sort_names() -> None:
     """They are worked out from the names, so today's rule serves whichever release this runs in."""
     connection, last = op.get_bind(), ""
     batch = sa.text("SELECT id, name FROM patients WHERE id > :last ORDER BY id LIMIT 1000")
     resort = sa.text("UPDATE care_teams SET sort_name = :name WHERE patient_id = :id AND sort_name <> :name")
-    words = sa.table("name_words", sa.column("patient_id"), sa.column("word"))
-    op.execute("DELETE FROM name_words")
     while patients := connection.execute(batch, {"last": last}).all():
         connection.execute(resort, [{"id": key, "name": sort_name(name)} for key, name in patients])
-        if rows := [
-            {"patient_id": key, "word": word} for key, name in patients for word in search_keys(name)
-        ]:
-            connection.execute(sa.insert(words), rows)
         last = patients[-1].id
 
 
 def upgrade() -> None:
-    _index_names()
+    _sort_names()
     op.create_table(
         "activity", sa.Column("id", SERIAL, primary_key=True), sa.Column("user_id", KEY, nullable=False)
     )
