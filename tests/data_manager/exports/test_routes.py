@@ -174,7 +174,6 @@ def test_the_training_set_is_what_train_reads(clinic, tmp_path):
         return assess(clinician, of, days_ago=next(days), verdict=verdict, **files)
 
     overruled = reviewed("pathological", voice=sounds.voice(hoarse=True))
-    ok(clinician.review(overruled, "healthy"), 201)
     stereo = reviewed("pathological", ageless, voice=sounds.stereo())
     half_usable = reviewed("healthy", voice=sounds.voice(seed=1), egg=sounds.silence())
     reviewed(None, voice=sounds.voice(seed=2))
@@ -184,6 +183,8 @@ def test_the_training_set_is_what_train_reads(clinic, tmp_path):
     lost = reviewed("healthy", voice=sounds.voice(seed=5))
     set_object_keys(clinic, lost, f"recordings/00/{uuid4()}")
     disputed = [reviewed(verdict, voice=sounds.voice(seed=6)) for verdict in ("healthy", "pathological")]
+    # Last, since the earlier visits have shown it to be a worsening, which needs another review.
+    ok(clinician.review(overruled, "healthy"), 201)
 
     archive = archive_of(clinician, TRAINING)
     archive.extractall(tmp_path)

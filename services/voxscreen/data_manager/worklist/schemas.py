@@ -45,7 +45,9 @@ class Standing(ShowsProbability):
     )
     has_failure: bool = Field(description="Whether a recording failed, and no later one has replaced it")
     escalated: bool = Field(description="Whether the care team has been reminded of it")
-    reviewed: bool = Field(description="Whether the present revision has a review")
+    reviewed: bool = Field(
+        description="Whether a review stands. A new revision, warning sign or worsening ends one"
+    )
     verdict: Verdict | None = Field(description="Of the latest review, which may be of an earlier revision")
     withdrawn_at: datetime | None = Field(description="If set, it was entered in error and counts nowhere")
 
@@ -70,5 +72,5 @@ class Filters:
     patient_id: Annotated[Id | None, Query(description="Only this patient's")] = None
     status: Annotated[Status | None, Query(description="Only those with this status")] = None
     outcome: Annotated[Outcome | None, Query(description="Only those with this outcome")] = None
-    reviewed: Annotated[bool | None, Query(description="Whether the present revision has a review")] = None
+    reviewed: Annotated[bool | None, Query(description="Whether a review stands")] = None
     worrying: Annotated[bool, Query(description="Only what is unreviewed and would be escalated")] = False
