@@ -1,4 +1,4 @@
-// Capturing one part of a sitting, losslessly.
+// Capturing one part of a sitting, with no processing.
 
 import { MAX_BYTES, MAX_DURATION_S } from "../../rules.js";
 import { pause } from "../time.js";
