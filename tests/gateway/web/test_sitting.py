@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from tests.gateway.web.test_record_page import only_assessment
 from tests.gateway.web.visitors import THANKS, after_silence, asked_for, wav
@@ -108,7 +109,20 @@ def test_the_clinic_records_a_sitting_and_retakes_a_part_alone(desk, clinician, 
     desk.is_at(SENTENCES)
     desk.finds_it_accessible()
     records(desk, microphone, sounds.silence(), beep_s=3, for_s=1)
-    desk.press("Send")
+    held = []
+    desk.page.route("**/recordings", lambda route: held.append(route), times=2)
+    desk.page.set_viewport_size({"width": 1280, "height": 450})
+    for cancelled in (True, False):
+        desk.press("Send")
+        expect(desk.page.get_by_role("progressbar")).to_be_in_viewport()
+        # The upload outlives its view, and the next one shows it.
+        desk.page.go_back()
+        desk.follow("Record a sitting")
+        desk.is_at("Sending…")
+        if cancelled:
+            desk.press("Cancel")
+            desk.sees("Cancelled. The recordings are still here.")
+    held[-1].continue_()
     desk.sees("Only what could not be used is asked for again")
     desk.is_at(SENTENCES)
     records(desk, microphone, sounds.speech(), beep_s=3, for_s=4)

@@ -5,8 +5,16 @@ import { isGone } from "../shared/http.js";
 import { api } from "./session.js";
 
 /**
+ * @typedef {object} UnsentSitting
+ * @property {Map<Sitting.Task, File>} files
+ * @property {string} key
+ * @property {Sitting.Identity} [sitting]
+ * @property {{bar: HTMLElement, done: Promise<string>}} [upload] While it is being sent.
+ */
+
+/**
  * Recordings made here and not yet sent, by patient. They outlive a change of view, and nothing more.
- * @type {Map<string, {files: Map<Sitting.Task, File>, key: string, sitting?: Sitting.Identity}>}
+ * @type {Map<string, UnsentSitting>}
  */
 export const unsentSittings = new Map();
 

@@ -1,11 +1,12 @@
 // Recording a sitting with the clinic's own microphone. Clinics share computers, so no audio is put on disk.
 
 import { PHONE_TASKS } from "../../rules.js";
-import { button, fill, focusHeading, h, named, notice } from "../../shared/dom.js";
+import { button, fill, focusHeading, h, messageOf, named, notice } from "../../shared/dom.js";
 import { belongsTo, sittingFor } from "../../shared/sitting/identity.js";
 import { recorderOf } from "../../shared/sitting/microphone.js";
 import { sittingSteps } from "../../shared/sitting/steps.js";
 import { newIdempotencyKey } from "../../shared/uploads.js";
+import { say } from "../../shared/words.js";
 import { unsentSittings } from "../drafts.js";
 import { toast } from "../parts.js";
 import { api, sendAsUser } from "../session.js";
@@ -43,18 +44,16 @@ export async function clinicSittingView(page, id) {
   const patient = reply.body;
   const behindMs = Date.parse(reply.headers.get("Date") ?? "") - Date.now() || 0;
   const view = h("div.stack");
-  const draft = unsentSittings.get(id) ?? { files: new Map(), key: "", sitting: undefined };
+  /** @type {import("../drafts.js").UnsentSitting} */
+  const draft = unsentSittings.get(id) ?? { files: new Map(), key: "" };
   // An earlier visit's sitting goes on only while it has parts to send.
   if (!draft.files.size) draft.sitting = undefined;
   unsentSittings.set(id, draft);
 
-  const progress = uploadProgress();
-  let cancelling = new AbortController();
-  progress.element.append(button("Cancel", () => cancelling.abort()));
+  const underWay = h("div", draft.upload?.bar);
 
-  async function upload() {
-    // An upload goes on when its view is left, and may have ended since this one was drawn.
-    if (!draft.files.size) throw new Error("These recordings have been sent already.");
+  /** @param {ReturnType<typeof uploadProgress>} progress */
+  async function upload(progress) {
     const recordedAt = Math.min(...[...draft.files.values()].map((file) => file.lastModified)) + behindMs;
     const [first] = PHONE_TASKS.flatMap((task) => draft.files.get(task) ?? []);
     const fields = {
@@ -62,7 +61,8 @@ export async function clinicSittingView(page, id) {
       recorded_at: new Date(recordedAt).toISOString(),
       recorder: JSON.stringify(recorderOf(first)),
     };
-    cancelling = new AbortController();
+    const cancelling = new AbortController();
+    progress.element.append(button("Cancel", () => cancelling.abort()));
     const controls = { key: draft.key, cancelled: cancelling.signal, progress };
     const assessmentId = await sendFiles(id, [...draft.files], fields, controls).catch((error) => {
       throw error.name === "AbortError" ? new Error("Cancelled. The recordings are still here.") : error;
@@ -72,8 +72,16 @@ export async function clinicSittingView(page, id) {
     return assessmentId;
   }
 
-  async function send() {
-    const assessmentId = await upload();
+  function send() {
+    const progress = uploadProgress();
+    fill(underWay, progress.element);
+    const done = upload(progress).finally(() => delete draft.upload);
+    draft.upload = { bar: progress.element, done };
+    return done.then(showOutcome);
+  }
+
+  /** @param {string} assessmentId */
+  async function showOutcome(assessmentId) {
     const retakes = await retakesOf(assessmentId);
     const open = () => location.assign(`#/assessments/${assessmentId}`);
     if (page.signal.aborted) return;
@@ -120,12 +128,16 @@ export async function clinicSittingView(page, id) {
   // Parts from hours ago can still be sent, but nothing is added to them.
   const wanted = draft.sitting && !belongsTo(draft.sitting, Date.now()) ? [] : patient.tasks;
   const tasks = PHONE_TASKS.filter((task) => wanted.includes(task) || draft.files.has(task));
+  const goOn = () => steps(tasks, [], ["Discard this sitting", () => location.assign(`#/patients/${id}`)]);
+  // An upload goes on when its view is left. Until it ends, its parts can be neither changed nor discarded.
+  fill(view, draft.upload ? h("div.sitting", h("h1", say("sitting.sending"))) : goOn());
+  draft.upload?.done.then(showOutcome, (error) => fill(view, notice("warning", messageOf(error)), goOn()));
   watchPatient(id, page);
   return h(
     "div.stack.clinic-sitting",
     h("p", "A sitting for ", h("strong", named(patient.name))),
-    fill(view, steps(tasks, [], ["Discard this sitting", () => location.assign(`#/patients/${id}`)])),
-    progress.element,
+    view,
+    underWay,
     h(
       "p.hint",
       "Until they are sent, the recordings are only in this tab. Closing or reloading it loses them.",

@@ -51,6 +51,7 @@ export function uploadProgress() {
   /** @param {number | null} share */
   function show(share) {
     [element.hidden, bar.value] = [share === null, share ?? 0];
+    if (share === 0) element.scrollIntoView({ block: "nearest" });
     words.textContent =
       share === 1 ? "Sent. The server is checking it." : `${Math.floor(100 * bar.value)}% sent`;
   }
