@@ -50,12 +50,15 @@ class KernelRidge:
         """`parts` are scaled points that share no descriptor. Each row of `chosen` says which to add up."""
         estimates = np.zeros(len(chosen))
         for columns, landmarks, norms in self._landmarks:
-            # Row by row, since a matrix product would be split over threads and vary in its last bits.
-            exponents = np.zeros((len(parts), len(landmarks)), np.float32)
-            for exponent, part in zip(exponents, parts.compress(columns, axis=1), strict=True):
-                if part.any():
-                    exponent += 2 * np.vecdot(landmarks, part) - part @ part
-            estimates += np.vecdot(np.exp(chosen @ exponents - norms), self.coefficients)
+            own = parts.compress(columns, axis=1)
+            present = own.any(axis=1)
+            own = own[present]
+            # Not a matrix product, which would be split over threads and vary in its last bits.
+            exponents = 2 * np.vecdot(own[:, None], landmarks) - np.vecdot(own, own)[:, None]
+            # A group's kernel is the same for all rows that agree on its own parts.
+            subsets = (np.arange(1 << len(own))[:, None] >> np.arange(len(own)) & 1).astype(np.float32)
+            kernels = np.vecdot(np.exp(subsets @ exponents - norms), self.coefficients)
+            estimates += kernels[chosen[:, present] @ (1 << np.arange(len(own)))]
         return estimates / len(self._landmarks) + self.intercept
 
     def distances(self, features: ChannelFeatures) -> Samples:

@@ -51,11 +51,11 @@ def _ratings(model: Model, features: ChannelFeatures) -> tuple[float, ...]:
     return model.cape_v.ratings(features) if model.cape_v else ()
 
 
-def _severity(model: Model, features: ChannelFeatures) -> float | None:
+def _severity(model: Model, features: ChannelFeatures, ratings: tuple[float, ...]) -> float | None:
     """Of the vowel alone."""
     if model.severity and is_wide_band(features):
         return round(min(max(model.severity.estimate(features), 0.0), 100.0), 1)
-    found = model.cape_v.estimates({"voice": _ratings(model, features)}) if model.cape_v else None
+    found = model.cape_v.estimates({"voice": ratings}) if model.cape_v else None
     return found.severity.estimate if found and found.severity else None
 
 
@@ -68,10 +68,11 @@ def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
     is_voice = features.channel == "voice"
     log_odds, drivers = explained(regressor, features) if is_voice else (regressor.estimate(features), {})
     probability = round(float(logistic(log_odds)), DECIMALS)
+    ratings = _ratings(model, features)
     if isinstance(measures, VoiceMeasures):
         if is_aperiodic(measures):
             probability = max(probability, fitted.thresholds.healthy_below)
-        measures = measures.model_copy(update={"cape_v_severity": _severity(model, features)})
+        measures = measures.model_copy(update={"cape_v_severity": _severity(model, features, ratings)})
     return ChannelResult(
         channel=features.channel,
         model_version=model.version,
@@ -86,7 +87,7 @@ def _score_attempt(model: Model, features: ChannelFeatures) -> ChannelResult:
         egg_measures=measures if isinstance(measures, EggMeasures) else None,
         subtype=_subtype(model.subtype, features) if model.subtype and is_voice else None,
         indices=features.indices,
-        ratings=_ratings(model, features),
+        ratings=ratings,
         problems=features.problems,
         csd=tuple(features.block("csd_screen").tolist()),
     )

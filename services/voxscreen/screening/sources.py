@@ -38,8 +38,8 @@ def read_recording(source: Source | None, rate_hz: float | None = None) -> bytes
 def _from_path(path: str | os.PathLike[str]) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            # One byte past the limit is enough for decoding to refuse the file.
-            return file.read(MAX_BYTES + 1)
+            # One byte past the limit is enough for decoding to refuse the file. A pipe has no size.
+            return file.read(min(os.fstat(file.fileno()).st_size or MAX_BYTES, MAX_BYTES) + 1)
     except OSError as error:
         raise UnreadableAudio(f"Cannot read {path}: {error.strerror}.") from error
     except ValueError as error:

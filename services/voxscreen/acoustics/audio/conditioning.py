@@ -8,6 +8,8 @@ from voxscreen.acoustics.audio.resampling import resample
 _DRIFT_BLOCK = 80
 # A low-pass that is half down at 16 Hz, and leaves 50 Hz and above alone.
 _DRIFT_TAPER = np.hanning(15)[1:-1]
+# Each block is shared between the knots at its two ends, so that no harmonic aliases into the drift.
+_RAMP = (np.arange(_DRIFT_BLOCK, dtype=np.float32) + 0.5) / _DRIFT_BLOCK
 
 
 def condition(side: Samples, rate_hz: int) -> tuple[Samples, float]:
@@ -37,13 +39,12 @@ def without_drift(samples: Samples) -> Samples:
     count = -(-len(samples) // _DRIFT_BLOCK)
     blocks = np.zeros((count, _DRIFT_BLOCK), np.float32)
     blocks.ravel()[: len(samples)] = samples
-    # Each block is shared between the knots at its two ends, so that no harmonic aliases into the drift.
-    ramp = (np.arange(_DRIFT_BLOCK, dtype=np.float32) + 0.5) / _DRIFT_BLOCK
-    knots = np.append(np.vecdot(blocks, 1 - ramp), 0) + np.append(0, np.vecdot(blocks, ramp))
+    knots, weights = np.zeros(count + 1), np.full(count + 1, float(_DRIFT_BLOCK))
+    knots[:-1] = np.vecdot(blocks, 1 - _RAMP)
+    knots[1:] += np.vecdot(blocks, _RAMP)
+    weights[::count] /= 2
     reach = len(_DRIFT_TAPER) // 2
-    weights = np.full(count + 1, float(_DRIFT_BLOCK))
-    weights[[0, -1]] /= 2
     drift = (np.convolve(knots, _DRIFT_TAPER) / np.convolve(weights, _DRIFT_TAPER))[reach:-reach]
     drift = drift.astype(np.float32)
-    blocks -= drift[:-1, None] + np.diff(drift)[:, None] * ramp
+    blocks -= drift[:-1, None] + (drift[1:] - drift[:-1])[:, None] * _RAMP
     return blocks.ravel()[: len(samples)]

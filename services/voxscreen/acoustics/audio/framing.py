@@ -1,6 +1,7 @@
 """The analysis rate, and the cutting of a signal into frames."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,15 @@ HOP = 160
 HOP_S = HOP / RATE_HZ
 # Keeps logarithms and ratios finite on digital silence. Signals are scaled to about 1 before analysis.
 TINY = 1e-20
-_QUICK_SIZES = np.sort(np.outer((16, 18, 20, 24, 25, 27, 30), 2 ** np.arange(8, 22)), axis=None)
+_QUICK_SIZES = np.sort(np.outer((16, 18, 20, 24, 25, 27, 30), 2 ** np.arange(2, 22)), axis=None)
+
+
+@contextmanager
+def in_place() -> Iterator[None]:
+    """numpy copies rows that are shorter than its buffer into it, which here takes longer than the sums."""
+    with np.errstate():
+        np.setbufsize(512)
+        yield
 
 
 def frames(samples: Samples, length: int, hop: int = HOP) -> Samples:
@@ -67,6 +76,13 @@ def spectra(rows: Samples, size: int) -> NDArray[np.complex64]:
     return np.asarray(np.fft.rfft(rows, size, norm="ortho"))
 
 
+def tapered(rows: Samples, taper: Samples, size: int) -> Samples:
+    """Each row times the taper, padded with zeros to `size`."""
+    whole = np.zeros((len(rows), size), np.float32)
+    np.multiply(rows, taper, out=whole[:, : len(taper)])
+    return whole
+
+
 def power_spectra(rows: Samples, size: int, bins: int | None = None) -> Samples:
     """The squared magnitude of the first `bins` bins of each row, on an arbitrary scale."""
     power: Samples = np.abs(spectra(rows, size)[..., :bins])
@@ -108,6 +124,12 @@ def row_means(rows: Samples) -> Samples:
     """As (rows, 1). A dot product spares the overhead of `mean`."""
     count = rows.shape[1]
     return np.asarray(np.vecdot(rows, np.full(count, 1 / count, np.float32))[:, None])
+
+
+def variance(samples: Values) -> float:
+    """A dot product spares `var` two of its passes, and most of its overhead."""
+    centred = samples - samples.sum() / len(samples)
+    return float(centred @ centred) / len(samples)
 
 
 def ramp(length: int) -> Samples:

@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxscreen.acoustics.audio.framing import Samples, Values, ramp
+from voxscreen.acoustics.audio.framing import Samples, Values, batches, ramp, row_means
 
 TELEPHONE_TOP_HZ = 3400
 TOP_HZ = 7000
+
+# OpenBLAS keeps a matrix product of up to this many terms on one thread.
+_ONE_THREAD = 1 << 18
 
 
 class Block(NamedTuple):
@@ -30,7 +33,12 @@ def log(power: Values) -> Values:
 
 def weighted_sums(rows: Values, weights: Values) -> Values:
     """`rows @ weights.T`, but never split over threads, which would change the last bits of the result."""
-    sums: Values = np.vecdot(rows[..., None, :], weights)
+    if rows.ndim == 1 or len(weights) == 1:
+        return np.asarray(np.vecdot(rows[..., None, :], weights))
+    rows = np.ascontiguousarray(rows)
+    sums = np.empty((len(rows), len(weights)), np.result_type(rows, weights))
+    for batch in batches(len(rows), max(_ONE_THREAD // weights.size, 1)):
+        np.matmul(rows[batch], weights.T, out=sums[batch])
     return sums
 
 
@@ -44,10 +52,10 @@ def modulation(tracks: Values, rate_hz: float, edges_hz: tuple[float, ...]) -> V
     """The log variance that each of (tracks, steps) has between each two edges, about its straight trend."""
     steps = tracks.shape[1]
     time = ramp(steps)
-    level = tracks - tracks.mean(axis=1, keepdims=True)
+    level = tracks - row_means(tracks)
     taper = np.minimum(1, 5 * (1.001 - np.abs(time)))
-    wander = (level - np.outer(level @ time / (time @ time), time)) * taper
+    wander = (level - (level @ time / (time @ time))[:, None] * time) * taper
     size = max(128, 1 << steps.bit_length())
     running = np.cumsum(np.abs(np.fft.rfft(wander, size, norm="ortho")) ** 2, axis=1, dtype=np.float64)
     bins = [min(int(edge * size / rate_hz), size // 2) for edge in edges_hz]
-    return np.asarray(np.log(np.diff(running[:, bins]) / (taper @ taper) + 1e-10))
+    return np.asarray(np.log((running[:, bins[1:]] - running[:, bins[:-1]]) / (taper @ taper) + 1e-10))

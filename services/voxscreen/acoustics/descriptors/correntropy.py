@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from voxscreen.acoustics.audio.framing import quick_size
 from voxscreen.acoustics.audio.resampling import resample
 from voxscreen.acoustics.descriptors.landmark import strongest_pulse
 
@@ -77,9 +78,11 @@ def centred_correntropy(x: Samples, sigma: float) -> Samples:
 
 def _centred_lag_means(terms: Samples) -> Samples:
     count = terms.shape[1]
-    # Twice the length keeps lags from wrapping round, and a multiple of 128 keeps the transform quick.
-    size = -(-2 * count // 128) * 128
-    power = (np.abs(np.fft.rfft(terms, size, norm="ortho")) ** 2).sum(axis=0).astype(np.float64) * size
+    # Twice the length keeps lags from wrapping round, and numpy transforms four rows side by side.
+    size = quick_size(2 * count)
+    rows = np.zeros((-(-len(terms) // 4) * 4, size), terms.dtype)
+    rows[: len(terms), :count] = terms
+    power = (np.abs(np.fft.rfft(rows, norm="ortho")) ** 2).sum(axis=0).astype(np.float64) * size
     centred: Samples = np.fft.irfft(power, size)[:count] / np.arange(count, 0, -1) - power[0] / count**2
     return centred
 

@@ -3,6 +3,8 @@
 Folds that close well strike every band once a cycle. Breath noise fills the time between the strikes.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from voxscreen.acoustics.audio.framing import RATE_HZ, Values, frames, ramp
@@ -14,6 +16,7 @@ _DECIMATION = 4
 _POINTS = 32
 _HOP_CYCLES = 2
 _TAPER = hann(WINDOW_CYCLES * _POINTS)
+_EVENLY = np.full(_POINTS, 1 / _POINTS, np.float32)
 _MULTIPLES_OF_F0 = np.array([0, 0.5, 1, 1.5, 2, 3])
 _ANGLES = 2 * np.pi * np.outer(np.arange(len(_TAPER)) / _POINTS, _MULTIPLES_OF_F0)
 # Real and imaginary parts side by side, so that one real product gives the few lines that are wanted.
@@ -29,7 +32,7 @@ def envelope_blocks(harmonics: Harmonics) -> dict[str, Block]:
     timing = (unit(lines[..., 2]) * harmonics.phases[::_HOP_CYCLES, 0].conj()).mean(axis=1)
     signed = harmonics.polarity * timing
     top_hz = _BANDS_HZ[:, 1].astype(np.float64)
-    flutter = modulation(log(envelopes.mean(axis=2)), harmonics.f0_hz, (0, 2.5, 5, 10, 20, 40))
+    flutter = modulation(log(np.vecdot(envelopes, _EVENLY)), harmonics.f0_hz, (0, 2.5, 5, 10, 20, 40))
     return {
         "strike_depth": Block(log(depth**2).mean(axis=1), top_hz),
         "strike_timing": Block(
@@ -44,11 +47,19 @@ def _envelopes(harmonics: Harmonics) -> Values:
     size = 2 * (len(harmonics.spectrum) - 1)
     levels = harmonics.levels.mean(axis=0)
     smooth = np.convolve(np.concatenate((levels[:1], levels, levels[-1:])), (0.25, 0.5, 0.25), "valid")
-    bins = _BANDS_HZ * size // RATE_HZ
-    hz = np.arange(bins.max()) * (RATE_HZ / size)
+    bins, edges = _band_bins(size)
+    hz = np.arange(bins[-1].stop) * (RATE_HZ / size)
     gain = np.exp(np.interp(hz, harmonics.frequencies_hz, -0.5 * smooth), dtype=np.float32)
-    shifted = np.zeros((len(bins), size // _DECIMATION), np.complex64)
-    for row, (low, high) in zip(shifted, bins, strict=True):
-        edges = np.minimum(1, 4 * (1 - np.abs(ramp(high - low))))
-        row[: high - low] = harmonics.spectrum[low:high] * (gain[low:high] * edges)
-    return np.abs(np.fft.ifft(shifted, norm="ortho"))
+    levelled = harmonics.spectrum[: len(gain)] * gain
+    # numpy transforms four rows side by side, so eight take less time than six.
+    shifted = np.zeros((8, size // _DECIMATION), np.complex64)
+    for row, band, edge in zip(shifted, bins, edges, strict=False):
+        np.multiply(levelled[band], edge, out=row[: len(edge)])
+    return np.abs(np.fft.ifft(shifted, norm="ortho")[: len(bins)])
+
+
+@lru_cache(maxsize=32)
+def _band_bins(size: int) -> tuple[list[slice], list[Values]]:
+    """Each band's bins, and the gain that softens its edges."""
+    bins = [slice(low, high) for low, high in (_BANDS_HZ * size // RATE_HZ).tolist()]
+    return bins, [np.minimum(1, 4 * (1 - np.abs(ramp(band.stop - band.start)))) for band in bins]

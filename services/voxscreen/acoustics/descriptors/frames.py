@@ -12,6 +12,7 @@ from voxscreen.acoustics.audio.framing import (
     power_spectra,
     ramp,
     row_means,
+    variance,
     vertex,
 )
 from voxscreen.acoustics.descriptors.bands import (
@@ -70,7 +71,7 @@ def frame_blocks(samples: Samples) -> tuple[Contour, dict[str, Block]]:
     tracks = np.array([pitch, log(energy / (energy.mean() + 1e-12)), prominence], np.float32)
     ranks = np.array([0.1, 0.5, 0.9]) * (len(pitch) - 1)
     steps = np.arange(len(pitch))
-    spread = np.array([prominence.std(), pitch.std(), np.abs(np.diff(pitch)).mean()])
+    spread = np.array([variance(prominence) ** 0.5, variance(pitch) ** 0.5, np.abs(np.diff(pitch)).mean()])
     periodicity = (
         log(1 - np.clip(np.interp(ranks, steps, np.sort(strength)), 0, 0.999)),
         np.interp(ranks, steps, np.sort(prominence)),

@@ -5,7 +5,7 @@ however the pitch wanders, and what is left between the bins is noise.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -81,8 +81,11 @@ def between_samples(signal: Values, positions: Values) -> Values:
     """Linear interpolation along the last axis."""
     before = positions.astype(np.intp)
     earlier = signal.take(before, axis=-1, mode="clip")
-    later = signal.take(before + 1, axis=-1, mode="clip")
-    return earlier + (later - earlier) * (positions - before).astype(np.float32)
+    between: Values = signal.take(before + 1, axis=-1, mode="clip")
+    between -= earlier
+    between *= (positions - before).astype(np.float32)
+    between += earlier
+    return between
 
 
 def track_harmonics(samples: Samples, contour: Contour) -> Harmonics:
@@ -96,7 +99,9 @@ def track_harmonics(samples: Samples, contour: Contour) -> Harmonics:
 
     size = quick_size(len(samples) + 64)
     spectrum = np.fft.rfft(samples, size, norm="ortho")
-    fine = np.fft.irfft(spectrum, _OVERSAMPLING * size, norm="ortho")
+    # One transform for each phase between two samples, since numpy does four rows side by side.
+    fine: NDArray[Any] = np.empty(_OVERSAMPLING * size, np.float32)
+    np.fft.irfft(spectrum * _advances(size), size, norm="ortho", out=fine.reshape(size, -1).T)
     warped = between_samples(fine, _OVERSAMPLING * positions).astype(np.float32, copy=False)
 
     window = WINDOW_CYCLES * points
@@ -115,6 +120,13 @@ def track_harmonics(samples: Samples, contour: Contour) -> Harmonics:
         log(power / total),
         log(noise / total),
     )
+
+
+@lru_cache(maxsize=32)
+def _advances(size: int) -> Phasors:
+    """What moves a signal on by each part of a sample, at the level of one that was padded with zeros."""
+    turns = np.outer(np.arange(_OVERSAMPLING) / _OVERSAMPLING, np.fft.rfftfreq(size))
+    return np.asarray(np.exp(2j * np.pi * turns) / _OVERSAMPLING**0.5, np.complex64)
 
 
 def harmonic_blocks(harmonics: Harmonics) -> dict[str, Block]:

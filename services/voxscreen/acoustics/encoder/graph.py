@@ -41,10 +41,11 @@ def serialised(weight: Weight) -> bytes:
         name = f"encoder.layers.{layer - 1}"
         attended = graph.attention(f"{name}.attention", state)
         state = graph.normalised(f"{name}.layer_norm", graph.add("Add", state, attended))
-        units = graph.gelu(graph.dense(f"{name}.feed_forward.intermediate_dense", state))
+        gains = weight(f"{name}.layer_norm.weight")
+        units = graph.gelu(graph.dense(f"{name}.feed_forward.intermediate_dense", state, gains=gains))
         layers[f"units{layer}"] = units
         if layer < _LAYERS:
-            narrowed = graph.dense(f"{name}.feed_forward.output_dense", units)
+            narrowed = graph.dense(f"{name}.feed_forward.output_dense", units, _ZERO_AFTER_GELU)
             state = graph.normalised(f"{name}.final_layer_norm", graph.add("Add", state, narrowed))
             layers[f"state{layer}"] = state
     nodes = [*graph.nodes, *(helper.make_node("Identity", [value], [name]) for name, value in layers.items())]
@@ -179,11 +180,13 @@ class _Graph:
         mixed = self.add("MultiHeadAttention", *parts, num_heads=_HEADS, domain="com.microsoft")
         return self.dense(f"{name}.out_proj", self.add("Reshape", mixed, [-1, _WIDTH]))
 
-    def dense(self, name: str, rows: str) -> str:
+    def dense(self, name: str, rows: str, zero: int = _ZERO, gains: Array | None = None) -> str:
+        """`gains` are those of the normalisation before. Its few loud units would coarsen all the others."""
         weights, bias = self._affine(name)
-        return self.add(
-            "Add", self._product([rows], self._steps(rows, _ZERO), rounded(weights.T), _ZERO), bias
-        )
+        if gains is not None:
+            loudness = np.maximum(np.abs(gains), np.median(np.abs(gains)))
+            rows, weights = self.add("Div", rows, loudness), weights * loudness
+        return self.add("Add", self._product([rows], self._steps(rows, zero), rounded(weights.T), zero), bias)
 
     def normalised(self, name: str, rows: str) -> str:
         return self.add("LayerNormalization", rows, *self._affine(name))

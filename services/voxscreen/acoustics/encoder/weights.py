@@ -14,7 +14,7 @@ FOLDER_VARIABLE = "VOXSCREEN_ENCODER_DIR"
 
 REVISION = "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
 _PUBLISHED_SHA256 = "8aa76ab2243c81747a1f832954586bc566090c83a0ac167df6f31f0fa917d74a"
-FILE_NAME = "wav2vec2-2.onnx"
+FILE_NAME = "wav2vec2-3.onnx"
 
 
 def weights_path() -> Path:

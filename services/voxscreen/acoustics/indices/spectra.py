@@ -55,7 +55,9 @@ def slope_and_tilt_db(samples: Samples) -> tuple[float, float]:
     hz = np.arange(TOP_HZ + 1)
     # Summed from the top down, so that the weak end of the spectrum is not lost in the sum's rounding.
     power = -np.diff(np.interp(hz * size / JOINED_RATE_HZ + 0.5, np.arange(len(running)), running))
-    line_db = np.polyval(np.polyfit(hz[1:-1], decibels(power[1:]), 1), hz[:-1])
+    # Only the line's slope counts, since the result is a ratio.
+    centred_hz = hz[1:-1] - TOP_HZ / 2
+    line_db = hz[:-1] * (np.sum(centred_hz * decibels(power[1:])) / np.sum(centred_hz**2))
     slope, tilt = (
         float(decibels(values[_SLOPE_SPLIT_HZ:].mean() / values[:_SLOPE_SPLIT_HZ].mean()))
         for values in (power, 10 ** (line_db / 10))

@@ -4,9 +4,9 @@ import numpy as np
 
 from voxscreen.acoustics.audio.framing import (
     RATE_HZ,
+    TINY,
     Samples,
     batches,
-    decibels,
     frames,
     median,
     moving_sum,
@@ -40,25 +40,26 @@ def cpps_db(samples: Samples) -> float:
     """
     emphasised = samples[1:] - _PRE_EMPHASIS * samples[:-1]
     rows = frames(emphasised, _WINDOW)
-    return sum(_prominence_sum(rows[batch]) for batch in batches(len(rows), 48)) / len(rows)
+    return sum(_prominence_sum(rows[batch]) for batch in batches(len(rows), 64)) / len(rows)
 
 
 def _prominence_sum(rows: Samples) -> float:
     tapered = np.zeros((len(rows), _FFT), np.float32)
     np.subtract(rows, row_means(rows), out=tapered[:, :_WINDOW])
     tapered[:, :_WINDOW] *= _GAUSSIAN
-    spectra = np.log(power_spectra(tapered, _FFT, _BINS) + 1e-20)
+    spectra = np.log(power_spectra(tapered, _FFT, _BINS) + TINY)
     # The cepstrum is even, so the five bins before the first are at the far end.
     whole = np.fft.irfft(spectra.astype(np.complex64))
     cepstra = np.square(np.concatenate((whole[:, -5:], whole[:, : _BINS + 5]), axis=1))
     # A mean over 1 ms, centred on a bin: two means of ten bins, one bin apart.
-    levels = decibels(moving_sum(moving_sum(cepstra, 10), 2))
+    smoothed = frames(moving_sum(moving_sum(cepstra.ravel(), 10), 2), _BINS, cepstra.shape[1])
+    bels = np.log10(smoothed + TINY)
 
     # Theil's line: the median slope between points half the range apart, through the median residual.
-    half = levels.shape[1] // 2
-    slope = median(levels[:, -half:] - levels[:, :half]) / (levels.shape[1] - half)
-    intercept = median(levels - slope[:, None] * np.arange(levels.shape[1], dtype=np.float32))
-    peak = levels[:, _PEAK_FROM : _PEAK_TO + 1].argmax(axis=1) + _PEAK_FROM
-    row = np.arange(len(levels))
-    offset, height = vertex(*(levels[row, peak + i] for i in (-1, 0, 1)))
-    return float((height - intercept - slope * (peak + offset)).sum())
+    half = _BINS // 2
+    slope = median(bels[:, -half:] - bels[:, :half]) / (_BINS - half)
+    intercept = median(bels - slope[:, None] * np.arange(_BINS, dtype=np.float32))
+    peak = bels[:, _PEAK_FROM : _PEAK_TO + 1].argmax(axis=1) + _PEAK_FROM
+    at = np.arange(len(bels)) * _BINS + peak
+    offset, height = vertex(*(bels.ravel()[at + i] for i in (-1, 0, 1)))
+    return 10 * float((height - intercept - slope * (peak + offset)).sum())

@@ -13,6 +13,7 @@ from voxscreen.acoustics.audio.framing import (
     batches,
     frames,
     padded,
+    quick_size,
     runs,
     vertex,
 )
@@ -153,13 +154,13 @@ def _match_next(
     first_lags = (_SHORTEST * expected).astype(np.intp) - 1
     width = int(widths.max())
     lags = int((_LONGEST - _SHORTEST) * width) + 4
-    size = -(-(width + lags) // 32) * 32
+    size = quick_size(width + lags)
     windows = frames(signal, width, 1)[starts] * (np.arange(width) < widths[:, None])
     spans = frames(signal, size, 1)[starts + first_lags]
     row, sums = np.arange(len(starts)), frames(running, lags, 1)
     energy = (sums[starts + first_lags + widths - 1] - sums[starts + first_lags - 1]).astype(np.float32)
     scale = np.sqrt(np.maximum(energy * np.vecdot(windows, windows)[:, None], 1e-12))
-    correlation = cross_correlation(windows, spans, size)[:, :lags] / scale
+    correlation = cross_correlation(windows, spans, size, lags) / scale
     before, middle, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
     allowed = np.arange(lags - 2) <= (_LONGEST * expected - first_lags)[:, None]
     merit = middle * (allowed & (middle >= before) & (middle >= after))

@@ -3,7 +3,10 @@
 The method is Boersma's (1993), with the settings that clinical cut-offs assume.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +43,6 @@ _SILENCE_THRESHOLD = 0.03
 _OCTAVE_COST = 0.01
 _OCTAVE_JUMP_COST = 0.35
 _VOICING_CHANGE_COST = 0.14
-_LAG_COSTS = _OCTAVE_COST * np.log2(np.arange(_SHORTEST_LAG, _WINDOW + 1, dtype=np.float32) / _WINDOW)
 
 # Rows that interpolate the correlation at eighths of a sample around a peak. A parabola through whole
 # samples is out by more than the 0.001 that separates an HNR of 30 dB from a perfect one.
@@ -59,7 +61,7 @@ class PitchTrack:
     f0_hz: Values
     strength: Values
 
-    @property
+    @cached_property
     def voiced(self) -> NDArray[np.bool_]:
         return ~np.isnan(self.f0_hz)
 
@@ -77,71 +79,101 @@ def track_pitch(samples: Samples, hop: int = HOP) -> PitchTrack:
     found = [_candidates(rows[batch]) for batch in batches(len(rows))]
     lags, heights, peaks = (np.concatenate(part) for part in zip(*found, strict=True))
     loudness = peaks / (peaks.max() + TINY)
-    quietness = np.maximum(2 - loudness * ((1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD), 0)
-    choice = best_path(lags, heights, _VOICING_THRESHOLD + quietness, HOP / hop)
-    chosen = lags[np.arange(len(lags)), np.minimum(choice, _CANDIDATES - 1)]
     return PitchTrack(
         times_s=(np.arange(len(rows)) * hop + 0.75 * _WINDOW) / RATE_HZ,
-        f0_hz=np.where(choice < _CANDIDATES, RATE_HZ / chosen, np.nan),
+        f0_hz=best_f0_hz(lags, heights, loudness, HOP / hop),
         strength=np.where(loudness > _SILENCE_THRESHOLD, np.maximum(heights.max(axis=1), 0), 0),
     )
 
 
-def cross_correlation(windows: Samples, spans: Samples, size: int) -> Samples:
+def cross_correlation(windows: Samples, spans: Samples, size: int, lags: int) -> Samples:
     """Row by row, the sum over n of windows[n]·spans[n + lag], for lags that wrap round at `size`."""
     cross = spectra(windows, size)
     np.conjugate(cross, out=cross)
     cross *= spectra(spans, size)
-    products = np.asarray(np.fft.irfft(cross, size), np.float32)
-    products *= size
-    return products
+    return np.asarray(np.fft.irfft(cross, size)[:, :lags] * np.float32(size))
+
+
+class Peaks(NamedTuple):
+    """The best few peaks of each frame's correlation, as one list."""
+
+    places: NDArray[np.intp]
+    """In the flattened correlation."""
+    slots: NDArray[np.intp]
+    """In the flattened table of candidates."""
+    frame_count: int
+
+    def as_candidates(self, lags: Values, heights: Values) -> tuple[Values, Values]:
+        """Each as (frames, candidates). Where a frame has too few peaks, the height is -1."""
+        table = np.empty((2, self.frame_count * _CANDIDATES))
+        table[0], table[1] = _WINDOW, -1
+        # Interpolation can overshoot 1, by about as much as it would otherwise fall short.
+        table[0, self.slots], table[1, self.slots] = lags, 1 - np.abs(1 - heights)
+        return table[0].reshape(-1, _CANDIDATES), table[1].reshape(-1, _CANDIDATES)
+
+
+def best_peaks(correlation: Samples, shortest: int, longest: int) -> Peaks:
+    """Of (frames, lags), between those two lags. Of two that are as high, the shorter lag is the better."""
+    flat, count = correlation.ravel(), correlation.shape[1]
+    rising = flat[1:] > flat[:-1]
+    places = (rising[:-1] > rising[1:]).nonzero()[0] + 1
+    frame, lags = np.divmod(places, count)
+    heights = vertex(flat[places - 1], flat[places], flat[places + 1])[1]
+    merit = heights - _OCTAVE_COST * np.log2(np.maximum(lags, 1) / longest)
+    wanted = ((merit > 0) & (lags >= shortest) & (lags <= longest)).nonzero()[0]
+    frame = frame[wanted]
+    ranked = wanted[(frame - merit[wanted] / (1 + merit[wanted])).argsort()]
+    rank = np.arange(len(frame)) - frame.searchsorted(np.arange(len(correlation)))[frame]
+    best = (rank < _CANDIDATES).nonzero()[0]
+    return Peaks(places[ranked[best]], frame[best] * _CANDIDATES + rank[best], len(correlation))
 
 
 def _candidates(rows: Samples) -> tuple[Values, Values, Values]:
     """The lag and the height of each frame's best peaks, and the frame's largest sample."""
-    spans = rows - row_means(rows)
-    windows = spans[:, :_WINDOW]
-    energy = frames(moving_sum(np.square(spans).ravel(), _WINDOW), _LAGS, _SPAN)
+    spans = np.zeros((len(rows), _FFT), np.float32)
+    np.subtract(rows, row_means(rows), out=spans[:, :_SPAN])
+    windows, squares = spans[:, :_WINDOW], np.square(spans)
+    energy = frames(moving_sum(squares.ravel(), _WINDOW), _LAGS, _FFT)
     # Rounding in a silent part of the frame must not pass for a correlation.
-    energy = np.maximum(energy, 1e-4 * np.vecdot(spans, spans)[:, None] + 1e-12)
-    correlation = cross_correlation(windows, spans, _FFT)[:, :_LAGS] / np.sqrt(energy * energy[:, :1])
+    scale = np.maximum(energy, 1e-4 * np.vecdot(spans, spans)[:, None] + 1e-12)
+    scale *= scale[:, :1].copy()
+    correlation = cross_correlation(windows, spans, _FFT, _LAGS)
+    correlation /= np.sqrt(scale, out=scale)
 
-    before, middle, after = (correlation[:, _SHORTEST_LAG + i : _WINDOW + 1 + i] for i in (-1, 0, 1))
-    merit = (vertex(before, middle, after)[1] - _LAG_COSTS) * ((middle > before) & (middle >= after))
-    row = np.arange(len(rows))
-    best = np.empty((len(rows), _CANDIDATES), np.intp)
-    is_peak = np.empty(best.shape, bool)
-    for rank in range(_CANDIDATES):
-        best[:, rank] = column = merit.argmax(axis=1)
-        is_peak[:, rank] = merit[row, column] > 0
-        merit[row, column] = 0
-    best += _SHORTEST_LAG
-
-    around = frames(correlation.ravel(), len(_NEIGHBOURS), 1)[(best + (row * _LAGS - _TAPS)[:, None]).ravel()]
-    fine = around @ _INTERPOLATOR
+    peaks = best_peaks(correlation, _SHORTEST_LAG, _WINDOW)
+    fine = frames(correlation.ravel(), len(_NEIGHBOURS), 1)[peaks.places - _TAPS] @ _INTERPOLATOR
     step = fine[:, 1:-1].argmax(axis=1) + 1
     at = np.arange(len(fine)) * len(_FINE_STEPS) + step
     offset, height = vertex(*(fine.ravel()[at + i] for i in (-1, 0, 1)))
-    lags = best + (_FINE_STEPS[step] + offset / 8).reshape(best.shape)
-    # Interpolation can overshoot 1, by about as much as it would otherwise fall short.
-    heights = np.where(
-        is_peak & (lags >= RATE_HZ / CEILING_HZ), (1 - np.abs(1 - height)).reshape(best.shape), -1
-    )
-    return lags, heights, np.abs(windows).max(axis=1)
+    lags = peaks.places % _LAGS + _FINE_STEPS[step] + offset / 8
+    heights = np.where(lags >= RATE_HZ / CEILING_HZ, height, -1)
+    return *peaks.as_candidates(lags, heights), np.sqrt(squares[:, :_WINDOW].max(axis=1))
+
+
+def best_f0_hz(lags: Values, heights: Values, loudness: Values, frames_in_10_ms: float) -> Values:
+    """Along the best path through the candidates, and NaN where unvoiced. `loudness` is from 0 to 1."""
+    quietness = np.maximum(2 - loudness * ((1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD), 0)
+    choice = best_path(lags, heights, _VOICING_THRESHOLD + quietness, frames_in_10_ms)
+    chosen = lags[np.arange(len(lags)), np.minimum(choice, _CANDIDATES - 1)]
+    return np.where(choice < _CANDIDATES, RATE_HZ / chosen, np.nan)
 
 
 def best_path(lags: Values, heights: Values, unvoiced: Values, frames_in_10_ms: float) -> NDArray[np.intp]:
     """The candidate to take in each frame; the index after the last means unvoiced."""
-    octaves = np.log2(lags.T / _WINDOW, order="C")
-    merit = np.vstack((heights.T - _OCTAVE_COST * (octaves + np.log2(CEILING_HZ / FLOOR_HZ)), unvoiced))
-    gain = np.full((_CANDIDATES + 1, _CANDIDATES + 1, len(lags) - 1), -_VOICING_CHANGE_COST)
-    gain[:-1, :-1] = -_OCTAVE_JUMP_COST * np.abs(octaves[:, None, 1:] - octaves[:, :-1])
+    octaves = np.log2(lags.T / _WINDOW, order="C", dtype=np.float32)
+    merit = np.empty((_CANDIDATES + 1, len(lags)), np.float32)
+    merit[:-1], merit[-1] = heights.T - _OCTAVE_COST * (octaves + math.log2(CEILING_HZ / FLOOR_HZ)), unvoiced
+    # Against each frame's best, so that the totals of a long path stay small enough for single precision.
+    merit -= merit.max(axis=0)
+    gain = np.empty((len(merit), len(merit), len(lags) - 1), np.float32)
+    gain[-1] = gain[:, -1] = -_VOICING_CHANGE_COST * frames_in_10_ms
+    gain[:-1, :-1] = -_OCTAVE_JUMP_COST * frames_in_10_ms * np.abs(octaves[:, None, 1:] - octaves[:, :-1])
     gain[-1, -1] = 0
-    gain *= frames_in_10_ms
     gain += merit[:, None, 1:]
     totals = _best_totals(merit[:, :1], gain)
+    gain += totals[:, :-1]
     path = [int(totals[:, -1].argmax())]
-    for came_from in (gain + totals[:, :-1]).argmax(axis=1).T[::-1].tolist():
+    for came_from in gain.argmax(axis=1).T[::-1].tolist():
         path.append(came_from[path[-1]])
     return np.array(path[::-1])
 
@@ -151,7 +183,7 @@ def _best_totals(first: Values, gain: Values) -> Values:
 
     Each two steps are merged into one, again and again, so that no loop runs over the frames.
     """
-    totals = np.empty((len(first), gain.shape[2] + 1))
+    totals = np.empty((len(first), gain.shape[2] + 1), np.float32)
     odd, even = gain[:, :, 1::2].copy(), gain[:, :, ::2].copy()
     merged = (odd[:, :, None] + even[:, :, : odd.shape[2]]).max(axis=1)
     totals[:, ::2] = _best_totals(first, merged) if merged.size else first

@@ -24,6 +24,8 @@ from voxscreen.acoustics.audio.framing import (
     padded,
     power_spectra,
     runs,
+    tapered,
+    variance,
 )
 
 _WINDOW = 768
@@ -144,7 +146,7 @@ def find_stretch(samples: Samples) -> Stretch:
     held[core] = True
     first, last = _grown(held, alike, core)
     first, last = _clear_of_taps((relative_db > _TAP_DB) & ~periodic, first, last)
-    rms = float(np.std(samples[core.start * HOP : core.stop * HOP]))
+    rms = variance(samples[core.start * HOP : core.stop * HOP]) ** 0.5
     start, end = _edges(samples, first, last, _STRONG * rms)
 
     outside = np.ones(len(held), bool)
@@ -209,7 +211,7 @@ def _contour(samples: Samples) -> _Contour:
     periodicity = np.empty(len(rows), np.float32)
     unbias = _TAPER_CORRELATION[0] / _TAPER_CORRELATION[_PITCH_LAGS]
     for batch in batches(len(rows)):
-        power = power_spectra(rows[batch] * _TAPER, _FFT, _BINS)
+        power = power_spectra(tapered(rows[batch], _TAPER, _FFT), _FFT, _BINS)
         bands[batch] = power @ _BANDS
         # Rumble correlates with itself at every short lag, and would pass for a voice.
         power[:, :4] = 0
@@ -226,9 +228,9 @@ def _steady_frames(contour: _Contour) -> tuple[NDArray[np.bool_], NDArray[np.boo
     levels_db = np.column_stack((contour.shape_db + contour.level_db[:, None], contour.level_db)).astype(
         float
     )
-    variance = np.maximum(moving_mean(levels_db**2, width) - moving_mean(levels_db, width) ** 2, 0)
-    unsteadiness_db = np.sqrt(variance[:, :-1].mean(axis=1))
-    mechanical = variance[:, -1] < _MECHANICAL_DB**2
+    spread = np.maximum(moving_mean(levels_db**2, width) - moving_mean(levels_db, width) ** 2, 0)
+    unsteadiness_db = np.sqrt(spread[:, :-1].mean(axis=1))
+    mechanical = spread[:, -1] < _MECHANICAL_DB**2
     # A voice outweighs a louder breath.
     merit = moving_mean(contour.level_db + 20 * np.clip((contour.periodicity - 0.35) / 0.35, 0, 1), width)
 

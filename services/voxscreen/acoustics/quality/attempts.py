@@ -7,7 +7,6 @@ from voxscreen.acoustics.measures.segmentation import Sounding
 from voxscreen.acoustics.measures.vowel_detection import VowelSegment, find_vowel
 from voxscreen.acoustics.quality import phonation
 from voxscreen.acoustics.quality.checks import Finding, examine
-from voxscreen.results.measures import Channel
 
 # Faults that spoil one try and say nothing of the next. After any other, more searching would only give
 # talk, or a dog, more chances to pass.
@@ -23,11 +22,9 @@ _SHORTEST_S = 0.4
 _BREATH_DB = -6
 
 
-def find_attempts(
-    side: Samples, rate_hz: int, segment: VowelSegment | None, channel: Channel
-) -> list[Finding]:
-    """`segment` is the side's best vowel. The one to show comes first, and is usable if any is."""
-    best = examine(segment, channel)
+def find_attempts(side: Samples, rate_hz: int, best: Finding) -> list[Finding]:
+    """`best` is of the side's best vowel. The one to show comes first, and is usable if any is."""
+    segment = best.segment
     if segment is None or best.fault not in _WORTH_SEARCHING or len(segment.stretch.sounds) < 2:
         return [best]
     stretch = segment.stretch
@@ -41,7 +38,7 @@ def find_attempts(
         if other is None or other.vowel.duration_s < max(shortest_s, held_s):
             continue
         if phonation.is_voiced(other) or sound.level_db > _BREATH_DB:
-            found.append(examine(other, channel))
+            found.append(examine(other, best.channel))
     usable = [finding for finding in found if finding.fault is None]
     return [*usable, *(finding for finding in found if finding.fault in _SPOILED)] if usable else [best]
 

@@ -49,7 +49,7 @@ def piled_shares(samples: Samples) -> tuple[float, float]:
 
 def _centred(samples: Samples) -> Samples:
     some = samples[:: len(samples) // 100_000 + 1]
-    centred: Samples = some - np.partition(some, len(some) // 2)[len(some) // 2]
+    centred: Samples = some - float(median(some[:: len(some) // 2000 | 1]))
     return centred
 
 

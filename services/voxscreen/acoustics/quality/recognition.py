@@ -40,8 +40,12 @@ class Network:
 
     def log_odds(self, traits: Values) -> Values:
         """Of each fault against none."""
-        units = np.maximum(np.vecdot(self.hidden, np.append(traits, 1)), 0)
-        return np.asarray(np.vecdot(self.output, np.append(units, 1)))
+        units = np.maximum(np.vecdot(self.hidden, _with_bias(traits)), 0)
+        return np.asarray(np.vecdot(self.output, _with_bias(units)))
+
+
+def _with_bias(values: Values) -> Values:
+    return np.concatenate((values, [1]), dtype=np.float32)
 
 
 @cache

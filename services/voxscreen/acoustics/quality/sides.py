@@ -9,7 +9,7 @@ from voxscreen.acoustics.audio.framing import Samples
 from voxscreen.acoustics.measures.spectrum import band_db
 from voxscreen.acoustics.measures.vowel_detection import VowelSegment, find_vowel
 from voxscreen.acoustics.quality.attempts import find_attempts
-from voxscreen.acoustics.quality.checks import Finding, fault
+from voxscreen.acoustics.quality.checks import Finding, examine
 from voxscreen.acoustics.quality.indicators import egg_likeness
 from voxscreen.results.measures import VOWEL_CHANNELS, Channel
 
@@ -28,16 +28,23 @@ class Side:
     rate_hz: int
     segment: VowelSegment | None
     is_voice_note: bool = False
+    _findings: dict[Channel, Finding] = field(default_factory=dict, init=False)
     _attempts: dict[Channel, list[Finding]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, samples: Samples, rate_hz: int, index: int = 0, *, is_voice_note: bool = False) -> "Side":
         return cls(index, samples, rate_hz, find_vowel(samples, rate_hz), is_voice_note)
 
+    def finding(self, channel: Channel) -> Finding:
+        """Of its best vowel."""
+        if channel not in self._findings:
+            self._findings[channel] = examine(self.segment, channel)
+        return self._findings[channel]
+
     def attempts(self, channel: Channel) -> list[Finding]:
         """The one to show comes first, and is usable if any is."""
         if channel not in self._attempts:
-            self._attempts[channel] = find_attempts(self.samples, self.rate_hz, self.segment, channel)
+            self._attempts[channel] = find_attempts(self.samples, self.rate_hz, self.finding(channel))
         return self._attempts[channel]
 
 
@@ -54,7 +61,7 @@ def distinct_sides(sound: Sound) -> list[int]:
     if len(sound.sides) == 1:
         return [0]
     # An odd step keeps the cost bounded without locking on to a round frequency.
-    sparse = sound.sides[:, :: sound.sides.shape[1] // 100_000 * 2 + 1].astype(np.float64)
+    sparse = sound.sides[:, :: sound.sides.shape[1] // 100_000 * 2 + 1].astype(np.float64, order="C")
     sparse -= sparse.mean(axis=1, keepdims=True)
     products = sparse @ sparse.T
     power = products.diagonal()
@@ -78,7 +85,7 @@ def find_layout(sound: Sound) -> Layout:
     likeness = {side.index: egg_likeness(side.segment.vowel) if side.segment else 0.0 for side in sides}
     egg = max(sides, key=lambda side: likeness[side.index])
     microphones = [side for side in sides if likeness[side.index] < likeness[egg.index] - _UNLIKE]
-    if microphones and likeness[egg.index] > _LEAST_EGG and fault(egg.segment, "egg") is None:
+    if microphones and likeness[egg.index] > _LEAST_EGG and egg.finding("egg").fault is None:
         voice = _best(microphones, "voice")
         # Two microphones hear the same formants, so a doubtful EGG must also lack them.
         if likeness[egg.index] > SURELY_EGG or _formants_db(egg) < _formants_db(voice) - 5:
@@ -97,4 +104,4 @@ def _best(sides: list[Side], channel: Channel) -> Side:
     if len(sides) == 1:
         return sides[0]
     rank = {None: 0, "hum": 2, "tone": 2, "no_voice": 2, "not_a_voice": 2, "silence": 2, "wrong_channel": 3}
-    return min(sides, key=lambda side: rank.get(fault(side.segment, channel), 1))
+    return min(sides, key=lambda side: rank.get(side.finding(channel).fault, 1))

@@ -14,6 +14,7 @@ from voxscreen.acoustics.audio.framing import (
     frames,
     median,
     power_spectra,
+    variance,
 )
 from voxscreen.acoustics.measures.clinical import hnr_db
 from voxscreen.acoustics.measures.segmentation import Stretch
@@ -97,7 +98,7 @@ def _spread(values: Values) -> Values:
 def _voicing(vowel: Vowel, f0_hz: Values) -> Values:
     semitones = 12 * np.log2(f0_hz)
     low, usual, high = _spread(semitones)
-    steps = _spread(np.abs(np.diff(semitones, prepend=semitones[0])))
+    steps = _spread(np.abs(semitones - np.concatenate((semitones[:1], semitones[:-1]))))
     return np.array(
         [
             usual,
@@ -207,5 +208,6 @@ def _tails(samples: Samples) -> Values:
     """For each side, the largest value and the steps down from it between fixed shares of the samples."""
     ordered = np.sort(samples)
     ranks = (_TAIL_SHARES * len(ordered)).astype(np.intp)
-    heights = np.array([ordered[-1 - ranks], -ordered[ranks]]) / (samples.std() + _FLOOR)
-    return np.asarray(np.log(np.column_stack((np.abs(heights[:, 0]), -np.diff(heights))) + 0.005).ravel())
+    heights = np.array([ordered[-1 - ranks], -ordered[ranks]]) / (variance(samples) ** 0.5 + _FLOOR)
+    steps = np.concatenate((np.abs(heights[:, :1]), heights[:, :-1] - heights[:, 1:]), axis=1)
+    return np.asarray(np.log(steps + 0.005).ravel())

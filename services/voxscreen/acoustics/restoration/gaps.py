@@ -1,9 +1,18 @@
 """Finds where a phone lost blocks of samples, and joins the voice across them, in step with its cycle."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from voxscreen.acoustics.audio.framing import HOP, RATE_HZ, TINY, Samples, median, moving_mean, runs
+from voxscreen.acoustics.audio.framing import (
+    HOP,
+    RATE_HZ,
+    TINY,
+    Samples,
+    frames,
+    median,
+    moving_sum,
+    runs,
+    variance,
+)
 from voxscreen.acoustics.measures.pitch import PitchTrack
 
 Gap = tuple[int, int]
@@ -69,10 +78,10 @@ def hidden_gaps(held: Samples, pitch: PitchTrack) -> list[Gap]:
     dips = unlike > max(_DIP_FACTOR * float(median(unlike)), _LEAST_DIP)
     gaps = []
     for first, last in runs(dips):
-        around = np.r_[first - _NEIGHBOUR_FRAMES : first, last : last + _NEIGHBOUR_FRAMES]
-        if around[0] < 0 or around[-1] >= len(dips) or not pitch.voiced[around].all():
+        if first < _NEIGHBOUR_FRAMES or last + _NEIGHBOUR_FRAMES > len(dips):
             continue
-        if unlike[first:last].max() < _DIP_FACTOR * median(unlike[around]):
+        around = np.array([*range(first - _NEIGHBOUR_FRAMES, first), *range(last, last + _NEIGHBOUR_FRAMES)])
+        if not pitch.voiced[around].all() or unlike[first:last].max() < _DIP_FACTOR * median(unlike[around]):
             continue
         start = first * HOP - _FLANK
         piece = held[start : last * HOP + 3 * _FLANK]
@@ -86,8 +95,8 @@ def hidden_gaps(held: Samples, pitch: PitchTrack) -> list[Gap]:
 
 def _hollow(piece: Samples) -> Gap | None:
     """Near silence inside a piece whose first and last flank are sound."""
-    level = min(piece[:_FLANK].var(), piece[-_FLANK:].var())
-    hollow = moving_mean(piece**2, _HOLLOW_WIDTH) < _HOLLOW * level
+    level = min(variance(piece[:_FLANK]), variance(piece[-_FLANK:]))
+    hollow = moving_sum(piece**2, _HOLLOW_WIDTH) < _HOLLOW * _HOLLOW_WIDTH * level
     if not hollow.any() or hollow[:_FLANK].any() or hollow[-_FLANK:].any():
         return None
     first, last = np.flatnonzero(hollow)[[0, -1]].tolist()
@@ -99,11 +108,12 @@ def _hollow(piece: Samples) -> Gap | None:
 
 def _cut(piece: Samples, period: float) -> Gap | None:
     """A sample that those before it do not predict, after which the cycles are out of step."""
-    rows = sliding_window_view(piece.astype(np.float64), _ORDER + 1)
-    sound = np.concatenate((rows[:_FLANK], rows[-_FLANK:]))
+    rows = frames(piece, _ORDER + 1, 1)
+    sound = np.concatenate((rows[:_FLANK], rows[-_FLANK:]), dtype=np.float64)
     products = sound.T @ sound
     products += (1e-6 * products[0, 0] + TINY) * np.eye(_ORDER + 1)
-    surprise = np.abs(rows[:, -1] - rows[:, :-1] @ np.linalg.solve(products[:-1, :-1], products[:-1, -1]))
+    predicted = np.correlate(piece[:-1], np.linalg.solve(products[:-1, :-1], products[:-1, -1]))
+    surprise = np.abs(piece[_ORDER:] - predicted)
     usual = max(surprise[:_FLANK].max(), surprise[-_FLANK:].max())
     clicks = np.flatnonzero(surprise > max(_CLICK_FACTOR * usual, surprise.max() / 4)) + _ORDER
     if not len(clicks) or clicks[-1] - clicks[0] > 4 * _HOLLOW_WIDTH:
@@ -138,6 +148,6 @@ def _alignment(before: Samples, after: Samples) -> tuple[int, float]:
     """How much of `after` to skip for it to repeat the end of `before`, and their correlation then."""
     if len(before) < _FLANK or len(after) < 2 * _FLANK:
         return 0, 0.0
-    ending, starts = before[-_FLANK:], sliding_window_view(after[: 2 * _FLANK], _FLANK)
+    ending, starts = before[-_FLANK:], frames(after[: 2 * _FLANK], _FLANK, 1)
     match = np.vecdot(starts, ending) / np.sqrt(np.vecdot(starts, starts) * (ending @ ending) + TINY)
     return int(match.argmax()), float(match.max())

@@ -7,7 +7,6 @@ Between a clear voice's first harmonics, and below them, the noise lies 50 to 70
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from voxscreen.acoustics.audio.framing import (
@@ -19,6 +18,7 @@ from voxscreen.acoustics.audio.framing import (
     median,
     power_spectra,
     ramp,
+    variance,
 )
 from voxscreen.acoustics.audio.resampling import resample
 
@@ -49,19 +49,19 @@ _SLOW = (1 + np.linspace(-6, 6, 12 * _RATE_HZ // _HOP + 1) ** 2) ** -2
 
 def without_hum(samples: Samples, vowel: slice, pause: slice, f0_hz: float | None) -> Samples:
     """`samples` itself if it has no audible hum. The pause may be empty, and the vowel have no pitch."""
-    power, held = float(samples[vowel].var()), _slowed(samples[vowel])
+    power, held = variance(samples[vowel]), _slowed(samples[vowel])
     hz, levels = _lines(held, _NEGLIGIBLE * power)
     foreign = ~_of_the_voice(hz, f0_hz, len(held) / _RATE_HZ)
     hz, levels = hz[foreign], levels[foreign]
-    steady = _steady(held, hz, levels > _AUDIBLE_IN_VOWEL * power / 20)
+    steady = _steady(held, hz, np.flatnonzero(levels > _AUDIBLE_IN_VOWEL * power / 20))
     hz, levels = hz[steady], levels[steady]
     audible = levels @ _with_hidden(hz, f0_hz) > _AUDIBLE_IN_VOWEL * power
 
-    paused = _slowed(samples[pause])
-    paused_hz, paused_levels = _lines(paused, _NEGLIGIBLE * power)
-    steady = _steady(paused, paused_hz, paused_levels > 0)
-    audible |= paused_levels[steady].sum() > _AUDIBLE_IN_PAUSE * power
-    hz, levels = np.append(hz, paused_hz[steady]), np.append(levels, paused_levels[steady])
+    if len(paused := _slowed(samples[pause])):
+        paused_hz, paused_levels = _lines(paused, _NEGLIGIBLE * power)
+        steady = _steady(paused, paused_hz, np.arange(len(paused_hz)))
+        audible |= paused_levels[steady].sum() > _AUDIBLE_IN_PAUSE * power
+        hz, levels = np.append(hz, paused_hz[steady]), np.append(levels, paused_levels[steady])
     if not audible or levels.max() > _LOUDEST * power:
         return samples
     hum = _hum(resample(samples, RATE_HZ, _RATE_HZ), hz[np.argsort(-levels)].tolist(), float(levels.max()))
@@ -77,7 +77,7 @@ def _slowed(samples: Samples) -> Samples:
 
 def _hum(low: Samples, heard_hz: list[float], strongest: float) -> Values:
     """The lines that were heard, strongest first, and the rest of their family."""
-    hum, found = np.zeros(len(low)), list[float]()
+    hum, found = np.zeros_like(low), list[float]()
     for line_hz in heard_hz[:_MOST_LINES]:
         if all(abs(line_hz - other) > _APART_HZ for other in found):
             line, exact_hz = _follow(low - hum, line_hz, search_hz=_APART_HZ / 2)
@@ -99,11 +99,11 @@ def _lines(samples: Samples, least: float) -> tuple[Values, Values]:
     size = 2 << len(samples).bit_length()
     taper = 1 + np.cos(np.pi * ramp(len(samples)))
     power = power_spectra(samples * taper, size) * (2 * size / taper.sum() ** 2)
-    bins = np.arange(_LOWEST_HZ * size // _RATE_HZ, _HIGHEST_HZ * size // _RATE_HZ)
-    bins = bins[power[bins] > least]
-    peaks = bins[(power[bins] > power[bins - 1]) & (power[bins] >= power[bins + 1])]
+    first, last = _LOWEST_HZ * size // _RATE_HZ, _HIGHEST_HZ * size // _RATE_HZ
+    before, middle, after = (power[first + i : last + i] for i in (-1, 0, 1))
+    peaks = first + ((middle > least) & (middle > before) & (middle >= after)).nonzero()[0]
     offsets = np.rint(_SIDE_BINS * size / len(samples) / 2).astype(np.intp)
-    below, above = (median(power.take(peaks[:, None] + side, mode="clip")) for side in (-offsets, offsets))
+    below, above = median(power.take(peaks[:, None] + np.array([[-offsets], [offsets]]), mode="clip"))
     peaks = peaks[power[peaks] > _PROMINENCE * (below + above) / 2]
     return peaks * _RATE_HZ / size, power[peaks]
 
@@ -123,9 +123,9 @@ def _with_hidden(hz: Values, f0_hz: float | None) -> Values:
     return np.where(np.abs(2 * hz / (f0_hz or np.inf) - 1) < _HIDDEN_WITHIN, _HIDDEN_FACTOR, 1.0)
 
 
-def _steady(samples: Samples, hz: Values, worth_testing: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _steady(samples: Samples, hz: Values, worth_testing: NDArray[np.intp]) -> NDArray[np.intp]:
     """Which lines have one level and one frequency in the first, the middle and the last half."""
-    tested = np.flatnonzero(worth_testing)[:_MOST_LINES]
+    tested = worth_testing[:_MOST_LINES]
     if not len(tested):
         return tested
     length = len(samples) // 4 * 2
@@ -147,26 +147,38 @@ def _family(found: list[float]) -> list[float]:
     return list(np.arange(base_hz, _HIGHEST_HZ, base_hz))
 
 
-def _follow(low: Values, hz: float, search_hz: float) -> tuple[Values, float]:
+def _follow(low: Samples, hz: float, search_hz: float) -> tuple[Values, float]:
     """The line near `hz` as samples, and its frequency. It is read most where the voice covers it least."""
-    turning = np.exp(2j * np.pi * hz / _RATE_HZ * np.arange(len(low)))
-    heard = sliding_window_view(low * turning.conj(), len(_TAPER))[::_HOP] @ (2 * _TAPER / _TAPER.sum())
+    rows, probe = frames(low, len(_TAPER), _HOP), _turning(-hz, len(_TAPER)) * (2 * _TAPER / _TAPER.sum())
+    heard = np.vecdot(rows, probe.real.copy()) + 1j * np.vecdot(rows, probe.imag.copy())
+    heard *= _turning(-hz * _HOP, len(rows))
     times_s = (np.arange(len(heard)) * _HOP + len(_TAPER) / 2) / _RATE_HZ
     ends = np.hanning(len(heard) + 2)[1:-1] ** 0.5
     size = 32 << len(heard).bit_length()
     offsets_hz = np.fft.fftfreq(size, _HOP / _RATE_HZ)
-    line = np.zeros(len(heard), complex)
+    line, offset_hz = np.zeros(len(heard), complex), 0.0
     for _ in range(3):
         weights = ends / (_smoothed(np.abs(heard - line) ** 2, np.ones(9)) + TINY)
-        fit = np.abs(np.fft.fft(weights * heard, size)) * (np.abs(offsets_hz) <= search_hz)
-        offset_hz = float(offsets_hz[fit.argmax()])
+        if search_hz:
+            fit = np.abs(np.fft.fft(weights * heard, size)) * (np.abs(offsets_hz) <= search_hz)
+            offset_hz = float(offsets_hz[fit.argmax()])
         drift = np.exp(2j * np.pi * offset_hz * times_s)
         amplitude = _smoothed(weights * heard / drift, _SLOW) / _smoothed(weights, _SLOW)
         line = amplitude * drift
-    every_s = np.arange(len(low)) / _RATE_HZ
-    wave = np.interp(every_s, times_s, amplitude) * turning * np.exp(2j * np.pi * offset_hz * every_s)
-    return wave.real, hz + offset_hz
+    hz += offset_hz
+    # Within each hop the line's amplitude runs straight from its start to its end.
+    edges = np.interp(np.arange(len(low) // _HOP + 2) * _HOP / _RATE_HZ, times_s, amplitude)
+    at_starts, within = _turning(hz * _HOP, len(edges) - 1), _turning(hz, _HOP)
+    wave = np.outer(edges[:-1] * at_starts, within)
+    wave += np.outer(np.diff(edges) * at_starts, within * np.arange(_HOP) / _HOP)
+    return wave.ravel()[: len(low)].real, hz
+
+
+def _turning(hz: float, length: int) -> NDArray[np.complex128]:
+    return np.asarray(np.exp(2j * np.pi * hz / _RATE_HZ * np.arange(length)))
 
 
 def _smoothed(values: NDArray[Any], kernel: Values) -> NDArray[Any]:
+    spare = max(len(kernel) // 2 - len(values), 0)
+    kernel = kernel[spare : len(kernel) - spare]
     return np.convolve(values, kernel)[len(kernel) // 2 :][: len(values)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxscreen.acoustics.audio.framing import HOP, Samples, frames, median, runs
+from voxscreen.acoustics.audio.framing import HOP, Samples, frames, median, runs, variance
 from voxscreen.acoustics.measures.pitch import PitchTrack
 from voxscreen.acoustics.restoration.gaps import Gap, hidden_gaps, joined
 from voxscreen.acoustics.restoration.hum import without_hum
@@ -33,7 +33,7 @@ def repair(
     """`samples` is `unfiltered` without its drift, and `pitch` is the vowel's."""
     voiced_hz = pitch.f0_hz[pitch.voiced]
     f0_hz = float(median(voiced_hz)) if len(voiced_hz) else None
-    power = float(samples[vowel].var())
+    power = variance(samples[vowel])
     pause = _longest_pause(samples, vowel, power)
     # Gaps come last, since closing one would put a hum out of step.
     quieter = without_rumble(without_hum(samples, vowel, pause, f0_hz), vowel, pause, f0_hz)
