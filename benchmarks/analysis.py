@@ -86,7 +86,7 @@ def _at_our_rate(path):
     return resample(*soundfile.read(path, dtype="float32"), RATE_HZ)
 
 
-def _vowels(paths, folder):
+def _vowels(sets, folder):
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
     with _analyser(sys.executable, folder) as ours, _analyser(Release(folder).python, folder) as released:
         contenders = {
@@ -97,14 +97,18 @@ def _vowels(paths, folder):
                 lambda path: praat_measures(parselmouth.Sound(_at_our_rate(path), RATE_HZ))
             ),
         }
-        _race("A vowel, from its file", contenders, paths)
+        for name, paths in sets.items():
+            _race(f"A vowel of `{name}`, from its file", contenders, paths)
+
+
+def _sample(manifest, channel, count):
+    with manifest.open() as file:
+        return random.Random(11).sample([row for row in csv.DictReader(file) if row[channel]], count)
 
 
 def _sittings(manifest, count):
-    with manifest.open() as file:
-        rows = random.Random(7).sample([row for row in csv.DictReader(file) if row["speech"]], count)
     sittings = []
-    for row in rows:
+    for row in _sample(manifest, "speech", count):
         voice, speech = (manifest.parent / row[channel] for channel in ("voice", "speech"))
         whole = joined(*soundfile.read(speech, dtype="float32"), *soundfile.read(voice, dtype="float32"))
         if whole is not None:
@@ -136,7 +140,12 @@ def _methods(paths):
 def run(options):
     with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
         paths = vowel_files(options, Path(name), 7 if options.quick else 61)
-        _vowels(paths, Path(name))
+        sets = {"svd": paths}
+        for corpus in ("pvqd", "voiced"):
+            if (manifest := options.corpora / corpus / "manifest.csv").exists():
+                rows = _sample(manifest, "voice", 3 if options.quick else 21)
+                sets[corpus] = [(manifest.parent / row["voice"]).resolve() for row in rows]
+        _vowels(sets, Path(name))
         _methods(paths[:20])
         for corpus, count in (("svd", 21), ("pvqd", 11)):
             if (manifest := options.corpora / corpus / "manifest.csv").exists():

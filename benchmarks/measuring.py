@@ -34,7 +34,7 @@ def vowel_files(options, folder, count):
     manifest = options.corpora / "svd/manifest.csv"
     if manifest.exists():
         with manifest.open() as file:
-            rows = random.Random(7).sample(list(csv.DictReader(file)), count)
+            rows = random.Random(11).sample(list(csv.DictReader(file)), count)
         sounds = [decode((manifest.parent / row["voice"]).read_bytes()) for row in rows]
         files = [wav_bytes(sound.sides[0], sound.rate_hz) for sound in sounds]
     else:

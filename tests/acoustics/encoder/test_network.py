@@ -6,9 +6,10 @@ import pytest
 from huggingface_hub import try_to_load_from_cache
 from safetensors import safe_open
 
-from voxscreen.acoustics.audio.synthesis import synthesise
-from voxscreen.acoustics.encoder import graph
+from voxscreen.acoustics.audio.sentences import synthesise_sentences
+from voxscreen.acoustics.encoder import convolutions, graph
 from voxscreen.acoustics.encoder.network import Network
+from voxscreen.acoustics.encoder.nodes import Nodes
 from voxscreen.acoustics.encoder.rounding import rounded
 from voxscreen.acoustics.encoder.weights import FOLDER_VARIABLE, REPOSITORY, REVISION, weights_path
 
@@ -32,13 +33,15 @@ def exact(encoder, tmp_path, monkeypatch):
         unrounded[id(found.whole)] = found, np.float32(weights)
         return found
 
-    def product(self, parts, steps, weights, zero):
+    def product(self, rows, weights, zero, taps=1):
+        parts = self.under_taps(rows, taps, 2) if taps > 1 else [rows]
         return self.add("MatMul", self.add("Concat", *parts, axis=1), unrounded[id(weights.whole)][1])
 
+    monkeypatch.setattr(Nodes, "product", product)
     monkeypatch.setattr(graph, "rounded", remembered)
-    monkeypatch.setattr(graph, "compensated", lambda weights, inputs, kept: remembered(weights))
-    monkeypatch.setattr(graph._Graph, "_product", product)
-    monkeypatch.setattr(graph, "_BENT_CHANNELS", 512)
+    monkeypatch.setattr(convolutions, "rounded", remembered)
+    monkeypatch.setattr(convolutions, "compensated", lambda weights, inputs, kept: remembered(weights))
+    monkeypatch.setattr(convolutions, "_BENT_CHANNELS", 512)
     monkeypatch.setattr(graph, "_EXACT_REACH", 63)
     with safe_open(published, "numpy") as stored:
         (tmp_path / "exact").write_bytes(graph.serialised(lambda name: stored.get_tensor(f"wav2vec2.{name}")))
@@ -53,10 +56,10 @@ def test_the_layers_are_those_of_the_reference_implementation_but_for_rounding(e
     for layer, expected in zip(layers, REFERENCE.values(), strict=True):
         assert layer[::12, :3] == pytest.approx(np.array(expected), abs=0.005)
 
-    voice = synthesise(rate_hz=16_000).voice
+    said = synthesise_sentences(rate_hz=16_000)[:48_000]
     for name in ("state2", "units3"):
-        found, wanted = (each.activations(voice, [name])[0].mean(axis=0) for each in (encoder, exact))
-        assert np.corrcoef(found, wanted)[0, 1] > 0.98
+        found, wanted = (each.activations(said, [name])[0].mean(axis=0) for each in (encoder, exact))
+        assert (found - wanted).std() < 0.18 * wanted.std()
 
 
 def test_the_runtime_keeps_no_identity_to_report_to_its_maker(encoder, tmp_path):
