@@ -40,6 +40,7 @@ def team_of(patient_id: str | sa.ColumnElement[str]) -> sa.Select[*tuple[Any, ..
 
 _PATIENT = sa.select(patients).where(patients.c.id == sa.bindparam("patient"))
 _LOCKED_PATIENT = _PATIENT.with_for_update(key_share=True)
+_TEAMS_PATIENT = _PATIENT.where(cares_for(sa.bindparam("user"), patients.c.id))
 _MEMBER = sa.select(cares_for(sa.bindparam("user"), sa.bindparam("patient")))
 _ASSESSMENT = sa.select(assessments).where(assessments.c.id == sa.bindparam("assessment"))
 _TEAMS_ASSESSMENT = _ASSESSMENT.where(cares_for(sa.bindparam("user"), assessments.c.patient_id))
@@ -78,14 +79,13 @@ def _say_if_merged(connection: sa.Connection, caller: Caller, patient_id: str) -
 
 def own_patient(connection: sa.Connection, caller: Caller, patient_id: str, *, lock: bool = False) -> Row:
     """The patient, if the caller is in their care team, their device or a service client. Else NotFound."""
-    patient = connection.execute(_LOCKED_PATIENT if lock else _PATIENT, {"patient": patient_id}).first()
-    if patient is None:
+    asked = {"patient": patient_id, "user": caller.id}
+    any_team = caller.patient_id == patient_id or sees_every_patient(caller)
+    found = _LOCKED_PATIENT if lock else _PATIENT if any_team else _TEAMS_PATIENT
+    if (patient := connection.execute(found, asked).first()) is None:
         _say_if_merged(connection, caller, patient_id)
-    if patient is None or not (
-        caller.patient_id == patient_id
-        or sees_every_patient(caller)
-        or connection.scalar(_MEMBER, {"patient": patient_id, "user": caller.id})
-    ):
+    # The team may have changed during the wait for a lock, which only a later statement would see.
+    if patient is None or (lock and not any_team and not connection.scalar(_MEMBER, asked)):
         raise NotFound("patient")
     if lock:
         activity.note_for_team(connection, patient_id)

@@ -21,11 +21,10 @@ from voxscreen.runtime.storage.database import Row
 # A mail that the server took and never confirmed has probably arrived, so each repeat is probably seen.
 MOST_UNCONFIRMED = 3
 _LONGEST_DELAY_S, _LONGEST_URGENT_DELAY_S = 600, 60
-_OWED = sa.select(deliveries).where(
-    deliveries.c.id == sa.bindparam("id"), deliveries.c.attempt <= sa.bindparam("attempt")
-)
+_OURS = deliveries.c.id == sa.bindparam("id"), deliveries.c.attempt <= sa.bindparam("attempt")
+_OWED = sa.select(deliveries).where(*_OURS)
 _LOCKED = _OWED.with_for_update()
-_DONE = sa.delete(deliveries).filter_by(id=sa.bindparam("id"))
+_DONE = sa.delete(deliveries).where(*_OURS)
 log = logging.getLogger(__name__)
 
 
@@ -101,7 +100,9 @@ class Courier:
                 # The receiver's row comes first, which is the order in which removing a webhook locks them.
                 if failure.affects_all if failure else outcome:
                     self._carrier.note(connection, delivery, failure)
-                if current := connection.execute(_LOCKED, ours).first():
+                if failure is None and delivery.kind != "test":
+                    connection.execute(_DONE, ours)
+                elif current := connection.execute(_LOCKED, ours).first():
                     self._settle(connection, current, task.attempt + 1, failure)
                 if self._job.share:
                     # A full share leaves jobs queued that nothing else would signal.
@@ -120,11 +121,8 @@ class Courier:
     def _settle(
         self, connection: sa.Connection, delivery: Row, attempt: int, failure: NotDelivered | None
     ) -> None:
-        if delivery.kind == "test":
+        if failure is None or delivery.kind == "test":
             _end(connection, delivery.id, str(failure) if failure else None, attempt=attempt)
-            return
-        if failure is None:
-            connection.execute(_DONE, {"id": delivery.id})
             return
         unconfirmed = delivery.unconfirmed + failure.unconfirmed
         exhausted = delivery.waited_s >= self._carrier.patience.total_seconds()

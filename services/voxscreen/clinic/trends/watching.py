@@ -77,16 +77,20 @@ def _reconsider(context: Context, connection: sa.Connection, state: State) -> No
         change(context, connection, state, worsening=worsening)
 
 
-def _follow(context: Context, connection: sa.Connection, patient_id: str, revised: str | None) -> None:
+def _follow(context: Context, connection: sa.Connection, patient_id: str, revised: str | None) -> bool:
+    """False if no assessment can have changed."""
     visits, baseline = read_history(connection, patient_id)
     latest, marked = {point.id for visit in visits[-1:] for point in visit}, _marked(connection, patient_id)
     # A result in the latest visit, as nearly all are, changes no earlier visit's past.
-    if revised not in latest and (earlier := [state for state in marked if state["id"] not in latest]):
+    earlier = [] if revised in latest else [state for state in marked if state["id"] not in latest]
+    if earlier:
         for state in earlier:
             _reconsider(context, connection, state)
         marked = _marked(connection, patient_id)
+    found = judge(visits, baseline)
     if visits:
-        _mark_latest(context, connection, visits, judge(visits, baseline), marked)
+        _mark_latest(context, connection, visits, found, marked)
+    return bool(marked or earlier or found.worsening)
 
 
 def follow_trend(context: Context, connection: sa.Connection, patient_id: str) -> None:
@@ -96,5 +100,5 @@ def follow_trend(context: Context, connection: sa.Connection, patient_id: str) -
 
 def follow_result(context: Context, connection: sa.Connection, state: State) -> State:
     """The same, when this assessment's new revision is all that has changed. Returns it as it then is."""
-    _follow(context, connection, state["patient_id"], state["id"])
-    return connection.execute(_READ, {"id": state["id"]}).mappings().one()
+    changed = _follow(context, connection, state["patient_id"], state["id"])
+    return connection.execute(_READ, {"id": state["id"]}).mappings().one() if changed else state

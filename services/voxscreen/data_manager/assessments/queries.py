@@ -11,6 +11,8 @@ from voxscreen.clinic.sittings.answers import Answers
 from voxscreen.clinic.sittings.dating import is_before_birth
 from voxscreen.clinic.tables import (
     assessments,
+    corrections,
+    findings,
     models,
     patients,
     recordings,
@@ -38,8 +40,20 @@ _FACTS: dict[str, ModelFacts] = {}
 _BEFORE_BIRTH = "This recording is dated before the patient's birth. Correct one of the two dates."
 
 _ID = sa.bindparam("id", type_=sa.Text)
-# By the assessment, whose patient may have been merged since its row was read.
-_PATIENT = sa.select(patients).join(assessments).where(assessments.c.id == _ID)
+_RARE = {"findings": findings.c.number, "corrections": corrections.c.id, "answers": uploads.c.answers}
+# By the assessment, whose patient may have been merged since its row was read. It also says which of the
+# rarer parts there are, since each would cost a round trip.
+_PATIENT = (
+    sa.select(patients)
+    .add_columns(
+        *(
+            sa.exists().where(column.table.c.assessment_id == _ID, column.is_not(None)).label(f"has_{name}")
+            for name, column in _RARE.items()
+        )
+    )
+    .join(assessments)
+    .where(assessments.c.id == _ID)
+)
 _REVISIONS = sa.select(revisions).filter_by(assessment_id=_ID).order_by(revisions.c.revision)
 _RECORDINGS = (
     sa.select(*(column for column in recordings.c if column.name != "features"), uploads.c.recorded_at)
@@ -103,7 +117,8 @@ def answer_sets(connection: sa.Connection, assessment_id: str) -> list[AnswerSet
 def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
     """`assessment` is a row that the caller has been allowed to see."""
     this = {"id": assessment.id}
-    (patient,) = described(connection, [connection.execute(_PATIENT, this).one()])
+    outline = connection.execute(_PATIENT, this).one()
+    (patient,) = described(connection, [outline])
     age_years = age_on(assessment.recorded_at.date(), patient.birth_date)
     minor = minors.is_minor(age_years)
     # A revision may have been added since the assessment's row was read; the reply must agree with itself.
@@ -115,14 +130,14 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
         [Review(**row._asdict()) for row in connection.execute(_REVIEWS, this)] if assessment.verdict else []
     )
     received = connection.execute(_RECORDINGS, this).all()
-    answered = answer_sets(connection, assessment.id)
+    answered = answer_sets(connection, assessment.id) if outline.has_answers else []
     report = history[-1].report if history else None
     facts = model_facts(connection, report.model_version) if report else None
     applying = facts.for_report(report) if facts and report and report.probability is not None else None
     dated = [_date_caution(received)] if assessment.date_uncertain and received else []
     if is_before_birth(assessment.recorded_at, patient.birth_date):
         dated.append(_BEFORE_BIRTH)
-    found = findings_of(connection, assessment.id)
+    found = findings_of(connection, assessment.id) if outline.has_findings else []
     measured = readings(report, facts, patient.sex, age_years)
     return Assessment(
         **assessment._asdict(),
@@ -143,7 +158,7 @@ def read_assessment(connection: sa.Connection, assessment: Row) -> Assessment:
         reviews=reviewed,
         findings=found[-1] if found else None,
         earlier_findings=found[:-1],
-        corrections=corrections_of(connection, assessment.id),
+        corrections=corrections_of(connection, assessment.id) if outline.has_corrections else [],
     )
 
 

@@ -26,12 +26,14 @@ class Pacer:
             self._look_if_due()
 
     @contextmanager
-    def job(self) -> Iterator[None]:
+    def job(self) -> Iterator[Callable[[], bool]]:
+        """Gives a test of whether what the job hands on can wait. The last of a crowd's cannot."""
         with self._counting:
             self._running += 1
             self._taken += 1
+            crowded = self.crowded
         try:
-            yield
+            yield lambda: crowded and self._running > self._few // 2
         finally:
             with self._counting:
                 self._running -= 1

@@ -1,7 +1,7 @@
 """Putting jobs on DBOS's queues."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -20,9 +20,9 @@ APPLICATION_VERSION = "1"
 # DBOS can only list jobs one by one, which a long queue would make slow just when it matters.
 MOST_COUNTED = 1000
 
-# True in a job whose worker has a backlog. Its patient is waiting anyway, so the next worker is not
-# signalled, and takes a whole batch at its next poll.
-backlogged: ContextVar[bool] = ContextVar("backlogged", default=False)
+# It answers True in a job whose worker has a backlog. Its patient is waiting anyway, so the next worker is
+# not signalled, and takes a whole batch at its next poll.
+backlogged: ContextVar[Callable[[], bool]] = ContextVar("backlogged", default=lambda: False)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Queues:
             options["queue_partition_key"] = share_of
         if delay_s:
             options["delay_seconds"] = delay_s
-        elif not backlogged.get():
+        elif not backlogged.get()():
             wakeups.send(connection, job.name)
         self.client.enqueue_in_transaction(connection, options, key, attempt, request)
 

@@ -66,8 +66,7 @@ class Worker:
             application_version=APPLICATION_VERSION,
             executor_id=self._id,
             system_database_url=database.url.render_as_string(hide_password=False),
-            # DBOS retries a lost connection by itself.
-            system_database_engine=database.new_engine(pool_size=6, pool_pre_ping=False),
+            system_database_engine=database.engine_for_jobs(),
             serializer=DBOSPortableJSONSerializer(),
             run_migrations=False,
             log_level="WARNING",
@@ -110,8 +109,8 @@ class Worker:
         def run(key: str, attempt: int, request: str) -> None:
             request_id.set(request)
             try:
-                with pacer.job(), STAGE_SECONDS.labels(job.name).time():
-                    backlogged.set(pacer.crowded)
+                with pacer.job() as can_wait, STAGE_SECONDS.labels(job.name).time():
+                    backlogged.set(can_wait)
                     handler.run(Task(key, attempt))
                 log.info("job done", extra={"fields": {"job": job.name, "key": key}})
             except Exception as error:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import sqlalchemy as sa
+from pydantic_core import from_json
 
 from voxscreen.errors import SettingsError
 from voxscreen.runtime.outages import Breaker, passing_over_outages
@@ -49,9 +50,9 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
 def create_engine(url: sa.URL, **options: Any) -> sa.Engine:
     # No overflow: such connections close after one use, and opening one costs more than a whole job.
     pool = {"pool_size": 8, "max_overflow": 0, "pool_timeout": 10, "pool_use_lifo": True}
-    options = {"hide_parameters": True} | pool | options
+    options = {"hide_parameters": True, "json_deserializer": from_json} | pool | options
     if url.get_backend_name() != "sqlite":
-        return sa.create_engine(url, connect_args=_POSTGRESQL_LIMITS, **{"pool_pre_ping": True} | options)
+        return sa.create_engine(url, connect_args=_POSTGRESQL_LIMITS, **options)
     engine = sa.create_engine(url, connect_args={"timeout": 15, "isolation_level": "IMMEDIATE"}, **options)
     sa.event.listen(engine, "connect", _prepare_sqlite)
     return engine
@@ -69,20 +70,31 @@ class Database:
             make_private_folder(settings.data_dir)
             self._reserve.make_room()
         else:
-            from voxscreen.runtime.storage.watchdog import Watchdog
+            from voxscreen.runtime.storage.watchdog import Watchdog, ping_if_doubtful
 
             self._address = self.url.set(drivername="postgresql").render_as_string(hide_password=False)
             self._watchdog = Watchdog(self._address)
-        self.engine = self.new_engine()
-        self._reader = self.new_engine(isolation_level="AUTOCOMMIT", pool_size=4)
+        self.engine = self._new_engine()
+        self._reader = self._new_engine(isolation_level="AUTOCOMMIT", pool_size=4)
+        if not self.embedded:
+            ping_if_doubtful(self.engine)
+            ping_if_doubtful(self._reader)
         # SQLite's own wait for the write lock is a series of sleeps; threads queue here instead.
         self._turn: AbstractContextManager[object] = threading.Lock() if self.embedded else nullcontext()
         self.wakeups = Wakeups()
 
-    def new_engine(self, **options: Any) -> sa.Engine:
+    def _new_engine(self, **options: Any) -> sa.Engine:
         engine = create_engine(self.url, **options)
         if not self.embedded:
             self._watchdog.watch(engine)
+        return engine
+
+    def engine_for_jobs(self) -> sa.Engine:
+        """For DBOS's own notes of which jobs it has begun and finished. It retries a lost connection."""
+        engine = self._new_engine(pool_size=6)
+        if self.embedded:
+            # Only a power cut can lose such a note. The job then runs again, which every job may.
+            sa.event.listen(engine, "connect", lambda link, _: link.execute("PRAGMA synchronous=NORMAL"))
         return engine
 
     def attend(self, stopping: threading.Event) -> None:

@@ -1,10 +1,11 @@
-"""Ends waits on a PostgreSQL that has stopped answering.
+"""Ends waits on a PostgreSQL that has stopped answering, and drops connections that it has closed.
 
 A frozen server's kernel still acknowledges every packet, so neither TCP's timeouts nor the server's own fire.
 """
 
 import logging
 import os
+import select
 import socket
 import threading
 import time
@@ -14,10 +15,33 @@ from typing import Any
 
 import psycopg
 import sqlalchemy as sa
+from sqlalchemy.pool import ConnectionPoolEntry
 
 _SUSPECT_AFTER_S = 3
 _LONGEST_STATEMENT_S = 60
+_TRUSTED_S = 2
 log = logging.getLogger(__name__)
+
+
+def ping_if_doubtful(engine: sa.Engine) -> None:
+    """As `pool_pre_ping`, without its round trip for a connection that was just in use.
+
+    A server that closes one makes its socket readable, which takes no round trip to see.
+    """
+
+    @sa.event.listens_for(engine, "checkin")
+    def returned(_: object, entry: ConnectionPoolEntry) -> None:
+        entry.info["returned_at"] = time.monotonic()
+
+    @sa.event.listens_for(engine, "checkout")
+    def taken(connection: Any, entry: ConnectionPoolEntry, _: object) -> None:
+        news, moment = select.poll(), time.monotonic()
+        news.register(connection, select.POLLIN)
+        if news.poll(0) or moment - entry.info.get("returned_at", moment) > _TRUSTED_S:
+            try:
+                engine.dialect.do_ping(connection)
+            except psycopg.Error as error:
+                raise sa.exc.InvalidatePoolError from error
 
 
 @dataclass
