@@ -97,13 +97,13 @@ def _example(entry: Entry, augment: bool) -> Example | VoxscreenError:
     if not (augment and data and example.has("voice") and entry.is_usual_vowel):
         return example
     sound = decode(data)
-    side = find_layout(sound).sides["voice"]
+    side = find_layout(sound).sides["voice"].samples if len(sound.sides) > 1 else sound.sides[0]
     random = np.random.default_rng(zlib.crc32(entry.recording.encode()))
     variants, left_out = {}, suppression.unavailable()
     for group in _DEGRADATION_GROUPS:
         name = group[random.integers(len(group))]
         if name is None or name in left_out:
             continue
-        degraded = DEGRADATIONS[name](sound.sides[side.index], sound.rate_hz, random)
+        degraded = DEGRADATIONS[name](side, sound.rate_hz, random)
         variants[name] = extract_samples(*degraded, "voice")
     return replace(example, variants=variants)

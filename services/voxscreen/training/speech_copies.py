@@ -34,7 +34,7 @@ def is_encoded(features: ChannelFeatures | None) -> bool:
 def degraded_speech(data: bytes, recording: str) -> dict[str, ChannelFeatures]:
     """By the name of the change. The same recording always gets the same ones."""
     sound, seed = decode(data), zlib.crc32(recording.encode())
-    side, variants = best_side(sound).side, {}
+    side, variants = best_side(sound).side if len(sound.sides) > 1 else sound.sides[0], {}
     for number, group in enumerate(_GROUPS):
         random = np.random.default_rng([seed, number])
         name = group[random.integers(len(group))]

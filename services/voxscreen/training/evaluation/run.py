@@ -1,5 +1,6 @@
 """Cross-validates the whole of fitting, on all cores."""
 
+import pickle
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -79,7 +80,9 @@ def _validate(
     tests = {f"Fold {fold + 1}": fold_of == fold for fold in np.unique(fold_of)}
     fold_count = len(tests)
     tests |= {f"{corpus}, left out of training,": corpus_of == corpus for corpus in corpora}
-    results = _on_all_cores("Fitting models", [partial(_score, examples, t) for t in tests.values()], advance)
+    # Once, and not for each job: their many small arrays take half as long to pickle as to fit.
+    pickled = pickle.dumps(examples)
+    results = _on_all_cores("Fitting models", [partial(_score, pickled, t) for t in tests.values()], advance)
     remarks += [
         f"{name} is not scored: {result}"
         for name, result in zip(tests, results, strict=True)
@@ -93,8 +96,9 @@ def _validate(
     return Cases(out_of_fold), dict(zip(corpora, map(Cases, scored[fold_count:]), strict=True))
 
 
-def _score(examples: Sequence[Example], in_test: NDArray[np.bool_]) -> list[Case] | str:
+def _score(pickled: bytes, in_test: NDArray[np.bool_]) -> list[Case] | str:
     """Fits on every speaker who is not in the test. Gives the cause if those are too few."""
+    examples: Sequence[Example] = pickle.loads(pickled)
     test = [examples[index] for index in np.flatnonzero(in_test).tolist()]
     speakers = {example.entry.speaker for example in test}
     try:
