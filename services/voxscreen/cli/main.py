@@ -62,11 +62,14 @@ def _options(
     pass
 
 
-def _spare_start_and_exit() -> None:
+def _spare_needless_work() -> None:
     # The matrices are too small to share out, and starting the threads takes longer than screening does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Looking for them reads a file of every installed package.
+    # Looking for plugins reads a file of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # Or glibc hands a worker's arrays back to the system after each vowel, which costs a tenth of its time.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 << 20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(64 << 20))
     # These commands close what they open, so nothing needs Python's last searches for garbage.
     atexit.register(gc.freeze)
 
@@ -76,7 +79,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     name = "".join(sys.argv[1:2])
     if name in _WITHOUT_DEPLOYMENT:
-        _spare_start_and_exit()
+        _spare_needless_work()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal has no letters for must not end a long run.
         sys.stdout.reconfigure(errors="backslashreplace")
