@@ -7,8 +7,7 @@ const ORDER = 12;
 const COEFFICIENT_BITS = 15;
 const TAPER = Float64Array.from({ length: BLOCK }, (_, index) => Math.sin((Math.PI * index) / BLOCK) ** 2);
 const TAPER_POWER = (3 * BLOCK) / 8;
-// Rounding then adds 23 dB less than what is unpredictable in the quietest blocks. With two steps, speech's
-// probability moves twice as far as it does at 16 bits.
+// Rounding then adds 23 dB less than what is unpredictable in the quietest blocks.
 const STEPS_IN_THE_NOISE = 4;
 const QUIETEST_SHARE = 0.05;
 // With fewer, the server could take rounded peaks for clipping, or lost blocks for rounding.
