@@ -123,9 +123,12 @@ def test_an_assessment_shows_all_that_a_review_rests_on(desk, clinician):
     assert desk.downloads("Download original") == encode(vowel.voice, vowel.rate_hz, "nsp")
     desk.reviews("Pathological")
     desk.press("Open the next to review")
+    desk.is_at("Worklist")
     desk.sees("Nothing is left to review")
     training = zipfile.ZipFile(io.BytesIO(desk.downloads("Export reviewed recordings for training")))
     assert any(name.endswith("manifest.csv") for name in training.namelist())
+    desk.follow("Patients")
+    expect(desk.page.locator("#toast")).to_be_empty(timeout=1000)
 
 
 def test_a_minor_and_an_unscored_recording_get_no_thresholds(desk, clinician, patient):

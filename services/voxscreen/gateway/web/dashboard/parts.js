@@ -6,13 +6,21 @@ import { LATE_OUTCOME } from "../shared/forms.js";
 
 const TOAST_MS = 8000;
 let toastTimer = 0;
+let toastPage = "";
 
 /** @param {Ui.Child} text */
 export function toast(text, tone = "good") {
   const region = fill(byId("toast"), h("p", { class: tone }, text));
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => fill(region), TOAST_MS);
+  // The caller may be about to open the page that it is meant for.
+  queueMicrotask(() => (toastPage = location.hash));
 }
+
+// Over another patient's page, "The review is saved" would not be true. A failure stays, so that it is read.
+window.addEventListener("hashchange", () => {
+  if (location.hash !== toastPage) byId("toast").querySelector("p:not(.danger)")?.remove();
+});
 
 /** @param {unknown} error */
 export const showFailure = (error) => toast(inWords(error), "danger");
