@@ -1,7 +1,6 @@
 """What a backup holds, and its rows as JSON that either database can load."""
 
 import base64
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -9,6 +8,7 @@ from itertools import product
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic_core import from_json, to_json
 
 from voxscreen.backup.archive import damaged
 from voxscreen.clinic import tables
@@ -57,17 +57,17 @@ class Summary:
     unopened: set[str] = field(default_factory=set)
 
 
-def _text(value: date | bytes) -> str:
-    return value.isoformat() if isinstance(value, date) else base64.b64encode(value).decode()
-
-
 def read_rows(connection: sa.Connection, table: sa.Table) -> Iterator[Rows]:
     found = connection.execute(sa.select(table), execution_options={"yield_per": ROWS_AT_ONCE})
-    return ([row._asdict() for row in rows] for rows in found.partitions())
+    names = [str(column.name) for column in table.c]
+    return ([dict(zip(names, row, strict=True)) for row in rows] for rows in found.partitions())
 
 
-def dump_rows(rows: Rows) -> bytes:
-    return json.dumps(rows, default=_text).encode()
+def dump_rows(table: sa.Table, rows: Rows) -> bytes:
+    # `to_json` would use the alphabet for addresses, which earlier backups do not.
+    for name in (column.name for column in table.c if isinstance(column.type, sa.LargeBinary)):
+        rows = [row | {name: row[name] and base64.b64encode(row[name])} for row in rows]
+    return to_json(rows)
 
 
 def load_rows(known: Mapping[str, sa.Table], members: Iterable[Member]) -> Iterator[Batch]:
@@ -75,7 +75,7 @@ def load_rows(known: Mapping[str, sa.Table], members: Iterable[Member]) -> Itera
         table = known.get(name.removeprefix(ROWS).partition("/")[0])
         if table is None:
             raise damaged(f"{name!a} does not belong in one")
-        rows: Rows = json.loads(data)
+        rows: Rows = from_json(data)
         for column, (kind, parse) in product(table.columns, _PARSERS.items()):
             if isinstance(column.type, kind):
                 for row in rows:

@@ -84,7 +84,7 @@ class _Backup:
         for name, table in TABLES.items():
             for number, batch in enumerate(read_rows(snapshot, table)):
                 self.summary.unopened |= unseal_rows(self._settings, table, batch)
-                self._archive.add(f"{ROWS}{name}/{number}.json", dump_rows(batch))
+                self._archive.add(f"{ROWS}{name}/{number}.json", dump_rows(table, batch))
                 self.summary.rows += len(batch)
 
 
