@@ -1,6 +1,8 @@
 """Each kind of bulk work in a clinic of 5,000 patients, and how long an upload waits meanwhile."""
 
 import hashlib
+import os
+import shutil
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import pyrage
 import sqlalchemy as sa
 
 from benchmarks.large_clinic import (
@@ -97,6 +100,25 @@ def _beside_uploads(clinic, work):
         yield name, running.result() / 1000, median(waits), max(waits), peak_mb(service) - before_mb
 
 
+def _backup(folder):
+    """What any program would take over the same bytes shows how much of the time is the rows'."""
+
+    def write(how):
+        with (folder / "plain").open("rb") as source, (folder / "copy").open("wb") as target:
+            how(source, target)
+            target.flush()
+            os.fsync(target.fileno())
+
+    restored, key = Embedded(folder / "restored", **_SETTINGS), pyrage.x25519.Identity.generate().to_public()
+    for name, work in {
+        "restoring it to SQLite": partial(_command, restored, "restore", folder / "sealed"),
+        "backing that up, encrypted": partial(_command, restored, "backup", folder / "again"),
+        "copying the bare archive": partial(write, shutil.copyfileobj),
+        "encrypting it with age's Rust library": partial(write, partial(pyrage.encrypt_io, recipients=[key])),
+    }.items():
+        yield name, elapsed_ms(work) / 1000
+
+
 def run(options):
     size = 20_000 if options.quick else 100_000
     header = ("", "s", "an upload meanwhile: median ms", "longest", "growth of memory, MB")
@@ -105,7 +127,5 @@ def run(options):
             with large_clinic(shape, size, folder := Path(name), **_SETTINGS) as clinic:
                 rows = _beside_uploads(clinic, _work(clinic, folder, size))
                 table(f"Bulk work among {size:,} assessments, {shape}", header, rows)
-            empty, backup = Embedded(folder / "restored", **_SETTINGS), folder / "sealed"
-            seconds = elapsed_ms(partial(_command, empty, "restore", backup)) / 1000
-            megabytes = backup.stat().st_size / 1e6
-            print(f"\nRestoring that backup of {megabytes:.0f} MB to SQLite took {seconds:.1f} s.")
+            megabytes = (folder / "sealed").stat().st_size / 1e6
+            table(f"That backup of {megabytes:.0f} MB, with nothing else running", ("", "s"), _backup(folder))

@@ -31,10 +31,10 @@ SHAPES = {"embedded": Embedded, "compose": Composed}
 
 
 @contextmanager
-def deployed(shape, release=None):
+def deployed(shape, release=None, **settings):
     with (
         tempfile.TemporaryDirectory() as folder,
-        SHAPES[shape](Path(folder), release, uploads_per_minute=10**6) as deployment,
+        SHAPES[shape](Path(folder), release, uploads_per_minute=10**6, **settings) as deployment,
     ):
         yield Clinic(deployment)
 

@@ -1,14 +1,19 @@
-"""The running services: latency, throughput, polling dashboards and the cost of idling."""
+"""The running services: latency, throughput, polling dashboards, the cost of idling, and rarer requests."""
 
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import cycle
+from pathlib import Path
 from statistics import median
 
 from benchmarks.load import SHAPES, Client, Upload, cpu_s, deployed, wait_until_drained
 from benchmarks.measuring import elapsed_ms, median_ms, p99, table
+from benchmarks.rare_requests import SETTINGS, rare_requests
+from tests.support.oidc_provider import Provider
+from tests.support.receivers import webhook_receiver
 
 SENDERS = 8
 DASHBOARDS, POLL_EVERY_S = 200, 5
@@ -115,11 +120,23 @@ def _measure(clinic, scale):
     yield "idle, % of a core (target 15)", 100 * _idle_share(clinic.deployment, 30 / scale)
 
 
+def _rare_requests(clinic, provider):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        provider.running(Path(folder), clinic.url),
+        webhook_receiver() as receiver,
+    ):
+        return rare_requests(clinic, provider, receiver)
+
+
 def run(options):
     for shape in options.shape or SHAPES:
-        with deployed(shape) as clinic:
+        provider = Provider()
+        with deployed(shape, **SETTINGS, **provider.settings) as clinic:
             table(
                 f"3 s of voice and EGG over HTTP, {shape}",
                 ("what", shape),
                 _measure(clinic, 10 if options.quick else 1),
             )
+            rows = _rare_requests(clinic, provider)
+            table(f"Rarer requests, {shape}", ("request", "first ms", "then median ms"), rows)
