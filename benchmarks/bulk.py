@@ -27,6 +27,7 @@ from benchmarks.measuring import elapsed_ms, table
 from tests.support import sounds
 from tests.support.deployment import Embedded
 from voxscreen.clinic.tables import recordings
+from voxscreen.data_manager.inbox.shelving import shelve_handed_over
 from voxscreen.data_manager.recordings.loose_objects import expire_audio
 from voxscreen.ml_worker.features import drop_expired_features
 
@@ -82,6 +83,7 @@ def _work(clinic, folder, size):
     yield "erasing 2,000 sittings", partial(ask, "DELETE", long)
     leave = partial(Client(clinic, clinic.admin).send, "POST", f"/v1/users/{clinician.id}/deactivate")
     yield f"handing over {size // PER_PATIENT:,} patients", partial(leave, {"handover_to": colleague.id})
+    yield "shelving the leaver's inbox", partial(shelve_handed_over, context)
 
 
 def _beside_uploads(clinic, work):

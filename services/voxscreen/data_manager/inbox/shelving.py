@@ -15,7 +15,7 @@ _SHELVE = sa.update(notifications).values(shelved=True)
 
 def _rows_of(user_id: sa.ColumnElement[str], *index: sa.ColumnElement[Any]) -> sa.Select[Any]:
     """As a range in the index's order. For an equality, PostgreSQL would expect to meet one soon anywhere."""
-    return sa.select(index[-1]).where(index[0].between(user_id, user_id)).order_by(*index)
+    return sa.select(index[-1]).where(index[0] >= user_id, index[0] <= user_id).order_by(*index)
 
 
 def _has_no_patient(user_id: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
