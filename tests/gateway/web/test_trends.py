@@ -34,6 +34,18 @@ def test_charts_milestones_a_live_relapse_and_two_visits(desk, clinician, patien
     desk.closes_dialog_with("Save")
     desk.sees("<b>Left fold</b>")
     expect(cpps.locator(".milestone")).to_have_count(1)
+    desk.page.locator(".milestone-actions").get_by_role("button", name="Change").click()
+    (added,) = clinician.items(milestones := f"/v1/patients/{patient}/milestones")
+    theirs = {"day": added["day"], "kind": "injection", "note": added["note"], "baseline": "after"}
+    ok(clinician.put(f"{milestones}/{added['id']}", json=theirs))
+    desk.expects_failed_requests("409")
+    desk.type("Note", "Right fold")
+    desk.press("Save")
+    desk.sees("this was changed after you opened it")
+    desk.closes_dialog_with("Save")
+    assert [(each["kind"], each["note"]) for each in clinician.items(milestones)] == [
+        ("injection", "Right fold")
+    ]
     desk.page.get_by_text("Choose the charts").click()
     desk.page.get_by_role("checkbox", name="Harmonics-to-noise ratio").check()
     expect(desk.page.get_by_role("group", name="Harmonics-to-noise ratio, dB")).to_be_visible()
