@@ -3,7 +3,7 @@
 from voxscreen.runtime.jobs.queues import Job
 
 EXTRACT = Job("extract", 16)
-SCORE = Job("score", 16)
+SCORE = Job("score", 16, head_start=True)
 REVISE_FOR_AGE = Job("revise_for_age", 4)
 ANNOUNCE = Job("announce", 16)
 TELL_PATIENT = Job("tell_patient", 8)

@@ -17,6 +17,10 @@ class Pacer:
         self._counting = threading.Lock()
 
     @property
+    def idle(self) -> bool:
+        return not self._running
+
+    @property
     def crowded(self) -> bool:
         return self._running > 2 * self._few
 

@@ -30,11 +30,13 @@ class Job:
     """A kind of job, with a queue of the same name. `concurrency` is how many one worker takes at once.
 
     With a `share`, each job belongs to an owner, and one worker takes only so many of one owner's.
+    With a `head_start`, an idle worker begins it before taking it from the queue.
     """
 
     name: str
     concurrency: int
     share: int | None = None
+    head_start: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,16 @@ class Task:
 
     key: str
     attempt: int
+
+
+def id_of(job: Job, task: Task, request: str) -> str:
+    return f"{job.name}:{task.key}:{request}:{task.attempt}"
+
+
+def parts_of(job_id: str) -> tuple[str, Task, str]:
+    """The job's name, the task and the request."""
+    name, key, request, attempt = job_id.split(":")
+    return name, Task(key, int(attempt)), request
 
 
 class Queues:
@@ -88,10 +100,11 @@ class Queues:
         A lower `place` is taken first. `share_of` names the owner, and a job with a share must have one.
         """
         request = request_id.get()
+        job_id = id_of(job, Task(key, attempt), request)
         options = EnqueueOptions(
             workflow_name=job.name,
             queue_name=job.name,
-            workflow_id=f"{job.name}:{key}:{request}:{attempt}",
+            workflow_id=job_id,
             app_version=APPLICATION_VERSION,
         )
         if place:
@@ -101,7 +114,7 @@ class Queues:
         if delay_s:
             options["delay_seconds"] = delay_s
         elif not backlogged.get()():
-            wakeups.send(connection, job.name)
+            wakeups.send(connection, job.name, job_id if job.head_start else "")
         self.client.enqueue_in_transaction(connection, options, key, attempt, request)
 
 

@@ -15,6 +15,7 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
 from voxscreen.runtime.context import Context
 from voxscreen.runtime.fields import new_id, now
+from voxscreen.runtime.jobs.head_start import HeadStart
 from voxscreen.runtime.jobs.pacing import Pacer
 from voxscreen.runtime.jobs.queues import (
     APPLICATION,
@@ -22,6 +23,8 @@ from voxscreen.runtime.jobs.queues import (
     Job,
     Task,
     backlogged,
+    id_of,
+    parts_of,
     record_failure,
 )
 from voxscreen.runtime.jobs.tables import workers
@@ -57,6 +60,10 @@ class Worker:
             name: Pacer(handler.job.concurrency, partial(self._wake, name))
             for name, handler in self._handlers.items()
         }
+        self._early = {
+            name: HeadStart(lambda job_id: self._run(*parts_of(job_id)), pacer.signal)
+            for name, pacer in self._pacers.items()
+        }
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -80,7 +87,7 @@ class Worker:
         try:
             with ExitStack() as stack:
                 for name, pacer in self._pacers.items():
-                    stack.enter_context(database.wakeups.calling(name, pacer.signal))
+                    stack.enter_context(database.wakeups.calling(name, partial(self._signalled, name)))
                     pacer.signal()
                 yield
         finally:
@@ -103,16 +110,29 @@ class Worker:
         if not self._context.stopping.is_set():
             DBOS.wake_queue(queue)
 
+    def _signalled(self, queue: str, job_id: str) -> None:
+        """A job that has had its head start is taken from the queue at the next poll."""
+        pacer = self._pacers[queue]
+        is_free = pacer.idle and not self._context.stopping.is_set()
+        if not (job_id and is_free and self._early[queue].begin(job_id)):
+            pacer.signal()
+
+    def _run(self, name: str, task: Task, request: str) -> None:
+        request_id.set(request)
+        with STAGE_SECONDS.labels(name).time():
+            self._handlers[name].run(task)
+        log.info("job done", extra={"fields": {"job": name, "key": task.key}})
+
     def _register(self, handler: Handler) -> None:
         job, pacer = handler.job, self._pacers[handler.job.name]
 
         def run(key: str, attempt: int, request: str) -> None:
-            request_id.set(request)
+            task = Task(key, attempt)
             try:
-                with pacer.job() as can_wait, STAGE_SECONDS.labels(job.name).time():
+                with pacer.job() as can_wait:
                     backlogged.set(can_wait)
-                    handler.run(Task(key, attempt))
-                log.info("job done", extra={"fields": {"job": job.name, "key": key}})
+                    if not self._early[job.name].has_finished(id_of(job, task, request)):
+                        self._run(job.name, task, request)
             except Exception as error:
                 if is_outage(error):
                     raise
@@ -162,9 +182,9 @@ class Worker:
         )
         for job in jobs:
             if job.status != "PENDING":
-                name, key, request, _ = job.workflow_id.split(":")
+                name, task, request = parts_of(job.workflow_id)
                 request_id.set(request)
-                self._give_up(self._handlers[name], key, "it stopped every worker that took it")
+                self._give_up(self._handlers[name], task.key, "it stopped every worker that took it")
                 DBOS.delete_workflow(job.workflow_id)
         owners = {job.executor_id for job in jobs if job.status == "PENDING" and job.executor_id} - {self._id}
         if owners and time.monotonic() >= self._judge_others_from:

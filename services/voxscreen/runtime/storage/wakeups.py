@@ -16,19 +16,20 @@ _NOTIFY = sa.select(sa.func.pg_notify(_CHANNEL, sa.bindparam("topic")))
 log = logging.getLogger(__name__)
 
 
-def send(connection: sa.Connection, topic: str) -> None:
-    """Wakes those who wait on `topic` if this transaction commits."""
+def send(connection: sa.Connection, topic: str, detail: str = "") -> None:
+    """Wakes those who wait on `topic` if this transaction commits. Each listener is given the `detail`."""
+    message = f"{topic} {detail}".rstrip()
     if connection.dialect.name == "sqlite":
-        connection.info["topics"].add(topic)
+        connection.info["topics"].add(message)
     else:
-        connection.execute(_NOTIFY, {"topic": topic})
+        connection.execute(_NOTIFY, {"topic": message})
 
 
 class Wakeups:
     """PostgreSQL's NOTIFY carries them between processes. With SQLite, all services share one process."""
 
     def __init__(self) -> None:
-        self._listeners: dict[str, tuple[Callable[[], object], ...]] = {}
+        self._listeners: dict[str, tuple[Callable[[str], object], ...]] = {}
         self._changing = threading.Lock()
 
     @contextmanager
@@ -39,7 +40,7 @@ class Wakeups:
             self._deliver(topic)
 
     @contextmanager
-    def calling(self, topic: str, listener: Callable[[], object]) -> Iterator[None]:
+    def calling(self, topic: str, listener: Callable[[str], object]) -> Iterator[None]:
         with self._changing:
             self._listeners[topic] = (*self._listeners.get(topic, ()), listener)
         try:
@@ -54,7 +55,7 @@ class Wakeups:
     @contextmanager
     def event(self, topic: str) -> Iterator[asyncio.Event]:
         event, loop = asyncio.Event(), asyncio.get_running_loop()
-        with self.calling(topic, lambda: loop.call_soon_threadsafe(event.set)):
+        with self.calling(topic, lambda _: loop.call_soon_threadsafe(event.set)):
             yield event
 
     def listen(self, address: str, stopping: threading.Event) -> None:
@@ -72,10 +73,11 @@ class Wakeups:
                 log.warning("lost the database's wake-ups; reconnecting")
                 stopping.wait(1)
 
-    def _deliver(self, topic: str) -> None:
+    def _deliver(self, message: str) -> None:
+        topic, _, detail = message.partition(" ")
         for listener in self._listeners.get(topic, ()):
             try:
-                listener()
+                listener(detail)
             except Exception:
                 # The sender has already committed, and must not be told otherwise.
                 log.exception("a wake-up's listener failed")
