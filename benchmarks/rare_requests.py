@@ -83,7 +83,7 @@ def rare_requests(clinic, provider, receiver, rounds=6):
         replies = []
         times[name].append(elapsed_ms(lambda: replies.append(ask(*arguments, **options))))
         reply = replies[0].raise_for_status()
-        return reply.json() if "json" in reply.headers.get("content-type", "") else None
+        return reply.json() if reply.content.startswith(b"{") else None
 
     for _ in range(rounds):
         _signing_in(timed, clinic, provider)
