@@ -26,8 +26,8 @@ LIBRARY = "import sys, voxscreen; print(voxscreen.analyze(sys.argv[1]))"
 
 
 def _run(*command):
-    # "After the first run" means with Python's bytecode cache in place.
-    env = environment() | {"PYTHONDONTWRITEBYTECODE": ""}
+    # Each contender gets Python's bytecode cache, and is spared starting BLAS's threads.
+    env = environment() | {"PYTHONDONTWRITEBYTECODE": "", "OPENBLAS_NUM_THREADS": "1"}
     return subprocess.run(command, check=True, capture_output=True, text=True, env=env)
 
 
