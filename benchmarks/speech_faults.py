@@ -121,9 +121,6 @@ def fit_and_report(heard):
         scores[passed & (folds == fold)] = np.stack(rows[passed & (folds == fold)]) @ weights.T
     # A whisper is less like speech than any voice in the corpora, so the first limit keeps clear of them all.
     limits = np.array([scores[real, 0].max() + 0.05, np.quantile(scores[real, 1], 1 - REFUSED)])
-    # A very rough voice is the likeliest to pass for two, so the second keeps clear of all clean readings.
-    clean = passed & np.array([one.kind == "speech" for one in heard])
-    limits[1] = max(limits[1], scores[clean, 1].max() + 0.05)
     refused = ~passed | (scores > limits).any(axis=1)
     for kind, count in Counter(one.kind for one in heard if one.kind).items():
         print(f"{kind:28}{count:6}{refused[[one.kind == kind for one in heard]].mean():8.1%} refused")
