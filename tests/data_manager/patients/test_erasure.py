@@ -1,6 +1,8 @@
 """Erasure while something else is going on."""
 
+import random
 import sqlite3
+import string
 import subprocess
 import time
 from contextlib import closing
@@ -37,6 +39,17 @@ def test_an_upload_in_flight_leaves_nothing(clinic, clinician, patient, phone, m
     monkeypatch.setattr(store, "put", put)
     refused(phone.send_recording(voice=sounds.voice()), 404)
     assert audio(clinic) == before
+
+
+def test_no_copy_of_a_name_stays_where_an_index_moved_it(clinic, clinician):
+    chance = random.Random(1)
+    names = ["".join(chance.choices(string.ascii_lowercase, k=12)) for _ in range(240)]
+    patients = [clinician.enrol(f"{name} Surname") for name in names]
+    for patient in patients[::3]:
+        ok(clinician.delete(f"/v1/patients/{patient}"), 204)
+    files = clinic.deployment.data_dir.glob("voxscreen.sqlite*")
+    search = ["grep", "-aoh", *(f"-e{name}" for name in [names[1], *names[::3]]), *files]
+    assert set(subprocess.check_output(search, text=True).split()) == {names[1]}
 
 
 def test_an_open_reader_holds_up_nobody_and_the_name_goes_when_it_does(clinic, clinician):

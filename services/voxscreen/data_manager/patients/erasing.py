@@ -6,11 +6,13 @@ from voxscreen.clinic import audit
 from voxscreen.clinic.callers import Caller
 from voxscreen.clinic.care_teams import own_patient
 from voxscreen.clinic.integration.changes import note_erasure
-from voxscreen.clinic.tables import assessments, patients, recordings
+from voxscreen.clinic.tables import assessments, care_teams, name_words, patients, recordings
 from voxscreen.data_manager.recordings.loose_objects import disown_arriving, schedule_deletion
 from voxscreen.runtime.storage.database import Database
 
 ASSESSMENTS_AT_ONCE = 25
+# Of patients. Beyond this, rebuilding the indexes of their names would hold up uploads.
+_MOST_REINDEXED = 5000
 
 
 def _let_go_of_audio(connection: sa.Connection, which: sa.ColumnElement[bool]) -> set[str]:
@@ -18,6 +20,13 @@ def _let_go_of_audio(connection: sa.Connection, which: sa.ColumnElement[bool]) -
     keys = {key for key in connection.scalars(audio.with_for_update()) if key}
     schedule_deletion(connection, keys)
     return keys
+
+
+def _rebuild_name_indexes(connection: sa.Connection) -> None:
+    """SQLite overwrites a deleted entry, but not the copies that moving it between pages left behind."""
+    if connection.scalar(sa.select(patients.c.id).offset(_MOST_REINDEXED).limit(1)) is None:
+        for index in (*name_words.indexes, *care_teams.indexes):
+            connection.exec_driver_sql(f"REINDEX {index.name}")
 
 
 def erase(database: Database, clinician: Caller, patient_id: str) -> set[str]:
@@ -36,6 +45,8 @@ def erase(database: Database, clinician: Caller, patient_id: str) -> set[str]:
                 note_erasure(connection, patient_id)
                 keys |= _let_go_of_audio(connection, recordings.c.patient_id == patient_id)
                 connection.execute(sa.delete(patients).filter_by(id=patient_id))
+                if database.embedded:
+                    _rebuild_name_indexes(connection)
                 return keys.union(disown_arriving(connection, patient_id))
             if not begun:
                 audit.record(connection, clinician, "begin_erasure", patient_id)
