@@ -28,11 +28,12 @@ def indices(speech: Samples, speech_rate_hz: int, vowel: Samples, vowel_rate_hz:
         return Indices()
     analysed = resample(whole, JOINED_RATE_HZ, RATE_HZ)
     cpps = cpps_db(analysed) + _PRAAT_CPPS_ABOVE_DB
-    return Indices(avqi=_avqi(whole, analysed, cpps), abi=_abi(whole, analysed, cpps))
+    # One search for pulses serves both. AVQI's script looks from 50 to 400 Hz, and ABI's from 70 to 600.
+    pulses = cycles.find_cycles(analysed, track_intonation(analysed))
+    return Indices(avqi=_avqi(whole, analysed, pulses, cpps), abi=_abi(whole, pulses, cpps))
 
 
-def _avqi(whole: Samples, analysed: Samples, cpps: float) -> float | None:
-    pulses = cycles.find_cycles(analysed, track_intonation(analysed, floor_hz=50, ceiling_hz=400))
+def _avqi(whole: Samples, analysed: Samples, pulses: cycles.Cycles, cpps: float) -> float | None:
     shimmer_pct, shimmer_db = cycles.shimmer_local_pct(pulses), cycles.shimmer_local_db(pulses)
     pitch = track_pitch(analysed)
     if shimmer_pct is None or shimmer_db is None or not pitch.voiced.any():
@@ -44,8 +45,7 @@ def _avqi(whole: Samples, analysed: Samples, cpps: float) -> float | None:
     return round(2.8902 * (4.152 - 0.177 * cpps + perturbation + 0.01 * slope_db + 0.093 * tilt_db), 2)
 
 
-def _abi(whole: Samples, analysed: Samples, cpps: float) -> float | None:
-    pulses = cycles.find_cycles(analysed, track_intonation(analysed, floor_hz=70, ceiling_hz=600))
+def _abi(whole: Samples, pulses: cycles.Cycles, cpps: float) -> float | None:
     shimmer_pct, shimmer_db = cycles.shimmer_local_pct(pulses), cycles.shimmer_local_db(pulses)
     jitter_pct = cycles.jitter_local_pct(pulses)
     if shimmer_pct is None or shimmer_db is None or jitter_pct is None:

@@ -20,6 +20,7 @@ from voxscreen.acoustics.audio.framing import (
     batches,
     frames,
     moving_sum,
+    padded,
     row_means,
     spectra,
     vertex,
@@ -75,12 +76,13 @@ def track_pitch(samples: Samples, hop: int = HOP) -> PitchTrack:
     >>> pitch.f0_hz.shape, round(pitch.f0_hz.mean()), bool(pitch.voiced.all())
     ((47,), 220, True)
     """
-    rows = frames(samples, _SPAN, hop)
-    found = [_candidates(rows[batch]) for batch in batches(len(rows))]
+    whole = padded(samples, 0, max(_SPAN - len(samples), 0))
+    count = (len(whole) - _SPAN) // hop + 1
+    found = [_candidates(whole[b.start * hop : (b.stop - 1) * hop + _SPAN], hop) for b in batches(count)]
     lags, heights, peaks = (np.concatenate(part) for part in zip(*found, strict=True))
     loudness = peaks / (peaks.max() + TINY)
     return PitchTrack(
-        times_s=(np.arange(len(rows)) * hop + 0.75 * _WINDOW) / RATE_HZ,
+        times_s=(np.arange(count) * hop + 0.75 * _WINDOW) / RATE_HZ,
         f0_hz=best_f0_hz(lags, heights, loudness, HOP / hop),
         strength=np.where(loudness > _SILENCE_THRESHOLD, np.maximum(heights.max(axis=1), 0), 0),
     )
@@ -128,12 +130,15 @@ def best_peaks(correlation: Samples, shortest: int, longest: int) -> Peaks:
     return Peaks(places[ranked[best]], frame[best] * _CANDIDATES + rank[best], len(correlation))
 
 
-def _candidates(rows: Samples) -> tuple[Values, Values, Values]:
+def _candidates(samples: Samples, hop: int) -> tuple[Values, Values, Values]:
     """The lag and the height of each frame's best peaks, and the frame's largest sample."""
-    spans = np.zeros((len(rows), _FFT), np.float32)
-    np.subtract(rows, row_means(rows), out=spans[:, :_SPAN])
-    windows, squares = spans[:, :_WINDOW], np.square(spans)
-    energy = frames(moving_sum(squares.ravel(), _WINDOW), _LAGS, _FFT)
+    rows = frames(samples, _SPAN, hop)
+    spans, means = np.zeros((len(rows), _FFT), np.float32), row_means(rows)
+    np.subtract(rows, means, out=spans[:, :_SPAN])
+    windows = spans[:, :_WINDOW]
+    # The frames overlap, so each window is summed only once, and its frame's mean is taken out afterwards.
+    sums, squares = (frames(moving_sum(each, _WINDOW), _LAGS + 1, hop) for each in (samples, samples**2))
+    energy = (squares - 2 * means * (sums - _WINDOW / 2 * means))[:, :_LAGS]
     # Rounding in a silent part of the frame must not pass for a correlation.
     scale = np.maximum(energy, 1e-4 * np.vecdot(spans, spans)[:, None] + 1e-12)
     scale *= scale[:, :1].copy()
@@ -147,7 +152,7 @@ def _candidates(rows: Samples) -> tuple[Values, Values, Values]:
     offset, height = vertex(*(fine.ravel()[at + i] for i in (-1, 0, 1)))
     lags = peaks.places % _LAGS + _FINE_STEPS[step] + offset / 8
     heights = np.where(lags >= RATE_HZ / CEILING_HZ, height, -1)
-    return *peaks.as_candidates(lags, heights), np.sqrt(squares[:, :_WINDOW].max(axis=1))
+    return *peaks.as_candidates(lags, heights), np.abs(windows).max(axis=1)
 
 
 def best_f0_hz(lags: Values, heights: Values, loudness: Values, frames_in_10_ms: float) -> Values:

@@ -3,8 +3,6 @@
 Its windows are three periods long, so unlike the vowel's tracker it does not take a consonant for a voice.
 """
 
-from functools import cache
-
 import numpy as np
 
 from voxscreen.acoustics.audio.framing import (
@@ -23,17 +21,20 @@ from voxscreen.acoustics.audio.framing import (
     tapered,
     vertex,
 )
-from voxscreen.acoustics.measures.pitch import PitchTrack, best_f0_hz, best_peaks
+from voxscreen.acoustics.measures.pitch import CEILING_HZ, FLOOR_HZ, PitchTrack, best_f0_hz, best_peaks
 
-_PERIODS = 3
+_SHORTEST, _LONGEST = RATE_HZ // CEILING_HZ, RATE_HZ // FLOOR_HZ
+_LAGS = _LONGEST + 2
+_WINDOW = 3 * _LONGEST
+_FFT = quick_size(_WINDOW + _LAGS)
+_TAPER = np.hanning(_WINDOW).astype(np.float32)
+_TAPER_CORRELATION = np.correlate(_TAPER, _TAPER, "full")[_WINDOW - 1 :][:_LAGS] / (_TAPER @ _TAPER)
 
 
-def track_intonation(samples: Samples, *, floor_hz: int = 60, ceiling_hz: int = 600) -> PitchTrack:
+def track_intonation(samples: Samples) -> PitchTrack:
     """One frame for each 10 ms of (samples,) at RATE_HZ, centred on it."""
-    longest = RATE_HZ // floor_hz
-    length = _PERIODS * longest
-    rows = frames(padded(samples, (length - HOP) // 2, length // 2), length)[: max(len(samples) // HOP, 1)]
-    found = [_candidates(rows[batch], RATE_HZ // ceiling_hz, longest) for batch in batches(len(rows))]
+    rows = frames(padded(samples, (_WINDOW - HOP) // 2, _WINDOW // 2), _WINDOW)[: max(len(samples) // HOP, 1)]
+    found = [_candidates(rows[batch]) for batch in batches(len(rows))]
     lags, heights, peaks = (np.concatenate(part) for part in zip(*found, strict=True))
     return PitchTrack(
         times_s=(np.arange(len(rows)) + 0.5) * HOP_S,
@@ -42,26 +43,14 @@ def track_intonation(samples: Samples, *, floor_hz: int = 60, ceiling_hz: int = 
     )
 
 
-def _candidates(rows: Samples, shortest: int, longest: int) -> tuple[Values, Values, Values]:
+def _candidates(rows: Samples) -> tuple[Values, Values, Values]:
     """The lag and the height of each frame's best peaks, and the largest sample near its middle."""
-    taper, own = _taper(longest)
-    padded_rows = tapered(rows - row_means(rows), taper, quick_size(len(taper) + len(own)))
-    correlation = _autocorrelation(padded_rows, len(own)) / own
-    peaks = best_peaks(correlation, shortest, longest)
+    windows = tapered(rows - row_means(rows), _TAPER, _FFT)
+    products = np.fft.irfft(power_spectra(windows, _FFT).astype(np.complex64))[:, :_LAGS]
+    correlation = np.asarray(products / (products[:, :1] + TINY) / _TAPER_CORRELATION, np.float32)
+    peaks = best_peaks(correlation, _SHORTEST, _LONGEST)
     offsets, heights = vertex(*(correlation.ravel()[peaks.places + i] for i in (-1, 0, 1)))
     return (
-        *peaks.as_candidates(peaks.places % len(own) + offsets, heights),
-        np.abs(padded_rows[:, longest : len(taper) - longest]).max(axis=1),
+        *peaks.as_candidates(peaks.places % _LAGS + offsets, heights),
+        np.abs(windows[:, _LONGEST : 2 * _LONGEST]).max(axis=1),
     )
-
-
-@cache
-def _taper(longest: int) -> tuple[Samples, Samples]:
-    """And its own autocorrelation."""
-    taper = np.hanning(_PERIODS * longest).astype(np.float32)
-    return taper, _autocorrelation(padded(taper, 0, len(taper))[None], longest + 2)[0]
-
-
-def _autocorrelation(rows: Samples, lags: int) -> Samples:
-    products = np.fft.irfft(power_spectra(rows, rows.shape[1]).astype(np.complex64))[:, :lags]
-    return np.asarray(products / (products[:, :1] + TINY), np.float32)
