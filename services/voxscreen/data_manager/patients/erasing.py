@@ -25,8 +25,9 @@ def _let_go_of_audio(connection: sa.Connection, which: sa.ColumnElement[bool]) -
 def _rebuild_name_indexes(connection: sa.Connection) -> None:
     """SQLite overwrites a deleted entry, but not the copies that moving it between pages left behind."""
     if connection.scalar(sa.select(patients.c.id).offset(_MOST_REINDEXED).limit(1)) is None:
-        for index in (*name_words.indexes, *care_teams.indexes):
-            connection.exec_driver_sql(f"REINDEX {index.name}")
+        # The first has no row ids, so this rebuilds its rows too.
+        for table in (name_words, care_teams):
+            connection.exec_driver_sql(f"REINDEX {table.name}")
 
 
 def erase(database: Database, clinician: Caller, patient_id: str) -> set[str]:
