@@ -6,7 +6,7 @@ import numpy as np
 
 from voxscreen.acoustics.audio.decoding import check_rate, check_samples, decode
 from voxscreen.acoustics.audio.encoding import wav_bytes
-from voxscreen.acoustics.audio.framing import RATE_HZ, Values, in_place
+from voxscreen.acoustics.audio.framing import RATE_HZ, Values, small_buffers
 from voxscreen.acoustics.descriptors import vector
 from voxscreen.acoustics.descriptors.cooccurrence import cooccurrence_features
 from voxscreen.acoustics.descriptors.correntropy import csd_descriptors
@@ -29,7 +29,7 @@ _DESCRIBED_S = 4.0
 _INDEXED_S = 30
 
 
-@in_place()
+@small_buffers()
 def extract(data: bytes, channel: Channel, partner: bytes | None = None) -> ChannelFeatures:
     """From a file that holds both a voice and an EGG, this takes the side that `channel` is on.
 
@@ -45,14 +45,14 @@ def extract(data: bytes, channel: Channel, partner: bytes | None = None) -> Chan
     return _vowel_features(find_layout(sound).sides[channel], channel, partner)
 
 
-@in_place()
+@small_buffers()
 def extract_both(data: bytes, speech: bytes | None = None) -> dict[Channel, ChannelFeatures]:
     """What `extract` gives for the voice and for the EGG of one file, which is searched only once."""
     sides = find_layout(decode(data)).sides
     return {channel: _vowel_features(side, channel, speech) for channel, side in sides.items()}
 
 
-@in_place()
+@small_buffers()
 def extract_samples(samples: Values, rate_hz: int, channel: Channel) -> ChannelFeatures:
     """`samples` is one side of a vowel or of speech."""
     side = np.asarray(samples, np.float32)
@@ -63,7 +63,7 @@ def extract_samples(samples: Values, rate_hz: int, channel: Channel) -> ChannelF
     return _features(Side.of(side, rate_hz), channel)
 
 
-@in_place()
+@small_buffers()
 def extract_upload(
     voice: bytes | None, egg: bytes | None, *, speech: bytes | None = None, phonation: bytes | None = None
 ) -> dict[Channel, ChannelFeatures]:

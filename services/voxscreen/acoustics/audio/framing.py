@@ -19,7 +19,7 @@ _QUICK_SIZES = np.sort(np.outer((16, 18, 20, 24, 25, 27, 30), 2 ** np.arange(2, 
 
 
 @contextmanager
-def in_place() -> Iterator[None]:
+def small_buffers() -> Iterator[None]:
     """numpy copies rows that are shorter than its buffer into it, which here takes longer than the sums."""
     with np.errstate():
         np.setbufsize(512)

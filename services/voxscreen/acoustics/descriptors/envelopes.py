@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from voxscreen.acoustics.audio.framing import RATE_HZ, Values, frames, ramp
+from voxscreen.acoustics.audio.framing import RATE_HZ, Values, frames, ramp, row_means
 from voxscreen.acoustics.descriptors.bands import TOP_HZ, Block, hann, log, modulation, weighted_sums
 from voxscreen.acoustics.descriptors.harmonics import WINDOW_CYCLES, Harmonics, between_samples, unit
 
@@ -16,7 +16,6 @@ _DECIMATION = 4
 _POINTS = 32
 _HOP_CYCLES = 2
 _TAPER = hann(WINDOW_CYCLES * _POINTS)
-_EVENLY = np.full(_POINTS, 1 / _POINTS, np.float32)
 _MULTIPLES_OF_F0 = np.array([0, 0.5, 1, 1.5, 2, 3])
 _ANGLES = 2 * np.pi * np.outer(np.arange(len(_TAPER)) / _POINTS, _MULTIPLES_OF_F0)
 # Real and imaginary parts side by side, so that one real product gives the few lines that are wanted.
@@ -32,7 +31,8 @@ def envelope_blocks(harmonics: Harmonics) -> dict[str, Block]:
     timing = (unit(lines[..., 2]) * harmonics.phases[::_HOP_CYCLES, 0].conj()).mean(axis=1)
     signed = harmonics.polarity * timing
     top_hz = _BANDS_HZ[:, 1].astype(np.float64)
-    flutter = modulation(log(np.vecdot(envelopes, _EVENLY)), harmonics.f0_hz, (0, 2.5, 5, 10, 20, 40))
+    by_cycle = row_means(envelopes.reshape(-1, _POINTS)).reshape(len(envelopes), -1)
+    flutter = modulation(log(by_cycle), harmonics.f0_hz, (0, 2.5, 5, 10, 20, 40))
     return {
         "strike_depth": Block(log(depth**2).mean(axis=1), top_hz),
         "strike_timing": Block(

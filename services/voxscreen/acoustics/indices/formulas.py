@@ -30,13 +30,18 @@ def indices(speech: Samples, speech_rate_hz: int, vowel: Samples, vowel_rate_hz:
     cpps = cpps_db(analysed) + _PRAAT_CPPS_ABOVE_DB
     # One search for pulses serves both. AVQI's script looks from 50 to 400 Hz, and ABI's from 70 to 600.
     pulses = cycles.find_cycles(analysed, track_intonation(analysed))
-    return Indices(avqi=_avqi(whole, analysed, pulses, cpps), abi=_abi(whole, pulses, cpps))
-
-
-def _avqi(whole: Samples, analysed: Samples, pulses: cycles.Cycles, cpps: float) -> float | None:
     shimmer_pct, shimmer_db = cycles.shimmer_local_pct(pulses), cycles.shimmer_local_db(pulses)
+    if shimmer_pct is None or shimmer_db is None:
+        return Indices()
+    shared = (cpps, shimmer_pct, shimmer_db)
+    return Indices(avqi=_avqi(whole, analysed, *shared), abi=_abi(whole, pulses, *shared))
+
+
+def _avqi(
+    whole: Samples, analysed: Samples, cpps: float, shimmer_pct: float, shimmer_db: float
+) -> float | None:
     pitch = track_pitch(analysed)
-    if shimmer_pct is None or shimmer_db is None or not pitch.voiced.any():
+    if not pitch.voiced.any():
         return None
     strength = np.minimum(pitch.strength[pitch.voiced], 1 - 1e-6)
     hnr_db = float(decibels(strength / (1 - strength)).mean())
@@ -45,10 +50,11 @@ def _avqi(whole: Samples, analysed: Samples, pulses: cycles.Cycles, cpps: float)
     return round(2.8902 * (4.152 - 0.177 * cpps + perturbation + 0.01 * slope_db + 0.093 * tilt_db), 2)
 
 
-def _abi(whole: Samples, pulses: cycles.Cycles, cpps: float) -> float | None:
-    shimmer_pct, shimmer_db = cycles.shimmer_local_pct(pulses), cycles.shimmer_local_db(pulses)
+def _abi(
+    whole: Samples, pulses: cycles.Cycles, cpps: float, shimmer_pct: float, shimmer_db: float
+) -> float | None:
     jitter_pct = cycles.jitter_local_pct(pulses)
-    if shimmer_pct is None or shimmer_db is None or jitter_pct is None:
+    if jitter_pct is None:
         return None
     period_sd_s = float(np.nanstd(pulses.periods_s))
     perturbation = -0.193 * jitter_pct + 1.473 * shimmer_db - 0.088 * shimmer_pct - 68.295 * period_sd_s

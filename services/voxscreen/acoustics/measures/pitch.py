@@ -158,12 +158,12 @@ def _candidates(samples: Samples, hop: int) -> tuple[Values, Values, Values]:
 def best_f0_hz(lags: Values, heights: Values, loudness: Values, frames_in_10_ms: float) -> Values:
     """Along the best path through the candidates, and NaN where unvoiced. `loudness` is from 0 to 1."""
     quietness = np.maximum(2 - loudness * ((1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD), 0)
-    choice = best_path(lags, heights, _VOICING_THRESHOLD + quietness, frames_in_10_ms)
+    choice = _best_path(lags, heights, _VOICING_THRESHOLD + quietness, frames_in_10_ms)
     chosen = lags[np.arange(len(lags)), np.minimum(choice, _CANDIDATES - 1)]
     return np.where(choice < _CANDIDATES, RATE_HZ / chosen, np.nan)
 
 
-def best_path(lags: Values, heights: Values, unvoiced: Values, frames_in_10_ms: float) -> NDArray[np.intp]:
+def _best_path(lags: Values, heights: Values, unvoiced: Values, frames_in_10_ms: float) -> NDArray[np.intp]:
     """The candidate to take in each frame; the index after the last means unvoiced."""
     octaves = np.log2(lags.T / _WINDOW, order="C", dtype=np.float32)
     merit = np.empty((_CANDIDATES + 1, len(lags)), np.float32)
